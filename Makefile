@@ -1,0 +1,33 @@
+# Each target sets up .venv first, if it has to. Only Python 3.11+ and make are needed.
+PYTHON ?= python3
+UV ?= $(or $(shell command -v uv),.tools/bin/uv)
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: figures lab test lint bench notebooks
+
+figures: $(READY)
+	$(BIN)/bladderlib figures
+
+lab: $(READY)
+	$(BIN)/bladderlib lab
+
+test: $(READY)
+	$(BIN)/pytest -n auto --maxprocesses 4
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(READY)
+	$(BIN)/python benchmarks/a3.py
+
+notebooks: $(READY)
+	$(BIN)/python scripts/refresh_notebooks.py
+
+$(READY): pyproject.toml uv.lock
+	command -v "$(UV)" >/dev/null || $(PYTHON) scripts/get_uv.py
+	"$(UV)" sync --frozen --extra test --group lint --python $(PYTHON)
+	touch $@
