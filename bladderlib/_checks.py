@@ -1,0 +1,85 @@
+"""Argument checks. Each returns the clean value, or raises an InputError that names it."""
+
+import reprlib
+from collections.abc import Collection
+from numbers import Integral
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+
+from ._values import Floats
+from .errors import InputError
+
+T = TypeVar("T")
+Sign = Literal["any", "positive", "non-negative"]
+
+
+def array(name: str, value: Any, sign: Sign = "any", holes: bool = False) -> Floats:
+    """A new float array of finite numbers. With `holes`, NaN passes too."""
+    try:
+        given = np.asarray(value)
+    except (TypeError, ValueError):
+        given = np.asarray(None)
+    if given.dtype.kind not in "iuf":
+        raise InputError(f"{name} must be numeric, not {reprlib.repr(value)}")
+    result = np.array(given, dtype=np.float64, order="C")
+    bad = np.isinf(result) if holes else ~np.isfinite(result)
+    if bad.any():
+        raise InputError(f"{name} must be finite, but holds {result[bad][0]}")
+    if sign == "positive" and (result <= 0).any():
+        raise InputError(f"{name} must be positive, not {result.min():g}")
+    if sign == "non-negative" and (result < 0).any():
+        raise InputError(f"{name} must not be negative, but is {result.min():g}")
+    return result
+
+
+def number(name: str, value: Any, sign: Sign = "any") -> float:
+    result = array(name, value, sign)
+    if result.ndim:
+        raise InputError(f"{name} must be one number, not {reprlib.repr(value)}")
+    return float(result)
+
+
+def shaped(
+    name: str, value: Any, shape: tuple[int | None, ...], sign: Sign = "any", holes: bool = False
+) -> Floats:
+    """An array of a given shape, in which None stands for any length."""
+    result = array(name, value, sign, holes)
+    if result.ndim != len(shape) or any(
+        want not in (None, got) for want, got in zip(shape, result.shape, strict=True)
+    ):
+        wanted = str(shape).replace("None", "any")
+        raise InputError(f"{name} must have shape {wanted}, not {result.shape}")
+    return result
+
+
+def times(name: str, value: Any) -> Floats:
+    result = shaped(name, value, (None,))
+    if not len(result):
+        raise InputError(f"{name} must hold at least one time")
+    for at in np.flatnonzero(np.diff(result) <= 0)[:1]:
+        raise InputError(f"{name} must increase, but {result[at + 1]:g} follows {result[at]:g}")
+    return result
+
+
+def count(name: str, value: Any, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise InputError(f"{name} must be a whole number, not {reprlib.repr(value)}")
+    if int(value) < least:
+        raise InputError(f"{name} must be at least {least}, not {value}")
+    return int(value)
+
+
+def option(name: str, value: Any, options: Collection[T]) -> T:
+    for known in options:
+        if np.isscalar(value) and value == known:
+            return known
+    raise InputError(
+        f"{name} must be one of {', '.join(map(repr, options))}, not {reprlib.repr(value)}"
+    )
+
+
+def instance(name: str, value: Any, *kinds: type) -> None:
+    if not isinstance(value, kinds):
+        wanted = " or a ".join(kind.__name__ for kind in kinds)
+        raise InputError(f"{name} must be a {wanted}, not {type(value).__name__}")

@@ -1,0 +1,217 @@
+"""Backward differentiation, orders 1 to 5, for M·ẍ = F(t, x, ẋ).
+
+SciPy's BDF sees only a first-order system, and factors a general matrix of twice the size
+(benchmarks/a3.py measures what that costs). Here the formula for ẋ = v is solved for the positions
+beforehand, which leaves Newton's method one banded matrix, α²M + αC + K.
+"""
+
+from collections.abc import Callable
+from math import sqrt
+
+import numpy as np
+
+from .._values import Floats
+from ..mesh import kernel
+from ._linear import Solve
+from ._system import Stalled, System
+
+MAX_ORDER = 5
+NEWTON_TOLERANCE = 0.1  # in units of the local error allowed
+NEWTON_STEPS = 6
+SAFETY = 0.8
+STALE = 3  # further Newton steps that show the matrix to be out of date
+DRIFT = 1.5  # the factor by which α may change before it is
+
+
+class Integrator:
+    """Steps y = (positions, velocities, work of all forces, each term's own work) from rest.
+
+    The past is kept as the divided differences of y over `times`, newest first. They give the
+    predictor, the error estimates and the output between steps.
+    """
+
+    def __init__(
+        self,
+        system: System,
+        pressure: Callable[[float], float],
+        q: Floats,
+        rtol: float,
+        atol: float,
+    ) -> None:
+        self.system, self.pressure, self.rtol, self.atol = system, pressure, rtol, atol
+        size = len(q)
+        self.q, self.u, self.work = slice(size), slice(size, 2 * size), slice(2 * size, None)
+        self.t = 0.0
+        self.table = np.zeros((MAX_ORDER + 3, 2 * size + 1 + len(system.works)))
+        self.table[0, self.q] = q
+        self.solve: Solve | None = None
+        self.alpha = 0.0  # at which `solve` was factored
+        self.rate = 0.5  # of Newton's convergence, when last seen
+        self.restart()
+
+    @property
+    def y(self) -> Floats:
+        return self.table[0]
+
+    def restart(self) -> None:
+        """Forget the past, as at the start or after a jump in the pressure."""
+        u = self.y[self.u]
+        force, powers = self.system.force(self.y[self.q], u, self.pressure(self.t))
+        self.table[1] = np.concatenate([u, force / self.system.mass, [force @ u], powers])
+        if not np.isfinite(self.table[1]).all():
+            raise Stalled("the forces are not finite")
+        self.times = np.array([self.t, self.t])
+        self.order, self.held = 1, 0
+        self.h = 1 / max(_rms(self.table[1] * self._weights()), 1e3)
+
+    def interpolate(self, t: float) -> Floats:
+        """y at a time within the last step."""
+        return _basis(t, self.times, self.order)[0] @ self.table[: self.order + 1]
+
+    def step(self, until: float) -> None:
+        """Take one step that meets the tolerances and does not pass `until`."""
+        weights = self._weights()
+        shortest = 4 * np.spacing(max(self.t, 1e-9))
+        failures = 0
+        while True:
+            h, left = max(self.h, shortest), until - self.t
+            t = until if left <= 1.05 * h else self.t + min(h, left / 2)
+            h = t - self.t
+            y = self._correct(t, weights)
+            if y is not None:
+                table, errors = _advance(self.table, self.times, t, y, weights, self.order)
+                # A jump in the pressure fails every step that spans it, down to the shortest.
+                jump = errors[1] > 1 and self.h <= shortest
+                if errors[1] <= 1 or jump:
+                    break
+            elif self.h <= shortest:
+                raise Stalled("the step size has shrunk to nothing")
+            failures += 1
+            self.held = 0
+            self.h = h * (0.25 if y is None else max(0.1, self._gain(errors[1], self.order)))
+            if failures > 1:
+                self.order = max(1, self.order - 1)
+        self.t, self.table = t, table
+        self.times = np.concatenate([[t], self.times[: MAX_ORDER + 1]])
+        if jump:
+            self.restart()
+        else:
+            self._plan(h, errors)
+
+    def _weights(self) -> Floats:
+        return 1 / (self.atol + self.rtol * np.abs(self.y))
+
+    @staticmethod
+    def _gain(error: float, order: int) -> float:
+        """By how much a step could grow, given the error that it made."""
+        return SAFETY * max(error, 1e-12) ** (-1 / (order + 1))
+
+    def _plan(self, h: float, errors: Floats) -> None:
+        """Choose the next step and order. Both stay put for a while, which keeps BDF stable."""
+        self.held += 1
+        gain = self._gain(errors[1], self.order)
+        if self.held <= self.order:
+            self.h = h * min(gain / SAFETY * 0.9, 1.0)
+            return
+        gains = [
+            self._gain(error, self.order + i - 1) if np.isfinite(error) else 0.0
+            for i, error in enumerate(errors)
+        ]
+        best = int(np.argmax(gains))
+        if best == 1 and 0.95 < gain < 1.15:
+            self.h = h
+            return
+        self.order += best - 1
+        self.h, self.held = h * min(gains[best], 5.0), 0
+
+    def _correct(self, t: float, weights: Floats) -> Floats | None:
+        """Solve the implicit formula ẏ = slope + α·(y − guess) at time t."""
+        guess, slope = _basis(t, self.times, self.order) @ self.table[: self.order + 1]
+        alpha = float(np.sum(1 / (t - self.times[: self.order])))
+        pressure = self.pressure(t)
+        fresh = self.solve is None or not 1 / DRIFT < alpha / self.alpha < DRIFT
+        y = self._newton(guess, slope, alpha, pressure, weights, fresh)
+        if y is None and not fresh:
+            y = self._newton(guess, slope, alpha, pressure, weights, True)
+        return y
+
+    def _newton(
+        self,
+        guess: Floats,
+        slope: Floats,
+        alpha: float,
+        pressure: float,
+        weights: Floats,
+        fresh: bool,
+    ) -> Floats | None:
+        system = self.system
+        y = guess.copy()
+        q, u = y[self.q], y[self.u]
+        q += (u - slope[self.q]) / alpha
+        offset = slope[self.u] - alpha * u
+        if fresh:
+            matrix, inertia = system.tangent(q, u, pressure, alpha), alpha**2 * system.mass
+            self.solve = matrix.cholesky(inertia) or matrix.lu(inertia)
+            self.alpha, self.rate = alpha, 0.5
+        if self.solve is None:
+            return None
+        per_velocity = np.hypot(weights[self.u], weights[self.q] / alpha)
+        previous = 0.0
+        for iteration in range(NEWTON_STEPS):
+            force, _ = system.force(q, u, pressure)
+            change = self.alpha * self.solve(force - system.mass * (offset + alpha * u))
+            size = _rms(change * per_velocity) / sqrt(2)
+            if iteration:
+                self.rate = size / previous
+            if not size < np.inf or self.rate > 0.9:
+                return None
+            u += change
+            q += change / alpha
+            rate = self.rate if iteration else max(self.rate, 0.2)
+            if size * rate / (1 - rate) < NEWTON_TOLERANCE:
+                break
+            previous = size
+        else:
+            return None
+        if iteration >= STALE:
+            self.solve = None
+        force, powers = system.force(q, u, pressure)
+        y[self.work] += (np.array([force @ u, *powers]) - slope[self.work]) / alpha
+        return y if np.isfinite(y[self.work]).all() else None
+
+
+def _rms(values: Floats) -> float:
+    return sqrt(values @ values / len(values))
+
+
+@kernel
+def _basis(t: float, times: Floats, order: int) -> Floats:
+    """Newton's basis polynomials at t, and their derivatives: (2, order + 1)."""
+    basis = np.zeros((2, order + 1))
+    basis[0, 0] = 1.0
+    for j in range(order):
+        basis[0, j + 1] = basis[0, j] * (t - times[j])
+        basis[1, j + 1] = basis[1, j] * (t - times[j]) + basis[0, j]
+    return basis
+
+
+@kernel
+def _advance(
+    table: Floats, times: Floats, t: float, y: Floats, weights: Floats, order: int
+) -> tuple[Floats, Floats]:
+    """The table with y added, and the step's error had it been of order − 1, order or order + 1."""
+    new = np.empty(table.shape)
+    errors = np.full(3, np.inf)
+    for i in range(len(y)):
+        new[0, i] = y[i]
+    span = t - times[0]
+    for j in range(len(times)):
+        inverse, total = 1 / (t - times[j]), 0.0
+        for i in range(len(y)):
+            new[j + 1, i] = (new[j, i] - table[j, i]) * inverse
+        if 1 <= j <= MAX_ORDER and abs(j - order) <= 1:
+            for i in range(len(y)):
+                total += (new[j + 1, i] * weights[i]) ** 2
+            errors[j - order + 1] = span * np.sqrt(total / len(y))
+        span *= t - times[j]
+    return new, errors

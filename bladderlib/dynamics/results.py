@@ -1,0 +1,161 @@
+"""What the solvers return."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .. import _checks as check
+from .._files import PathLike
+from .._values import Floats, Points, Value
+from ..errors import InputError, ModelWarning
+from ..mesh import enclosed_volume, spring_lengths
+from ._system import Stalled, System
+from .model import Bladder
+from .schedule import Schedule
+
+
+class _Result(Value):
+    model: Bladder
+    x: Points
+
+    @property
+    def top(self) -> Points:
+        """Positions of the top face's nodes, (..., n, n, 3)."""
+        return self.x[..., self.model.mesh.top, :]
+
+    @property
+    def height(self) -> Any:
+        """Height in m of the top's middle node, or the mean of its middle four."""
+        if not self.model.mesh.top.size:
+            raise InputError("this mesh has no top face")
+        i, j = (slice((side - 1) // 2, side // 2 + 1) for side in self.model.mesh.top.shape)
+        return self.top[..., i, j, 2].mean(axis=(-2, -1))
+
+    @property
+    def strain(self) -> Floats:
+        """L/L₀ − 1 of each spring, (..., S)."""
+        return spring_lengths(self.x, self.model.mesh.springs) / self.model.mesh.lengths - 1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Shape(_Result):
+    """Node positions `x`, (N, 3) in m, under a `commanded` gauge pressure in Pa."""
+
+    model: Bladder
+    x: Points
+    commanded: float
+
+    def __post_init__(self) -> None:
+        check.instance("model", self.model, Bladder)
+        self._set(
+            x=check.shaped("x", self.x, self.model.mesh.points.shape),
+            commanded=check.number("commanded", self.commanded),
+        )
+
+    @property
+    def volume(self) -> float:
+        """Enclosed volume in m³."""
+        return enclosed_volume(self.x.copy(), self.model.mesh.quads)
+
+    @property
+    def pressure(self) -> float:
+        """The gauge pressure that acts, in Pa."""
+        return self.model._gas.acting(self.x.copy(), self.commanded)
+
+    def __repr__(self) -> str:
+        pressure = f"{self.pressure:.4g} Pa acting of {self.commanded:g} commanded"
+        height = f", centre {1e3 * self.height:.1f} mm high" if self.top.size else ""
+        return f"Shape({len(self.x)} nodes, {pressure}, {1e3 * self.volume:.2f} L{height})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run(_Result):
+    """A motion: times `t` (T,) in s, positions `x` (T, N, 3) in m and velocities `v` in m/s.
+
+    `work` maps "total", and where they are known "damping" and "air", to the work in J done on
+    the nodes so far, (T,). `schedule` is the commanded pressure; a function is kept as its values
+    at `t`.
+    """
+
+    model: Bladder
+    schedule: Schedule
+    t: Floats
+    x: Points
+    v: Points
+    work: dict[str, Floats]
+
+    def __post_init__(self) -> None:
+        self._set(t=self.t, x=self.x, v=self.v)
+
+    @cached_property
+    def commanded(self) -> Floats:
+        """Commanded gauge pressure in Pa, (T,)."""
+        return self.schedule(self.t)
+
+    @cached_property
+    def volume(self) -> Floats:
+        """Enclosed volume in m³, (T,)."""
+        return np.array([enclosed_volume(x.copy(), self.model.mesh.quads) for x in self.x])
+
+    @cached_property
+    def pressure(self) -> Floats:
+        """The gauge pressure that acts, in Pa, (T,)."""
+        states = zip(self.x, self.commanded, strict=True)
+        return np.array([self.model._gas.acting(x.copy(), p) for x, p in states])
+
+    def at(self, t: float) -> Shape:
+        """The shape at the output time nearest to t."""
+        t = check.number("t", t)
+        if not self.t[0] - 1e-9 <= t <= self.t[-1] + 1e-9:
+            raise InputError(f"t = {t:g} s is outside the run, {self.t[0]:g} to {self.t[-1]:g} s")
+        i = np.abs(self.t - t).argmin()
+        return Shape(self.model, self.x[i], self.commanded[i])
+
+    def save(self, path: PathLike) -> None:
+        """Write the run, its model and its pressure to one file, which `load_run` reads.
+
+        An earlier run of that name is replaced. Any other file is refused.
+        """
+        from .storage import save_run
+
+        save_run(self, path)
+
+    def __repr__(self) -> str:
+        span = f"{len(self.t)} instants from {self.t[0]:g} to {self.t[-1]:g} s"
+        return f"Run({span}, ending at {self.at(self.t[-1])})"
+
+
+def starting_point(system: System, start: Any) -> Floats:
+    """The free coordinates that a solver's `start` argument stands for."""
+    mesh = system.mesh
+    if start is None:
+        return system.gather(mesh.points)
+    if isinstance(start, Run):
+        start = start.at(start.t[-1])
+    x = check.shaped("start", start.x if isinstance(start, Shape) else start, mesh.points.shape)
+    if not np.allclose(x[mesh.fixed], mesh.points[mesh.fixed], rtol=0, atol=1e-6):
+        raise InputError("start is a shape of another mesh: its fixed nodes lie elsewhere")
+    if not spring_lengths(x, mesh.springs).all():
+        raise InputError("start puts both ends of a spring in one place")
+    try:
+        system.verify(system.gather(x))
+    except Stalled as fault:
+        raise InputError(f"start: {fault}") from None
+    return system.gather(x)
+
+
+def warn_below_plate(result: Shape | Run) -> None:
+    mesh = result.model.mesh
+    lowest = np.atleast_1d(result.x[..., 2].min(axis=-1))
+    below = lowest < -1e-9
+    if below.any() and mesh.volume > 0 and mesh.points[:, 2].min() >= 0:
+        when = f" from t = {result.t[below.argmax()]:g} s" if isinstance(result, Run) else ""
+        warnings.warn(
+            f"nodes are below the plate{when}, by up to {-1e3 * lowest.min():.3g} mm. "
+            "The model has no contact, so a real bladder would differ",
+            ModelWarning,
+            stacklevel=3,
+        )

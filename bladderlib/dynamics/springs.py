@@ -1,0 +1,175 @@
+"""The cloth: a spring and a damper between each pair of joined nodes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import _checks as check
+from .._values import Floats, Indices, Points, Value
+from ..errors import InputError
+from ..mesh import FAMILIES, Mesh, kernel, spring_lengths
+from ._term import Tangent, Term
+
+CLOTH = FAMILIES[:3]  # the families that one number stands for
+
+
+class ByFamily(dict[str, float]):
+    """A value for each family. It refuses changes, because models share their material."""
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> Any:
+        raise TypeError("Springs cannot be changed; use model.replace")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ByFamily, (dict(self),)
+
+
+Constant = float | ByFamily | Floats
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Springs(Value):
+    """Stiffness `k` in N/m and damping `c` in N·s/m.
+
+    Each is a number (structural, shear and bend alike, no ridge), a dict by family name (absent
+    means 0), or one value for each of `mesh.springs`. A spring of length L and direction u, from
+    node i to node j, pulls with k·(L − L₀) + c·u·(v_j − v_i) (Eqs. 2.7–2.11).
+    """
+
+    k: Constant
+    c: Constant
+
+    def __init__(self, k: Any, c: Any = 0.0) -> None:
+        self._set(k=_constant("k", k), c=_constant("c", c))
+
+    def per_spring(self, mesh: Mesh) -> tuple[Floats, Floats]:
+        """k and c for each of the mesh's springs, (S,) each."""
+        return _spread("k", self.k, mesh), _spread("c", self.c, mesh)
+
+    def _term(self, mesh: Mesh) -> Term:
+        return SpringTerm(mesh, *self.per_spring(mesh))
+
+    def _names(self) -> list[str]:
+        return [name + suffix for name in "kc" for suffix in ["", *(f".{f}" for f in FAMILIES)]]
+
+    def _replace(self, mesh: Mesh, changes: Mapping[str, Any]) -> "Springs":
+        constants: dict[str, Any] = {"k": self.k, "c": self.c}
+        for name in sorted(changes):  # "k" before "k.shear", so that the narrower name wins
+            symbol, _, family = name.partition(".")
+            old, new = constants[symbol], _constant(name, changes[name])
+            families = [family] if family else list(CLOTH)
+            if family and not isinstance(new, float):
+                raise InputError(f"{name} must be one number")
+            if not isinstance(new, float) or (isinstance(old, float) and not family):
+                constants[symbol] = new
+            elif isinstance(old, np.ndarray):
+                constants[symbol] = np.where(np.isin(mesh.family, families), new, old)
+            else:
+                constants[symbol] = {**_by_family(old), **dict.fromkeys(families, new)}
+        return Springs(**constants)
+
+    def __repr__(self) -> str:
+        def brief(value: Constant) -> str:
+            if isinstance(value, np.ndarray):
+                return f"{len(value)} values from {value.min():g} to {value.max():g}"
+            return f"{value:g}" if isinstance(value, float) else str(value)
+
+        return f"Springs(k={brief(self.k)}, c={brief(self.c)})"
+
+
+def _constant(name: str, value: Any) -> Constant:
+    if isinstance(value, Mapping):
+        return ByFamily(
+            (
+                check.option(f"{name}'s family", f, FAMILIES),
+                check.number(f"{name}.{f}", x, "non-negative"),
+            )
+            for f, x in value.items()
+        )
+    values = check.array(name, value, "non-negative")
+    if values.ndim > 1 or not values.size:
+        raise InputError(f"{name} must be a number, a dict by family, or one value for each spring")
+    return values if values.ndim else float(values)
+
+
+def _by_family(value: float | ByFamily) -> dict[str, float]:
+    return value if isinstance(value, dict) else dict.fromkeys(CLOTH, value)
+
+
+def _spread(name: str, value: Constant, mesh: Mesh) -> Floats:
+    if isinstance(value, np.ndarray):
+        if len(value) != len(mesh.springs):
+            raise InputError(f"{name} has {len(value)} values for {len(mesh.springs)} springs")
+        return value.copy()
+    values = np.zeros(len(mesh.springs))
+    for family, one in _by_family(value).items():
+        values[mesh.family == family] = one
+    return values
+
+
+class SpringTerm(Term):
+    stores = "elastic"
+    works = "damping"
+
+    def __init__(self, mesh: Mesh, k: Floats, c: Floats) -> None:
+        self.stencil, self.rest, self.k, self.c = mesh.springs, mesh.lengths, k, c
+
+    def force(self, x: Points, v: Points, pressure: float, out: Points) -> float:
+        return _force(x, v, self.stencil, self.rest, self.k, self.c, out)
+
+    def tangent(self, x: Points, v: Points, pressure: float, damping: float) -> Tangent:
+        return Tangent(_blocks(x, v, self.stencil, self.rest, self.k, self.c, damping))
+
+    def energy(self, x: Points) -> float:
+        return float(self.k @ (spring_lengths(x, self.stencil) - self.rest) ** 2 / 2)
+
+
+@kernel
+def _measure(
+    x: Points, v: Points, i: int, j: int
+) -> tuple[float, tuple[float, float, float], float]:
+    """Length, direction and rate of stretch."""
+    dx, dy, dz = x[j, 0] - x[i, 0], x[j, 1] - x[i, 1], x[j, 2] - x[i, 2]
+    length = np.sqrt(dx * dx + dy * dy + dz * dz)
+    inverse = 1 / length
+    u = dx * inverse, dy * inverse, dz * inverse
+    rate = u[0] * (v[j, 0] - v[i, 0]) + u[1] * (v[j, 1] - v[i, 1]) + u[2] * (v[j, 2] - v[i, 2])
+    return length, u, rate
+
+
+@kernel
+def _force(
+    x: Points, v: Points, springs: Indices, rest: Floats, k: Floats, c: Floats, out: Points
+) -> float:
+    power = 0.0
+    for s in range(len(springs)):
+        i, j = springs[s, 0], springs[s, 1]
+        length, u, rate = _measure(x, v, i, j)
+        tension = k[s] * (length - rest[s]) + c[s] * rate
+        power -= c[s] * rate * rate
+        for a in range(3):
+            out[i, a] += tension * u[a]
+            out[j, a] -= tension * u[a]
+    return power
+
+
+@kernel
+def _blocks(
+    x: Points, v: Points, springs: Indices, rest: Floats, k: Floats, c: Floats, damping: float
+) -> Floats:
+    blocks = np.empty((len(springs), 2, 2, 3, 3))
+    for s in range(len(springs)):
+        i, j = springs[s, 0], springs[s, 1]
+        length, u, rate = _measure(x, v, i, j)
+        across = (k[s] * (length - rest[s]) + c[s] * rate) / length
+        along = k[s] + damping * c[s] - across
+        for b in range(3):
+            turning = c[s] * (v[j, b] - v[i, b] - rate * u[b]) / length
+            for a in range(3):
+                entry = u[a] * (along * u[b] + turning) + (across if a == b else 0.0)
+                blocks[s, 0, 0, a, b] = blocks[s, 1, 1, a, b] = entry
+                blocks[s, 0, 1, a, b] = blocks[s, 1, 0, a, b] = -entry
+    return blocks

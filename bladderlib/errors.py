@@ -1,0 +1,27 @@
+"""What bladderlib raises and warns."""
+
+from typing import Any
+
+
+class InputError(ValueError):
+    """An argument or a file cannot be used. The message names it, and the cause."""
+
+
+class SolverError(RuntimeError):
+    """A solver could not go on.
+
+    `run` holds the part of a simulation that was computed. A search for a rest shape has no such
+    part, and leaves it None.
+    """
+
+    def __init__(self, message: str, run: Any = None) -> None:
+        super().__init__(message)
+        self.run = run
+
+
+class Interrupted(SolverError, KeyboardInterrupt):
+    """The user stopped a simulation. Left uncaught, it ends the program as Ctrl-C does."""
+
+
+class ModelWarning(UserWarning):
+    """A result solves the equations, but lies where they no longer describe a bladder."""

@@ -1,0 +1,108 @@
+"""A row and a column for each of a set of points in a plane."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from .._values import Floats, Indices
+from ..errors import InputError
+
+SEEDS = 5
+TOLERANCE = 0.35  # of the pitch: how far a dot may lie from where its neighbours expect it
+REACH = 4  # cells: the neighbours that have a say
+BLOCK = np.stack(np.mgrid[-1:2, -1:2], axis=-1).reshape(-1, 2)
+
+
+def find_lattice(xy: Floats, shape: tuple[int, int]) -> Indices:
+    """The number of the point in each cell, or −1, for (P, 2) points with x right and y down.
+
+    The lattice grows outward from a regular patch, each dot being looked for where those around it
+    predict. So it follows rotation, perspective and bulge, steps over holes, and passes strays by.
+    Columns run as nearly along x as the shape allows, and the lattice is never mirrored.
+    """
+    tree = KDTree(xy)
+    best = np.full((0, 0), -1)
+    for seed in _seeds(xy, tree):
+        if seed[4] in best:
+            continue
+        cells = _trim(_grow(xy, tree, seed, reach=max(shape) + 2))
+        if (cells >= 0).sum() > (best >= 0).sum():
+            best = cells
+        if (best >= 0).sum() > len(xy) / 2:
+            break
+    wanted = f"{shape[0]} × {shape[1]}"
+    if not best.size:
+        raise InputError(f"no {wanted} lattice: none of the {len(xy)} dots lie in a regular patch")
+    placed = (best >= 0).sum()
+    if sorted(best.shape) != sorted(shape) or placed < best.size / 2:
+        raise InputError(
+            f"no {wanted} lattice: of {len(xy)} dots, {placed} form one of "
+            f"{best.shape[0]} × {best.shape[1]}. Check the shape, and that the whole grid is in view"
+        )
+    return _orient(best, xy, shape)
+
+
+def _seeds(xy: Floats, tree: KDTree) -> Indices:
+    """The most regular 3 × 3 patches, as (seeds, 9) point numbers."""
+    if len(xy) < 9:
+        return np.zeros((0, 9), dtype=np.int64)
+    steps = xy[tree.query(xy, k=9)[1][:, 1:]] - xy[:, None]
+    first, length = steps[:, 0], np.linalg.norm(steps, axis=2)
+    across = np.abs(np.einsum("pki,pi->pk", steps, first)) < 0.6 * length * length[:, :1]
+    second = steps[np.arange(len(xy)), across.argmax(axis=1)]
+    misses, patches = tree.query(xy[:, None] + BLOCK @ np.stack([first, second], axis=1))
+    usable = across.any(axis=1) & (misses.max(axis=1) < TOLERANCE * length[:, 0])
+    patches, misses = patches[usable], misses[usable].mean(axis=1) / length[usable, 0]
+    order = np.argsort(misses, kind="stable")
+    return patches[order[:: max(1, len(order) // (4 * SEEDS))][: 2 * SEEDS]]
+
+
+def _grow(xy: Floats, tree: KDTree, seed: Indices, reach: int) -> Indices:
+    centre = reach + REACH
+    cells = np.full((2 * centre + 1,) * 2, -1)
+    cells[tuple((centre + BLOCK).T)] = seed
+    inside = np.pad(np.ones((2 * reach + 1,) * 2, dtype=bool), REACH)
+    windows = sliding_window_view(cells, (2 * REACH + 1,) * 2)
+    offsets = np.mgrid[-REACH : REACH + 1, -REACH : REACH + 1].reshape(2, -1).T
+    design = np.column_stack([np.ones(len(offsets)), offsets])
+    closeness = np.exp(-(offsets**2).sum(axis=1) / 4)
+    leap = 1
+    while leap < REACH:
+        frontier = ndimage.binary_dilation(cells >= 0, iterations=leap) & (cells < 0) & inside
+        i, j = np.nonzero(frontier)
+        around = windows[i - REACH, j - REACH].reshape(len(i), len(offsets))
+        weighted = design.T * (closeness * (around >= 0))[:, None]
+        # An affine map for each cell: its own position, and a step along each direction.
+        maps = np.linalg.pinv(weighted @ design, hermitian=True) @ weighted @ xy[around]
+        miss, found = tree.query(maps[:, 0])
+        pitch = np.linalg.norm(maps[:, 1:], axis=2).min(axis=1, initial=np.inf)
+        good = np.flatnonzero((miss < TOLERANCE * pitch) & ~np.isin(found, cells))
+        good = good[np.argsort(miss[good])]
+        good = good[np.unique(found[good], return_index=True)[1]]
+        cells[i[good], j[good]] = found[good]
+        leap = 1 if len(good) else leap + 1
+    return cells
+
+
+def _trim(cells: Indices) -> Indices:
+    """Drop outer rows and columns that hold only a few strays."""
+    while cells.size:
+        sides = [np.rot90(cells, turn) for turn in range(4)]
+        filled = [(side[0] >= 0).sum() / max((side >= 0).sum(axis=1).max(), 1) for side in sides]
+        if min(filled) > 1 / 3:
+            break
+        cells = sides[np.argmin(filled)][1:]
+    return cells
+
+
+def _orient(cells: Indices, xy: Floats, shape: tuple[int, int]) -> Indices:
+    def axes(cells: Indices) -> Floats:
+        """The mean steps from column to column, and from row to row."""
+        i, j = np.nonzero(cells >= 0)
+        return np.linalg.lstsq(np.column_stack([j, i, np.ones(len(i))]), xy[cells[i, j]])[0][:2]
+
+    if np.linalg.det(axes(cells)) < 0:
+        cells = cells.T
+    turns = [np.rot90(cells, turn) for turn in range(4)]
+    return max((c for c in turns if c.shape == shape), key=lambda c: np.trace(axes(c)))

@@ -1,0 +1,171 @@
+"""What grids say about the bladder: its surface, its strain, and how well it repeats."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import ndimage
+
+from .. import _checks as check
+from .._values import Floats, Indices, Points
+from ..errors import InputError
+from ._smooth import default_degree, design, smooth
+from .grid import MAX_SIDE, Grid, link_lengths, upright
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SurfaceFit:
+    """A polynomial in row and column for each coordinate of a grid.
+
+    `residuals` (rows, columns) are the dots' heights above it in m, NaN at holes. `rms` is their
+    scatter, and `r_squared` the share of the heights' variance that the surface explains.
+    """
+
+    grid: Grid
+    degree: tuple[int, int]
+    residuals: Floats
+    rms: float
+    r_squared: float
+    _coefficients: Floats
+
+    def resample(self, n: int) -> Points:
+        """The surface at n × n evenly spaced places from edge to edge, (n, n, 3) (listing C.9)."""
+        if check.count("n", n, 2) > 4 * MAX_SIDE:
+            raise InputError(f"n = {n} is over the limit of {4 * MAX_SIDE}")
+        return design((n, n), self.degree) @ self._coefficients
+
+    def __repr__(self) -> str:
+        quality = f"R² = {self.r_squared:.4f}, scatter {1e3 * self.rms:.2f} mm"
+        return f"SurfaceFit(degree {self.degree[0]} × {self.degree[1]}, {quality})"
+
+
+def fit_surface(grid: Grid, degree: int | None = None) -> SurfaceFit:
+    """Fit a smooth surface, of `degree` in each direction: 6 by default, less on a small grid."""
+    check.instance("grid", grid, Grid)
+    known = grid.placed
+    degrees = default_degree(known.shape)
+    if degree is not None:
+        if check.count("degree", degree, 1) > (most := min(min(known.shape) - 1, 20)):
+            raise InputError(f"degree must be at most {most} for this grid, not {degree}")
+        degrees = degree, degree
+    basis = design(known.shape, degrees)
+    coefficients, _, rank, _ = np.linalg.lstsq(basis[known], grid.points[known])
+    if rank < basis.shape[2]:
+        raise InputError(f"degree {max(degrees)} is too high for the {known.sum()} dots placed")
+    residuals = (grid.points - basis @ coefficients) @ grid.up
+    unexplained, variance = np.nanmean(residuals**2), np.nanvar(grid.points @ grid.up)
+    r_squared = 1 - unexplained / variance if variance > 1e-24 else 1.0
+    return SurfaceFit(grid, degrees, residuals, unexplained**0.5, r_squared, coefficients)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Strain:
+    """L/L₀ − 1 of each link between neighbouring dots (listing C.8).
+
+    `links` (L, 2) numbers the dots row by row. `raw` and `smooth` are (L,); `raw` is NaN beside a
+    hole. `raw_noise` and `noise` are the standard deviations that measurement error gives them.
+    """
+
+    grid: Grid
+    links: Indices
+    raw: Floats
+    smooth: Floats
+    raw_noise: float
+    noise: float
+
+    def __repr__(self) -> str:
+        return (
+            f"Strain({len(self.links)} links, smoothed from {np.nanmin(self.smooth):+.1%} to "
+            f"{np.nanmax(self.smooth):+.1%}; noise {self.noise:.1%}, "
+            f"or {self.raw_noise:.1%} unsmoothed)"
+        )
+
+
+def strain(grid: Grid, reference: Grid, smoothing: float = 3.0) -> Strain:
+    """The strain of `grid` against `reference`, smoothed over a Gaussian `smoothing` dots wide.
+
+    The links are averaged as vectors before their lengths are taken. Averaging the lengths would
+    read depth noise as stretch.
+    """
+    _alike([grid, reference])
+    width = check.number("smoothing", smoothing, "positive")
+    if width > MAX_SIDE:
+        raise InputError(f"smoothing must be at most {MAX_SIDE} dots, not {width:g}")
+    known = grid.placed & reference.placed
+    now, before = (
+        np.where(known[..., None], g.points @ upright(g.up).T, np.nan) for g in (grid, reference)
+    )
+    pairs = zip(link_lengths(now), link_lengths(before), strict=True)
+    raw = np.concatenate([a / b - 1 for a, b in pairs], axis=None)
+    if np.isnan(raw).all():
+        raise InputError("grid and reference have no link in common")
+    smoothed = _smooth_strain(now, before, width)
+
+    # What noise alone would show: the scans' own scatter, shuffled, on a surface that kept still.
+    scatter = (now - before - smooth(now - before, known, default_degree(known.shape)))[known]
+    rng, trials = np.random.default_rng(0), []
+    for _ in range(16):
+        noisy = before.copy()
+        noisy[known] += rng.permutation(scatter)
+        trials.append(_smooth_strain(noisy, before, width))
+
+    dots = np.arange(known.size).reshape(known.shape)
+    ends = [(dots[:-1], dots[1:]), (dots[:, :-1], dots[:, 1:])]
+    links = np.vstack([np.column_stack([a.ravel(), b.ravel()]) for a, b in ends])
+    noises = float(np.nanstd(raw - smoothed)), float(np.nanstd(trials))
+    return Strain(grid, links, raw, smoothed, *noises)
+
+
+def _smooth_strain(now: Points, before: Points, width: float) -> Floats:
+    def length(points: Points, axis: int) -> Floats:
+        links = np.nan_to_num(np.diff(points, axis=axis))
+        mean = ndimage.gaussian_filter(links, width, mode="constant", axes=(0, 1))
+        return np.linalg.norm(mean, axis=2)
+
+    with np.errstate(invalid="ignore"):  # 0/0 in the middle of a wide hole
+        return np.concatenate([length(now, a) / length(before, a) - 1 for a in (0, 1)], axis=None)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Repeatability:
+    """The `mean` grid of some repeats, and each dot's standard deviation `std` in x, y and z.
+
+    `std` is (rows, columns, 3) in m, NaN for a dot that was seen less than twice.
+    """
+
+    mean: Grid
+    std: Points
+    repeats: int
+
+    @property
+    def deviation(self) -> Floats:
+        """Each dot's standard deviation in 3D, (rows, columns) in m."""
+        return np.linalg.norm(self.std, axis=2)
+
+    def __repr__(self) -> str:
+        typical = 1e3 * np.nanmean(self.deviation**2) ** 0.5
+        return f"Repeatability({self.repeats} {self.mean.label} repeats, {typical:.2f} mm RMS)"
+
+
+def repeatability(grids: Iterable[Grid]) -> Repeatability:
+    """Mean and scatter of repeated scans from one camera position (Fig. 4.3, listing C.10)."""
+    check.instance("grids", grids, Iterable)
+    grids = list(grids)
+    if len(grids) < 2:
+        raise InputError(f"grids must hold at least 2 repeats, not {len(grids)}")
+    _alike(grids)
+    if not np.allclose([grid.up for grid in grids], grids[0].up):
+        raise InputError("grids must share one frame, but their `up` directions differ")
+    stack = np.ma.masked_invalid([grid.points for grid in grids])
+    labels = {grid.label for grid in grids}
+    label = labels.pop() if len(labels) == 1 else "synthetic"
+    mean = Grid(stack.mean(axis=0).filled(np.nan), grids[0].up, label=label)
+    return Repeatability(mean, stack.std(axis=0, ddof=1).filled(np.nan), len(grids))
+
+
+def _alike(grids: list[Any]) -> None:
+    for grid in grids:
+        check.instance("each grid", grid, Grid)
+    if len(shapes := {grid.placed.shape for grid in grids}) > 1:
+        raise InputError(f"the grids must have one shape, not {' and '.join(map(str, shapes))}")

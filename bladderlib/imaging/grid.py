@@ -1,0 +1,178 @@
+"""Measured dots on their lattice."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
+
+from .. import _checks as check
+from .._values import Floats, Mask, Points, Value
+from ..errors import InputError
+from ._lattice import find_lattice
+from ._smooth import default_degree, smooth
+
+MAX_POINTS = 100_000
+MAX_SIDE = 256
+OFF_SURFACE = 4 / 9  # of the pitch: 4 mm on the prototype
+LABELS = ("measured", "simulated", "synthetic")
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Grid(Value):
+    """Dots in rows and columns.
+
+    points    (rows, columns, 3) in m, NaN where a dot is missing
+    up        unit vector out of the marked face; by default along z, towards the camera at the origin
+    rejected  (R, 3) points that lay off the lattice or off the surface
+    label     "measured", "simulated" or "synthetic": what figures call it
+    """
+
+    points: Points
+    up: Floats
+    rejected: Points
+    label: str
+
+    def __init__(
+        self, points: Any, up: Any = None, rejected: Any = None, label: str = "measured"
+    ) -> None:
+        points = check.shaped("points", points, (None, None, 3), holes=True)
+        points[np.isnan(points).any(axis=2)] = np.nan
+        if not all(np.isfinite(links).any() for links in link_lengths(points)):
+            raise InputError("points must hold neighbouring dots in both directions")
+        rejected = np.zeros((0, 3)) if rejected is None else rejected
+        self._set(
+            points=points,
+            up=_up(up, points),
+            rejected=check.shaped("rejected", rejected, (None, 3)),
+            label=check.option("label", label, LABELS),
+        )
+
+    @property
+    def placed(self) -> Mask:
+        """(rows, columns): True where there is a dot."""
+        return np.isfinite(self.points[..., 0])
+
+    @property
+    def spacing(self) -> float:
+        """Mean distance between neighbours, in 3D, in m."""
+        return float(np.nanmean(np.concatenate(link_lengths(self.points), axis=None)))
+
+    @property
+    def heights(self) -> Floats:
+        """Distance along `up` above the outer ring's mean, (rows, columns) in m."""
+        return (self.points - rim(self).mean(axis=0)) @ self.up
+
+    def __repr__(self) -> str:
+        rows, columns = self.placed.shape
+        return (
+            f"Grid({self.label}, {rows} × {columns}: {self.placed.sum()} dots placed, "
+            f"{len(self.rejected)} rejected, {1e3 * self.spacing:.2f} mm apart)"
+        )
+
+
+def to_grid(points: Any, shape: tuple[int, int] = (32, 32), up: Any = None) -> Grid:
+    """Put unordered points, (P, 3) in m, on a lattice of `shape` = (rows, columns).
+
+    Seen from above, columns run to the right (+x) and rows downward, as in the camera's image.
+    A point further than 4/9 of the pitch from its place on a smooth surface is rejected, and leaves
+    a hole. Rows of NaN, and points at the origin (zero depth), are no points at all.
+    """
+    points = check.shaped("points", points, (None, 3), holes=True)
+    shape = lattice_shape(shape)
+    if len(points) > MAX_POINTS:
+        raise InputError(
+            f"points: {len(points):,} is over the limit of {MAX_POINTS:,}. "
+            "Give the dots' centres, not the whole depth cloud"
+        )
+    points = points[np.isfinite(points).all(axis=1)]
+    if up is None or (~points.any(axis=1)).sum() > 1:
+        points = points[points.any(axis=1)]
+    if not len(points):
+        raise InputError("points holds no valid point")
+    up = _up(up, points)
+    distinct = np.unique(points, axis=0)
+    cells = find_lattice(distinct @ upright(up)[:2].T * [1, -1], shape)
+
+    dots = np.where(cells[..., None] >= 0, distinct[cells], np.nan)
+    limit = OFF_SURFACE * np.nanmedian(np.concatenate(link_lengths(dots), axis=None))
+    miss, nearest = KDTree(distinct).query(_robust_surface(dots, limit))
+    kept = miss < limit
+    dots = np.where(kept[..., None], distinct[nearest], np.nan)
+    if kept.sum() < kept.size / 2:
+        raise InputError(
+            f"points: only {kept.sum()} of {kept.size} dots lie within {1e3 * limit:.2g} mm of a "
+            "smooth surface. The depths are too noisy for this pitch"
+        )
+    return Grid(dots, up, np.delete(distinct, nearest[kept], axis=0))
+
+
+def level(grid: Grid, roll: float | None = None, pitch: float | None = None) -> Grid:
+    """The grid with the rig's tilt removed: z up, and the origin in the middle of its outer ring.
+
+    By default the ring's best plane becomes horizontal. Otherwise give the tilt to undo, in
+    radians: with z along `up`, the face was rolled about x and then pitched about y.
+    """
+    check.instance("grid", grid, Grid)
+    ring, turn = rim(grid), upright(grid.up)
+    if roll is None and pitch is None:
+        normal = turn @ np.linalg.svd(ring - ring.mean(axis=0), full_matrices=False)[2][2]
+        tilt = Rotation.align_vectors([normal * np.sign(normal[2])], [[0, 0, 1]])[0]
+    else:
+        angles = {"roll": roll, "pitch": pitch}
+        tilt = Rotation.from_euler(
+            "xy", [check.number(n, 0 if a is None else a) for n, a in angles.items()]
+        )
+    turn = tilt.as_matrix().T @ turn
+    points, rejected = ((a - ring.mean(axis=0)) @ turn.T for a in (grid.points, grid.rejected))
+    return Grid(points, (0, 0, 1), rejected, grid.label)
+
+
+def upright(up: Floats) -> Floats:
+    """The rotation that takes `up` to z, and keeps x as it is as far as it can."""
+    right = np.eye(3)[0 if abs(up[0]) < 0.9 else 1]
+    right = right - (right @ up) * up
+    right /= np.linalg.norm(right)
+    return np.array([right, np.cross(up, right), up])
+
+
+def link_lengths(points: Points) -> list[Floats]:
+    """Distances from row to row, (rows − 1, columns), and from column to column."""
+    return [np.linalg.norm(np.diff(points, axis=axis), axis=2) for axis in (0, 1)]
+
+
+def lattice_shape(shape: Any) -> tuple[int, int]:
+    check.shaped("shape", shape, (2,))
+    rows, columns = (check.count("each side of shape", side, 3) for side in shape)
+    if max(rows, columns) > MAX_SIDE:
+        raise InputError(f"shape {rows} × {columns} is over the limit of {MAX_SIDE} dots a side")
+    return rows, columns
+
+
+def _up(up: Any, points: Points) -> Floats:
+    if up is None:
+        return np.array([0.0, 0.0, -1.0 if np.nanmedian(points[..., 2]) > 0 else 1.0])
+    vector = check.shaped("up", up, (3,))
+    if not vector.any():
+        raise InputError("up must be a direction, not zero")
+    return vector / np.linalg.norm(vector)
+
+
+def rim(grid: Grid) -> Points:
+    """The outer ring, with its holes filled from the smooth surface so that they do not tip it."""
+    fitted = smooth(grid.points, grid.placed, default_degree(grid.placed.shape))
+    ring = np.ones_like(grid.placed)
+    ring[1:-1, 1:-1] = False
+    return np.where(grid.placed[..., None], grid.points, fitted)[ring]
+
+
+def _robust_surface(dots: Points, limit: float) -> Points:
+    """A smooth surface through the dots, the worst being dropped first so that they spoil no others."""
+    known = np.isfinite(dots[..., 0])
+    while True:
+        surface = smooth(dots, known, default_degree(known.shape))
+        miss = np.where(known, np.linalg.norm(dots - surface, axis=2), 0)
+        if miss.max() <= limit:
+            return surface
+        known &= miss <= max(limit, 0.7 * miss.max())

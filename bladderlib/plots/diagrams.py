@@ -1,0 +1,131 @@
+"""Flat diagrams of springs, nets and triangles."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import _checks as check
+from .._values import Points
+from ..errors import InputError
+from ..mesh import Mesh, box_faces, box_of
+from ._style import (
+    BLUE,
+    FAMILY_COLORS,
+    GREY,
+    INK,
+    PALE,
+    RED,
+    SKIN,
+    Plot,
+    dots,
+    drawing,
+    lines,
+    mm,
+    words,
+)
+
+
+def oscillator() -> Plot:
+    """A mass, held to a wall by a spring and a damper (Fig. 2.1)."""
+    zigzag = np.column_stack(
+        [np.linspace(1.2, 4.2, 13), 2.3 + 0.35 * np.sin(np.pi / 2 * np.arange(13))]
+    )
+    hatching = [[[0, y], [-0.3, y - 0.3]] for y in np.linspace(0.3, 3.2, 11)]
+    traces = [
+        lines([[0, 0], [0, 3.2]], INK, 3),
+        lines(hatching, GREY),
+        lines([[0, 2.3], *zigzag, [5.4, 2.3]], BLUE, 2.5),
+        lines([[3.4, 1.3], [2, 1.3], [2, 0.5], [3.4, 0.5]], RED, 2.5),
+        lines([[[0, 0.9], [2, 0.9]], [[2.7, 0.6], [2.7, 1.2]], [[2.7, 0.9], [5.4, 0.9]]], RED, 2.5),
+        lines(
+            [[5.4, 0.3], [7.6, 0.3], [7.6, 2.9], [5.4, 2.9], [5.4, 0.3]],
+            INK,
+            2,
+            fill="toself",
+            fillcolor=SKIN,
+        ),
+        words(
+            [[2.7, 3.1], [2.7, 0.15], [6.5, 1.6], [2.7, -0.9], [9.6, 1.6]],
+            ["<i>k</i>, <i>L</i>₀", "<i>c</i>", "<i>m</i>", "<i>q</i>", "<i>N</i>₁"],
+            18,
+        ),
+    ]
+    arrows = [_arrow([0, -0.5], [5.4, -0.5], INK), _arrow([8.1, 1.6], [9.2, 1.6], INK)]
+    return drawing(traces, "", "schematic", "", annotations=arrows, height=340)
+
+
+def spring_pattern(
+    mesh: Mesh,
+    families: Any = ("structural", "shear", "bend"),
+    node: int | None = None,
+    title: str = "",
+) -> Plot:
+    """The top face's springs of some `families`; with `node`, only those on that node."""
+    check.instance("mesh", mesh, Mesh)
+    x = mesh.points[:, :2]
+    on_top = np.isin(mesh.springs, mesh.top).all(axis=1)
+    chosen = on_top if node is None else on_top & (mesh.springs == node).any(axis=1)
+    if not chosen.any():
+        raise InputError("node must be the number of a node on the mesh's top face")
+    traces = [lines(x[mesh.springs[on_top & (mesh.family == "structural")]], PALE, 1)]
+    for name in [families] if isinstance(families, str) else families:
+        color = FAMILY_COLORS[check.option("each family", name, FAMILY_COLORS)]
+        a, b = x[mesh.springs[chosen & (mesh.family == name)].T][:, :, None]
+        s = np.linspace(0, 1, 13)[:, None]
+        bow = (0.45 if name == "bend" else 0) * s * (1 - s) * (b - a) @ [[0, 1], [-1, 0]]
+        traces.append(lines(a + s * (b - a) + bow, color, 2 if node is None else 3, name=name))
+    traces.append(dots(x[mesh.top], INK, 8, marker={"line": {"color": "white", "width": 1}}))
+    if node is not None:
+        traces.append(dots(x[[node]], INK, 18))
+    return drawing(traces, title, "schematic", within=1.15 * x[mesh.top], height=460)
+
+
+def flat_net(mesh: Mesh, title: str = "") -> Plot:
+    """A box unfolded about its top, with its nodes numbered from 1 (Fig. 2.3)."""
+    check.instance("mesh", mesh, Mesh)
+    height = mesh.points[:, 2].max()
+    traces = []
+    for face, outward in zip(
+        box_faces(*box_of(mesh)), [(0, 0), (-1, 0), (0, 1), (1, 0), (0, -1)], strict=True
+    ):
+        flat = mesh.points[face, :2] + (height - mesh.points[face, 2:]) * outward
+        traces += [lines(flat, GREY), lines(flat.swapaxes(0, 1), GREY)]
+        new = slice(1 if any(outward) else 0, None)  # a wall's first row is the top's rim
+        for held, color in ((False, INK), (True, RED)):
+            own = mesh.fixed[face[new]] == held
+            style = {
+                "mode": "markers+text",
+                "text": list(map(str, face[new][own] + 1)),
+                "textfont": {"color": "white", "size": 11},
+            }
+            traces.append(dots(flat[new][own], color, 21, marker={"opacity": 1}, zorder=1, **style))
+    return drawing(traces, title, "schematic", height=480)
+
+
+def triangle(corners: Any, arrows: Any, names: Any, title: str = "") -> Plot:
+    """A flat triangle, (3, 2) in m, with two named `arrows`, (2, 2), from its centre (Fig. 1.3)."""
+    corners, arrows = (
+        check.shaped("corners", corners, (3, 2)),
+        check.shaped("arrows", arrows, (2, 2)),
+    )
+    centre = corners.mean(axis=0)
+    traces = [
+        lines(corners[[0, 1, 2, 0]], INK, 2, fill="toself", fillcolor=SKIN),
+        dots(corners, INK, 9),
+        words(centre + 1.12 * (corners - centre), "ijk", 15),
+        words(centre + 1.25 * arrows, names, 15, RED),
+    ]
+    marks = [_arrow(centre, centre + arrow, RED) for arrow in arrows]
+    reach = 0.04 * np.ceil(1.2 * np.abs(corners).max() / 0.04)  # rounded, so that panels agree
+    square = [[-reach, -reach], [reach, reach]]
+    return drawing(traces, title, "schematic", within=square, annotations=marks, height=440)
+
+
+def _arrow(tail: Points | list[float], head: Points | list[float], color: str) -> dict[str, Any]:
+    ends = dict(zip(("ax", "ay", "x", "y"), mm([*tail, *head]), strict=True))
+    refs = {"xref": "x", "yref": "y", "axref": "x", "ayref": "y"}
+    return (
+        ends
+        | refs
+        | {"text": "", "showarrow": True, "arrowhead": 2, "arrowwidth": 2, "arrowcolor": color}
+    )

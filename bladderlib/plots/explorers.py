@@ -1,0 +1,198 @@
+"""Sliders for the notebooks. Each returns a widget, with its `controls`, `status` and `figure`."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import ipywidgets as widgets
+import numpy as np
+
+from .. import _checks as check
+from ..dynamics.model import Bladder
+from ..dynamics.motion import simulate
+from ..dynamics.rest import equilibrium
+from ..dynamics.results import Shape
+from ..dynamics.springs import CLOTH, Springs
+from ..errors import InputError, SolverError
+from ..imaging import Grid
+from ..mesh import FAMILIES, Mesh, box_mesh
+from ..sysid import compare
+from . import charts, scans, shapes
+from ._style import INK, SKIN, Plot, mm
+from ._widget import Explorer, slider
+
+Drawn = tuple[list[Plot], str]
+QUICK: dict[str, Any] = {"rtol": 1e-4, "atol": 1e-5, "max_steps": 2000, "progress": False}
+
+
+def explore_bladder(
+    model: Bladder, pressure: float = 500.0, max_pressure: float = 2000.0
+) -> Explorer:
+    """K and the pressure move the rest shape. c moves none, so it drives a step response.
+
+    K and c stand for the structural springs; the model's other springs keep their ratios to them.
+    """
+    k0, c0, scaled = _scaling(model)
+    if not c0:
+        raise InputError("model: its structural springs need damping, for c to scale")
+    rest, room = _follower(), _room(model.mesh, 0.7)
+
+    def draw(k: float, c: float, pressure: float) -> Drawn:
+        bladder = scaled(k, c)
+        shape = rest(bladder, pressure)
+        step = max(0.1 * abs(pressure), 10.0)
+        span = 5 * c0 / k  # the same for every c, so that a slower response looks slower
+        run = simulate(bladder, pressure + step, span, span / 60, start=shape, **QUICK)
+        rise = mm(run.height - shape.height)
+        response = charts.curves(
+            run.t, rise, "time (s)", "rise of the centre (mm)", f"after a step of {step:.3g} Pa"
+        )
+        status = f"Centre {mm(shape.height):.1f} mm high, {1e3 * shape.volume:.2f} L, {shape.pressure:.0f} Pa acting; c/K = {c / k:.2g} s."
+        return [shapes.shape(shape, "at rest", within=room(shape)), response], status
+
+    top = check.number("max_pressure", max_pressure, "positive")
+    return Explorer(
+        draw,
+        k=slider("K (N/m)", k0, 200, 1e5),
+        c=slider("c (N·s/m)", c0, 100, 5000),
+        pressure=slider("pressure (Pa)", check.number("pressure", pressure), 0, top, top / 200),
+    )
+
+
+def explore_overlay(
+    model: Bladder, reference: Grid, grid: Grid, pressure: float = 500.0, pitch: float = 0.009
+) -> Explorer:
+    """The error against an inflated `grid` and a deflated `reference`, with one pose for both."""
+    k0, c0, scaled = _scaling(model)
+    rest = _follower()
+    deflated = lru_cache(maxsize=1)(lambda k: equilibrium(scaled(k, c0), 0.0))
+
+    def draw(k: float, pressure: float) -> Drawn:
+        low, high = compare([deflated(k), rest(scaled(k, c0), pressure)], [reference, grid], pitch)
+        status = f"RMS height error: {mm(high.rms):.2f} mm inflated, {mm(low.rms):.2f} mm deflated."
+        views = [
+            scans.overlay(high, "section", "through the middle"),
+            scans.overlay(high, "residuals"),
+        ]
+        return views, status
+
+    pressure = check.number("pressure", pressure, "positive")
+    return Explorer(
+        draw,
+        k=slider("K (N/m)", k0, 200, 1e5),
+        pressure=slider("pressure (Pa)", pressure, 10, 31_000),
+    )
+
+
+def explore_families(model: Bladder) -> Explorer:
+    """Switch each family's springs and dampers on and off, and let the box fall from undeformed."""
+    k, c, _ = _scaling(model)
+    room = _room(model.mesh, 0.1)
+
+    @lru_cache(maxsize=16)
+    def fall(families: tuple[str, ...]) -> Any:
+        springs = Springs(dict.fromkeys(families, k), dict.fromkeys(families, c))
+        bladder = Bladder(
+            model.mesh, springs, air=model.air, mass=model.mass, gravity=model.gravity
+        )
+        try:
+            return simulate(bladder, 0.0, 1.0, 0.005, **QUICK)
+        except SolverError as error:
+            return error.run
+
+    def draw(**on: bool) -> Drawn:
+        run = fall(tuple(name for name in on if on[name]))
+        lowest = run.x[:, ~model.mesh.fixed, 2].min(axis=1)
+        end = int(np.argmax(lowest < 0) or len(run.t))
+        shape = run.at(run.t[end - 1])
+        history = charts.curves(
+            run.t[:end], mm(run.height[:end]), "time (s)", "height of the centre (mm)"
+        )
+        status = f"After {run.t[end - 1]:g} s the centre is {mm(shape.height):.1f} mm high"
+        status += ", and the box has fallen to its plate." if end < len(run.t) else "."
+        return [shapes.shape(shape, within=room(shape)), history], status
+
+    boxes = {
+        name: widgets.Checkbox(
+            name in CLOTH, description=name, indent=False, layout={"width": "120px"}
+        )
+        for name in FAMILIES
+    }
+    return Explorer(draw, **boxes)
+
+
+def explore_mesh() -> Explorer:
+    """The box for each n and m, with the springs of one family."""
+
+    def draw(n: int, m: int, family: str) -> Drawn:
+        mesh = box_mesh(n, m)
+        counts = ", ".join(f"{(mesh.family == name).sum()} {name}" for name in FAMILIES)
+        return [shapes.mesh(mesh, families=family)], f"{len(mesh.points)} nodes. Springs: {counts}."
+
+    family = widgets.Dropdown(options=FAMILIES, description="family", layout={"width": "220px"})
+    return Explorer(draw, n=slider("n", 5, 3, 12, 1), m=slider("m", 5, 3, 12, 1), family=family)
+
+
+def explore_oscillator(exact: Callable[..., Any]) -> Explorer:
+    """One mass, let go 10 mm from rest: the solver against `exact(t, k, c, m)`, a fraction of that."""
+    mesh = Mesh([[0, 0, 0], [0.1, 0, 0]], springs=[[0, 1]], fixed=[0])
+
+    def draw(k: float, c: float, m: float) -> Drawn:
+        model = Bladder(mesh, Springs(k, c), mass=[m, m], gravity=0)
+        run = simulate(model, 0.0, 2.0, 0.005, 1e-6, 1e-8, start=1.1 * mesh.points, progress=False)
+        solved, known = mm(run.x[:, 1, 0] - 0.1), 10 * exact(run.t, k, c, m)
+        plot = charts.curves(
+            run.t, {"closed form": known, "solver": solved}, "time (s)", "q − L₀ (mm)"
+        )
+        plot.data[0].line = {"width": 7, "color": SKIN}
+        plot.data[1].line = {"width": 1.5, "color": INK}
+        plot.layout.yaxis.range = [-10.5, 10.5]
+        gap = np.abs(solved - known).max()
+        return [
+            plot
+        ], f"Damping ratio {c / (2 * np.sqrt(k * m)):.2f}. The two differ by at most {gap:.0e} mm."
+
+    return Explorer(
+        draw,
+        k=slider("k (N/m)", 100, 10, 400),
+        c=slider("c (N·s/m)", 2.0, 0, 60, 0.5),
+        m=slider("m (kg)", 1, 0.25, 5),
+    )
+
+
+def _scaling(model: Bladder) -> tuple[float, float, Callable[[float, float], Bladder]]:
+    """The model's structural k and c, and the model with all its springs scaled to others."""
+    check.instance("model", model, Bladder)
+    k, c = model.material.per_spring(model.mesh)
+    own = model.mesh.family == "structural"
+    if not k[own].any():
+        raise InputError("model: its structural springs need stiffness, for K to scale")
+    k0, c0 = float(k[own].mean()), float(c[own].mean())
+    return k0, c0, lambda to_k, to_c: model.replace({"k": k * to_k / k0, "c": c * to_c / (c0 or 1)})
+
+
+def _follower() -> Callable[[Bladder, float], Shape]:
+    """`equilibrium`, started from its last answer."""
+    last = None
+
+    def rest(model: Bladder, pressure: float) -> Shape:
+        nonlocal last
+        last = equilibrium(model, pressure, start=last)
+        return last
+
+    return rest
+
+
+def _room(mesh: Mesh, headroom: float) -> Callable[[Shape], Any]:
+    """A box for the axes that only ever grows, so that the shape moves and the scale does not."""
+    box = np.array([mesh.points.min(axis=0), mesh.points.max(axis=0)]) * [1.25, 1.25, 1 + headroom]
+
+    def room(shape: Shape) -> Any:
+        if (shape.x < box[0] - 1e-9).any() or (shape.x > box[1]).any():
+            box[:] = (
+                np.minimum(box[0], 1.2 * shape.x.min(axis=0)),
+                np.maximum(box[1], 1.2 * shape.x.max(axis=0)),
+            )
+        return box
+
+    return room

@@ -1,0 +1,5 @@
+"""The model against measurements."""
+
+from .comparison import Comparison, Pose, compare
+
+__all__ = ["Comparison", "Pose", "compare"]

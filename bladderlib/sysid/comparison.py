@@ -1,0 +1,125 @@
+"""How far a simulated shape lies from a scan."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from .. import _checks as check
+from .._values import Floats, Points
+from ..dynamics.results import Shape
+from ..errors import InputError
+from ..imaging import Grid
+from ..surface import Surface
+
+PITCH_TOLERANCE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """The rigid motion from a scan's frame to the model's: x ↦ rotation·x + translation."""
+
+    rotation: Floats
+    translation: Floats
+
+    def apply(self, points: Points) -> Points:
+        return points @ self.rotation.T + self.translation
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """A scan laid on a shape. Arrays are (rows, columns, 3) in m, in the model's frame.
+
+    `measured` holds the dots, NaN at holes, and `predicted` the model's points with the same
+    material coordinates.
+    """
+
+    shape: Shape
+    grid: Grid
+    pose: Pose
+    measured: Points
+    predicted: Points
+
+    @property
+    def residuals(self) -> Points:
+        """Measured less predicted."""
+        return self.measured - self.predicted
+
+    @property
+    def rms(self) -> float:
+        """Root mean square of the residuals in z, in m."""
+        return float(np.sqrt(np.nanmean(self.residuals[..., 2] ** 2)))
+
+    def __repr__(self) -> str:
+        worst = 1e3 * np.nanmax(np.abs(self.residuals[..., 2]))
+        errors = f"z error {1e3 * self.rms:.2f} mm RMS, {worst:.1f} mm at worst"
+        return f"Comparison({self.grid.placed.sum()} dots, {errors})"
+
+
+def compare(shape: Any, grid: Any, pitch: float = 0.009) -> Any:
+    """Lay a scan on a shape with the best rigid pose, and return their Comparison.
+
+    The dots were drawn `pitch` m apart, centred on the undeformed top. Each is compared with the
+    same material point of the spline surface through the top nodes.
+
+    Given a list of shapes and a list of grids from one camera position, finds one pose for all and
+    returns a list. That is the stricter test: the model must also rise by the right amount.
+    """
+    if not isinstance(shape, Sequence) and not isinstance(grid, Sequence):
+        return compare([shape], [grid], pitch)[0]
+    if not (
+        isinstance(shape, Sequence) and isinstance(grid, Sequence) and len(shape) == len(grid) > 0
+    ):
+        raise InputError("shape and grid must be one of each, or two lists of one length")
+    pitch = check.number("pitch", pitch, "positive")
+    for one, scan in zip(shape, grid, strict=True):
+        check.instance("shape", one, Shape)
+        check.instance("grid", scan, Grid)
+        if not one.top.size:
+            raise InputError("shape: its mesh has no top face")
+        if abs(scan.spacing / pitch - 1) > PITCH_TOLERANCE:
+            raise InputError(
+                f"grid: its dots are {1e3 * scan.spacing:.3g} mm apart, but pitch is "
+                f"{1e3 * pitch:g} mm. Give the true pitch, or repair a scan made by the thesis's script"
+            )
+    # A scan does not say which corner of the bladder it starts in.
+    tries = [found for turn in range(4) if (found := _posed(shape, grid, pitch, turn))]
+    if not tries:
+        raise InputError(
+            f"grid: at a pitch of {1e3 * pitch:g} mm its dots do not fit on the top face"
+        )
+    misfits = np.array([sum(np.nansum(c.residuals**2) for c in found) for found in tries])
+    return tries[np.argmax(misfits <= misfits.min() * (1 + 1e-4))]
+
+
+def _posed(
+    shapes: Sequence[Shape], grids: Sequence[Grid], pitch: float, turn: int
+) -> list[Comparison]:
+    predicted = []
+    for shape, grid in zip(shapes, grids, strict=True):
+        rest = shape.model.mesh.points[shape.model.mesh.top]
+        sides = np.linalg.norm([rest[-1, 0] - rest[0, 0], rest[0, -1] - rest[0, 0]], axis=1)
+        uv = _material_coordinates(grid, turn) * pitch / sides
+        if np.abs(uv).max() > 0.5 + 1e-12:
+            return []
+        predicted.append(Surface(shape.top)(uv[..., 0], uv[..., 1]))
+    seen = np.vstack([grid.points[grid.placed] for grid in grids])
+    wanted = np.vstack([points[grid.placed] for points, grid in zip(predicted, grids, strict=True)])
+    turned = Rotation.align_vectors(wanted - wanted.mean(axis=0), seen - seen.mean(axis=0))[0]
+    pose = Pose(turned.as_matrix(), wanted.mean(axis=0) - turned.apply(seen.mean(axis=0)))
+    return [
+        Comparison(shape, grid, pose, pose.apply(grid.points), points)
+        for shape, grid, points in zip(shapes, grids, predicted, strict=True)
+    ]
+
+
+def _material_coordinates(grid: Grid, turn: int) -> Floats:
+    """Each dot's offset from the centre, in pitches along the top's rows and columns."""
+    rows, columns = grid.placed.shape
+    offsets = np.stack(np.mgrid[:rows, :columns], axis=-1) - [(rows - 1) / 2, (columns - 1) / 2]
+    down, across = (np.nanmean(np.diff(grid.points, axis=a), axis=(0, 1)) for a in (0, 1))
+    if np.cross(down, across) @ grid.up < 0:  # otherwise a dome could be posed as a dish
+        offsets = offsets[..., ::-1]
+    return offsets @ np.linalg.matrix_power([[0, 1], [-1, 0]], turn)
