@@ -1,4 +1,4 @@
-"""Case A.3 at the thesis's tolerances: bladderlib against SciPy's BDF, in one run, on one thread."""
+"""Case A.3 at the thesis's tolerances: bladderlib against SciPy's BDF, both on one thread."""
 
 import platform
 import resource

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Points = Floats  # (..., 3), in metres
 Indices = NDArray[np.int64]
 Mask = NDArray[np.bool_]

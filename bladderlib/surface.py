@@ -31,7 +31,7 @@ class Surface:
         return (np.tensordot(alpha, self.markers, 1) * beta[..., None]).sum(axis=-2)
 
     def weights(self, u: Any, v: Any) -> Floats:
-        """Each marker's share in S(u, v), (..., rows, columns). They sum to 1; some are negative."""
+        """Each marker's share in S(u, v), (..., rows, columns). They sum to 1."""
         alpha, beta = self._bases(u, v, 0, 0)
         return alpha[..., :, None] * beta[..., None, :]
 

@@ -26,7 +26,7 @@ AMBIENT_KPA = 101
 
 @dataclass(frozen=True)
 class Case:
-    """The arguments of one of the thesis's simulations. Its tolerances are `simulate`'s defaults."""
+    """One of the thesis's simulations. Its tolerances are `simulate`'s defaults."""
 
     model: Bladder
     pressure: Schedule

@@ -11,7 +11,7 @@ from ..errors import InputError
 SEEDS = 5
 TOLERANCE = 0.35  # of the pitch: how far a dot may lie from where its neighbours expect it
 REACH = 4  # cells: the neighbours that have a say
-BLOCK = np.stack(np.mgrid[-1:2, -1:2], axis=-1).reshape(-1, 2)
+BLOCK = np.mgrid[-1:2, -1:2].reshape(2, -1).T
 
 
 def find_lattice(xy: Floats, shape: tuple[int, int]) -> Indices:
@@ -38,7 +38,7 @@ def find_lattice(xy: Floats, shape: tuple[int, int]) -> Indices:
     if sorted(best.shape) != sorted(shape) or placed < best.size / 2:
         raise InputError(
             f"no {wanted} lattice: of {len(xy)} dots, {placed} form one of "
-            f"{best.shape[0]} × {best.shape[1]}. Check the shape, and that the whole grid is in view"
+            f"{best.shape[0]} × {best.shape[1]}. Check the shape, and that all of it is in view"
         )
     return _orient(best, xy, shape)
 

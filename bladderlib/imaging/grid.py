@@ -24,7 +24,7 @@ class Grid(Value):
     """Dots in rows and columns.
 
     points    (rows, columns, 3) in m, NaN where a dot is missing
-    up        unit vector out of the marked face; by default along z, towards the camera at the origin
+    up        unit vector out of the marked face; by default along z, towards the camera
     rejected  (R, 3) points that lay off the lattice or off the surface
     label     "measured", "simulated" or "synthetic": what figures call it
     """
@@ -168,7 +168,7 @@ def rim(grid: Grid) -> Points:
 
 
 def _robust_surface(dots: Points, limit: float) -> Points:
-    """A smooth surface through the dots, the worst being dropped first so that they spoil no others."""
+    """A smooth surface through the dots. The worst are dropped first, so they spoil no others."""
     known = np.isfinite(dots[..., 0])
     while True:
         surface = smooth(dots, known, default_degree(known.shape))

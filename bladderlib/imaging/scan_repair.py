@@ -8,7 +8,7 @@ from .. import _checks as check
 from .._values import Points
 from ..errors import InputError
 
-# Typical D435 values in pixels. The thesis's own camera was not calibrated, so scale is good to 1 %.
+# Typical D435 values in pixels. That camera's own are unknown, so scale is good to 1 %.
 DEPTH_F, DEPTH_CX = 424.2, 423.4  # the 848 × 480 depth stream
 COLOR_F, COLOR_CX = 613.2, 319.9  # the 640 × 480 colour stream
 THESIS_SCALE = 0.7

@@ -42,7 +42,7 @@ def read_table(file: Path) -> Table:
 
 
 def split_table(rows: Iterator[Row]) -> Table:
-    """Find where the numbers begin: at the first row with three of them, or failing that with two."""
+    """The numbers begin at the first row with three of them, or failing that with two."""
     head = list(islice(rows, SAMPLE))
     data = [_numbers(cells) if not _is_comment(cells) else 0 for _, cells in head]
     first = next((i for least in (3, 2) for i, n in enumerate(data) if n >= least), len(head))
@@ -58,7 +58,7 @@ def split_table(rows: Iterator[Row]) -> Table:
 def to_numbers(
     file: Path, rows: Iterable[Row], columns: list[int] | None
 ) -> tuple[Floats, Indices]:
-    """Some or all columns as (rows, columns) floats, NaN where empty, and each row's line number."""
+    """Some or all columns as floats, NaN where empty, and each row's line number."""
     values, numbers = array("d"), array("q")
     width = 0
     for number, cells in rows:

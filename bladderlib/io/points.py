@@ -31,8 +31,8 @@ def read_points(path: PathLike, *, unit: str | None = None, layout: str | None =
     recognised. A point with an empty cell comes back as NaN.
 
     `unit` ("m", "cm", "mm", "um" or "in") comes from the header, and is otherwise metres. `layout`
-    is "rows" (x y z on each line) or "blocks" (all x, then all y, then all z, as the thesis's script
-    wrote them). Where the file leaves either in doubt, InputError asks for it.
+    is "rows" (x y z on each line) or "blocks" (all x, then all y, then all z, as the thesis's
+    script wrote them). Where the file leaves either in doubt, InputError asks for it.
     """
     if unit is not None:
         check.option("unit", unit, UNITS)

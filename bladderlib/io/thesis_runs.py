@@ -103,7 +103,8 @@ def read_thesis_run(path: PathLike, model: Bladder | None = None) -> Run:
         raise InputError(f"{file}, line {line}: the time does not increase")
     if rows.shape[1] % 6 != 3 or rows.shape[1] < 9:
         raise InputError(
-            f"{file}, line {lines[0]}: {rows.shape[1]} values, but a row of a run has 6 for each node and 3 more"
+            f"{file}, line {lines[0]}: {rows.shape[1]} values, "
+            "but a row of a run has 6 for each node and 3 more"
         )
     x, v = rows[:, 2:-1].reshape(len(rows), 2, 3, -1).transpose(1, 0, 3, 2).copy()
     if model is None:

@@ -3,18 +3,19 @@
 CAPTIONS = {
     "1.1": (
         "A hanging cloth from catenaries",
-        "The first stage of Weil's method. Catenaries join the points where the cloth is held, and "
-        "further ones hang between those. No force is computed.",
+        "The first stage of Weil's method. Catenaries join the points where the cloth is held, "
+        "and further ones hang between those. No force is computed.",
     ),
     "1.2": (
         "Provot's three kinds of spring",
-        "Structural springs join neighbours, shear springs cross each cell, and bend springs skip a "
-        "node. Bend springs are straight; they are drawn as arcs so that they can be seen.",
+        "Structural springs join neighbours, shear springs cross each cell, and bend springs skip "
+        "a node. Bend springs are straight; they are drawn as arcs so that they can be seen.",
     ),
     "1.3": (
         "A triangle's deformation",
-        "After Baraff and Witkin. The arrows are two unit directions of the cloth and their images. "
-        "Their lengths measure stretch and their angle measures shear, whatever the rotation.",
+        "After Baraff and Witkin. The arrows are two unit directions of the cloth and their "
+        "images. Their lengths measure stretch and their angle measures shear, whatever the "
+        "rotation.",
     ),
     "1.4": (
         "Rigid triangles joined at their edge midpoints",
@@ -23,8 +24,8 @@ CAPTIONS = {
     ),
     "1.5": (
         "The force bed",
-        "Twenty-eight units, seven by four. The bladders have the prototype's size; the gaps and the "
-        "mechanisms' dimensions are ours, since the thesis gives none.",
+        "Twenty-eight units, seven by four. The bladders have the prototype's size; the gaps and "
+        "the mechanisms' dimensions are ours, since the thesis gives none.",
     ),
     "1.6": (
         "Moving an object without grasping it",
@@ -33,8 +34,8 @@ CAPTIONS = {
     ),
     "2.1": (
         "A mass on a spring and damper",
-        "The element that the whole model is made of. The spring pulls with k(q − L₀) and the damper "
-        "with c·dq/dt.",
+        "The element that the whole model is made of. The spring pulls with k(q − L₀) and the "
+        "damper with c·dq/dt.",
     ),
     "2.2": (
         "The springs on one node",
@@ -43,48 +44,51 @@ CAPTIONS = {
     ),
     "2.3": (
         "The numbered net and its box",
-        "Nodes are numbered from 1, as in the thesis: the top row by row, then each wall column by "
-        "column. A node on an upright edge appears twice in the net. Red nodes are fixed to the plate.",
+        "Nodes are numbered from 1, as in the thesis: the top row by row, then each wall column "
+        "by column. A node on an upright edge appears twice in the net. Red nodes are fixed to "
+        "the plate.",
     ),
     "3.1": (
         "One unit of the bed",
-        "Three lead-screw actuators with ball-joint rod ends carry the plate, and the plate carries "
-        "the bladder. Only the bladder's dimensions are the thesis's.",
+        "Three lead-screw actuators with ball-joint rod ends carry the plate, and the plate "
+        "carries the bladder. Only the bladder's dimensions are the thesis's.",
     ),
     "3.2": (
         "The silicone bladder",
-        "A cast box whose open bottom is sealed to an aluminium plate, with a lattice of white dots "
-        "centred on its top. Drawn undeformed.",
+        "A cast box whose open bottom is sealed to an aluminium plate, with a lattice of white "
+        "dots centred on its top. Drawn undeformed.",
     ),
     "3.3": (
         "The camera rig",
-        "A RealSense D435 looks straight down on the dots. The lines mark the colour camera's field of "
-        "view. The frame's dimensions are ours.",
+        "A RealSense D435 looks straight down on the dots. The lines mark the colour camera's "
+        "field of view. The frame's dimensions are ours.",
     ),
     "4.1": (
         "The earlier model: a sheet with fixed edges",
-        "Structural springs alone, on the top face alone. It sags and it bulges, but its edges cannot "
-        "move, and the prototype's do.",
+        "Structural springs alone, on the top face alone. It sags and it bulges, but its edges "
+        "cannot move, and the prototype's do.",
     ),
     "4.2": (
         "Collapse with structural springs alone",
         "Table A.1 keeps the dampers of the missing springs, so that box only creeps. With those "
-        "dampers off as well it falls in, as the thesis shows. The model has no contact with its plate.",
+        "dampers off as well it falls in, as the thesis shows. The model has no contact with its "
+        "plate.",
     ),
     "4.3": (
         "Repeatability",
-        "Each dot's standard deviation over repeated scans. The thesis's repeats were never published: "
-        "these are made from its two scans and their own scatter, and show the method, not the rig.",
+        "Each dot's standard deviation over repeated scans. The thesis's repeats were never "
+        "published: these are made from its two scans and their own scatter, and show the method, "
+        "not the rig.",
     ),
     "4.4": (
         "The top surface as the pressure rises",
-        "Pressures are absolute. Only the scans at 101 and 132 kPa were published. The other two are "
-        "interpolated between them in proportion to the pressure, which is an assumption.",
+        "Pressures are absolute. Only the scans at 101 and 132 kPa were published. The other two "
+        "are interpolated between them in proportion to the pressure, which is an assumption.",
     ),
     "4.5": (
         "The energy check",
-        "Kinetic energy less the work of all forces, through case A.3. An exact solution would give "
-        "zero throughout.",
+        "Kinetic energy less the work of all forces, through case A.3. An exact solution would "
+        "give zero throughout.",
     ),
     "4.6": (
         "Concave top edges",
@@ -93,8 +97,8 @@ CAPTIONS = {
     ),
     "4.7": (
         "With shear and bend springs the box stands",
-        "Case A.2: the box settles under its own weight, with no pressure. The top's centre is still "
-        "sinking at one second.",
+        "Case A.2: the box settles under its own weight, with no pressure. The top's centre is "
+        "still sinking at one second.",
     ),
     "4.8": (
         "The whole mesh, pillowing",
@@ -102,27 +106,27 @@ CAPTIONS = {
     ),
     "4.9": (
         "Deflated, from the side",
-        "The thesis sets the model beside a photograph. Here the scan at 101 kPa stands in for it. The "
-        "camera saw only the top, so the walls have nothing to be compared with.",
+        "The thesis sets the model beside a photograph. Here the scan at 101 kPa stands in for "
+        "it. The camera saw only the top, so the walls have nothing to be compared with.",
     ),
     "4.10": (
         "Inflated, from the side",
-        "The end of case A.3, with the scan at 132 kPa laid on it. The camera saw only the top, so the "
-        "walls have nothing to be compared with.",
+        "The end of case A.3, with the scan at 132 kPa laid on it. The camera saw only the top, "
+        "so the walls have nothing to be compared with.",
     ),
     "4.11": (
         "Deflated: the scan on the model",
-        "The scan at 101 kPa, rigidly posed on the thesis's model at no pressure. A dot that is hidden "
-        "from above shows from below.",
+        "The scan at 101 kPa, rigidly posed on the thesis's model at no pressure. A dot that is "
+        "hidden from above shows from below.",
     ),
     "4.12": (
         "A match, at a far lower pressure",
-        "The scan at 132 kPa, rigidly posed on the thesis's model at its hand-picked pressure, which "
-        "is a small fraction of the recorded one.",
+        "The scan at 132 kPa, rigidly posed on the thesis's model at its hand-picked pressure, "
+        "which is a small fraction of the recorded one.",
     ),
     "4.13": (
         "The mismatch at the recorded pressure",
-        "The scan at 132 kPa and the thesis's model at that same pressure. One pose serves this scan "
-        "and the deflated one, because the camera did not move between them.",
+        "The scan at 132 kPa and the thesis's model at that same pressure. One pose serves this "
+        "scan and the deflated one, because the camera did not move between them.",
     ),
 }

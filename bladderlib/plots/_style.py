@@ -103,7 +103,7 @@ def scene(
     eye: str = "above",
     **layout: Any,
 ) -> Plot:
-    """A 3D panel in mm, in true proportions, large enough for the traces and the points `within`."""
+    """A 3D panel in mm, in true proportions, that takes in the traces and the points `within`."""
     ranges = _ranges(traces, "xyz", within, 0.02)
     sides = np.ptp(ranges, axis=1)
     view: dict[str, Any] = {

@@ -92,7 +92,7 @@ def _changes(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
     """What differs. Sending the rest again would undo what the reader has turned or zoomed."""
     changed = {}
     for key, value in new.items():
-        before = old.get(key)
+        before: Any = old.get(key)
         if isinstance(value, dict) and isinstance(before, dict):
             if inner := _changes(before, value):
                 changed[key] = inner

@@ -47,7 +47,10 @@ def explore_bladder(
         response = charts.curves(
             run.t, rise, "time (s)", "rise of the centre (mm)", f"after a step of {step:.3g} Pa"
         )
-        status = f"Centre {mm(shape.height):.1f} mm high, {1e3 * shape.volume:.2f} L, {shape.pressure:.0f} Pa acting; c/K = {c / k:.2g} s."
+        status = (
+            f"Centre {mm(shape.height):.1f} mm high, {1e3 * shape.volume:.2f} L, "
+            f"{shape.pressure:.0f} Pa acting; c/K = {c / k:.2g} s."
+        )
         return [shapes.shape(shape, "at rest", within=room(shape)), response], status
 
     top = check.number("max_pressure", max_pressure, "positive")
@@ -134,7 +137,7 @@ def explore_mesh() -> Explorer:
 
 
 def explore_oscillator(exact: Callable[..., Any]) -> Explorer:
-    """One mass, let go 10 mm from rest: the solver against `exact(t, k, c, m)`, a fraction of that."""
+    """One mass, let go from rest, against `exact(t, k, c, m)`: the share of its offset left."""
     mesh = Mesh([[0, 0, 0], [0.1, 0, 0]], springs=[[0, 1]], fixed=[0])
 
     def draw(k: float, c: float, m: float) -> Drawn:
@@ -148,9 +151,8 @@ def explore_oscillator(exact: Callable[..., Any]) -> Explorer:
         plot.data[1].line = {"width": 1.5, "color": INK}
         plot.layout.yaxis.range = [-10.5, 10.5]
         gap = np.abs(solved - known).max()
-        return [
-            plot
-        ], f"Damping ratio {c / (2 * np.sqrt(k * m)):.2f}. The two differ by at most {gap:.0e} mm."
+        ratio = c / (2 * np.sqrt(k * m))
+        return [plot], f"Damping ratio {ratio:.2f}. The two differ by at most {gap:.0e} mm."
 
     return Explorer(
         draw,

@@ -23,7 +23,8 @@ from ._style import CONFIG, MIME
 
 CELL_SECONDS = 1800
 STYLE = """
-body { font: 16px/1.5 Helvetica, Arial, sans-serif; color: #26323c; max-width: 960px; margin: 2em auto; padding: 0 1em }
+body { font: 16px/1.5 Helvetica, Arial, sans-serif; color: #26323c }
+body { max-width: 960px; margin: 2em auto; padding: 0 1em }
 a { color: #0072b2; text-decoration: none }
 nav { display: flex; gap: 1.5em; flex-wrap: wrap; margin-bottom: 1em }
 .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(280px, 1fr)); gap: 1em }
@@ -74,7 +75,8 @@ def build(notebooks: list[Path], folder: Path, png: bool = True) -> Path:
 
 
 def _collect(notebooks: list[Path]) -> tuple[dict[str, tuple[Any, str]], list[str]]:
-    found, failures = {}, []
+    found: dict[str, tuple[Any, str]] = {}
+    failures = []
     print(f"Running {len(notebooks)} notebooks", flush=True)
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
     try:
@@ -131,7 +133,8 @@ def _page(title: str, body: str) -> str:
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<link rel="icon" href="data:,"><title>{escape(title)}</title><style>{STYLE}</style></head>\n<body>{body}</body></html>\n'
+        f'<link rel="icon" href="data:,"><title>{escape(title)}</title>'
+        f"<style>{STYLE}</style></head>\n<body>{body}</body></html>\n"
     )
 
 
@@ -166,9 +169,9 @@ def _index_page(numbers: list[str], folder: Path) -> str:
         cards.append(f'<a href="{stem}.html"><b>Fig. {number}</b> {title}{inside}</a>')
     return _page(
         "bladderlib: the thesis's figures",
-        "<h1>The thesis's figures, rebuilt</h1><p>After C. Almendariz, <i>Simulation of a Soft Body "
-        "Non-Grasp Manipulator Using a Spring-Mass-Damper Cloth Model</i> (MS thesis, UT Arlington, "
-        "2021). Every panel says whether it is <b>measured</b>, <b>simulated</b>, <b>synthetic</b> "
-        "(made from measurements) or <b>schematic</b>. Open one to turn it and zoom.</p>"
+        "<h1>The thesis's figures, rebuilt</h1><p>After C. Almendariz, <i>Simulation of a Soft "
+        "Body Non-Grasp Manipulator Using a Spring-Mass-Damper Cloth Model</i> (MS thesis, UT "
+        "Arlington, 2021). Every panel says whether it is <b>measured</b>, <b>simulated</b>, "
+        "<b>synthetic</b> (made from measurements) or <b>schematic</b>. Open one to turn it.</p>"
         '<div class="cards">\n' + "\n".join(cards) + "\n</div>",
     )

@@ -52,7 +52,8 @@ def shape(shape: Shape, title: str = "", color: str | None = None, within: Any =
     axes also take in the points `within`, so that several panels can share one scale.
     """
     check.instance("shape", shape, Shape)
-    rest, extra = shape.model.mesh, {}
+    rest = shape.model.mesh
+    extra: dict[str, Any] = {}
     traces = skin(shape)
     if color is not None and check.option("color", color, ("displacement", "strain")) == "strain":
         own = rest.family == "structural"

@@ -82,7 +82,8 @@ def compare(shape: Any, grid: Any, pitch: float = 0.009) -> Any:
         if abs(scan.spacing / pitch - 1) > PITCH_TOLERANCE:
             raise InputError(
                 f"grid: its dots are {1e3 * scan.spacing:.3g} mm apart, but pitch is "
-                f"{1e3 * pitch:g} mm. Give the true pitch, or repair a scan made by the thesis's script"
+                f"{1e3 * pitch:g} mm. Give the true pitch, or repair the scan if the thesis's "
+                "script made it"
             )
     # A scan does not say which corner of the bladder it starts in.
     tries = [found for turn in range(4) if (found := _posed(shape, grid, pitch, turn))]
@@ -118,7 +119,7 @@ def _posed(
 def _material_coordinates(grid: Grid, turn: int) -> Floats:
     """Each dot's offset from the centre, in pitches along the top's rows and columns."""
     rows, columns = grid.placed.shape
-    offsets = np.stack(np.mgrid[:rows, :columns], axis=-1) - [(rows - 1) / 2, (columns - 1) / 2]
+    offsets = np.moveaxis(np.mgrid[:rows, :columns], 0, -1) - [(rows - 1) / 2, (columns - 1) / 2]
     down, across = (np.nanmean(np.diff(grid.points, axis=a), axis=(0, 1)) for a in (0, 1))
     if np.cross(down, across) @ grid.up < 0:  # otherwise a dome could be posed as a dish
         offsets = offsets[..., ::-1]
