@@ -1,0 +1,49 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, settings
+
+import bladderlib as bl
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def expected():
+    """The independent implementation's node positions, by time or by case."""
+
+    def read(name, mesh):
+        table = pd.read_csv(Path(__file__).parent / "expected" / f"{name}.csv")
+        shapes = {}
+        for key, rows in table.groupby(table.columns[0]):
+            np.testing.assert_allclose(rows[["x0", "y0", "z0"]], mesh.points, atol=1e-8)
+            shapes[key] = rows[["x", "y", "z"]].to_numpy()
+        return shapes
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def small():
+    mesh = bl.box_mesh(4, 3, (0.3, 0.2, 0.1))
+    return bl.Bladder(mesh, bl.Springs(k=1000, c=800), mass=0.1785)
+
+
+@pytest.fixture(scope="session")
+def small_run(small):
+    return bl.simulate(small, bl.Schedule([0, 0.2], [50, 200]), 0.3)
+
+
+@pytest.fixture(scope="session")
+def scans():
+    return {kpa: bl.thesis.scan(kpa) for kpa in (101, 132)}

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import bladderlib as bl
+from bladderlib.dynamics._system import System
+
+THESIS = bl.thesis.case("A.3").model
+RIDGED = THESIS.replace({"k.ridge": 1000})
+
+
+def assert_stable(shape):
+    system = System(shape.model)
+    q = system.gather(shape.x)
+    matrix = system.tangent(q, 0.0, shape.commanded)
+    dense = matrix.sparse.toarray() + sum(np.outer(u, w) for u, w in matrix.low_rank)
+    assert np.abs(system.force(q, 0.0, shape.commanded)[0]).max() < 1e-7
+    assert np.linalg.eigvals(dense).real.min() > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [
+        ("thesis_500", THESIS),
+        ("thesis_hull_500", THESIS.replace({"air": bl.Air("thesis", "equal", "hull")})),
+        ("thesis_ridge_500", RIDGED),
+        ("regulated_500", THESIS.replace({"air": bl.Air()})),
+        ("sealed_26000", THESIS.replace({"air": bl.Air("sealed")})),
+    ],
+)
+def test_every_node_rests_where_the_independent_implementation_has_it(expected, name, model):
+    shape = bl.equilibrium(model, float(name.split("_")[-1]))
+    assert np.abs(shape.x - expected("equilibria", model.mesh)[name]).max() < 1e-6
+
+
+def test_from_cold_it_finds_the_shape_that_slow_loading_reaches(expected):
+    loaded = expected("a3", THESIS.mesh)[10]
+    assert np.abs(bl.equilibrium(THESIS, 0).x - loaded).max() < 1e-5
+
+
+def test_it_does_not_stop_on_the_saddle_that_ridge_springs_make():
+    assert_stable(bl.equilibrium(RIDGED, 0))
+
+
+def test_a_start_chooses_between_stable_shapes():
+    weightless = THESIS.replace({"gravity": 0, "air": bl.Air()})
+    dented = bl.equilibrium(THESIS, 0, start=bl.equilibrium(weightless, -5))
+    assert_stable(dented)
+    assert dented.volume < bl.equilibrium(THESIS, 0).volume - 1e-4
+
+
+@given(
+    n=st.integers(3, 5),
+    m=st.integers(3, 5),
+    k=st.floats(200, 1e5),
+    share=st.floats(0, 1),
+    law=st.sampled_from(["regulated", "sealed", "thesis"]),
+    area=st.sampled_from(["exact", "equal"]),
+)
+def test_the_sliders_whole_range_has_a_stable_shape(n, m, k, share, law, area):
+    model = bl.Bladder(bl.box_mesh(n, m), bl.Springs(k), air=bl.Air(law, area), mass=0.1785)
+    assert_stable(bl.equilibrium(model, share * min(10 * k, 31_000)))
+
+
+@pytest.mark.parametrize(
+    ("pressure", "words"), [(31_000, "inflates without bound"), (-3000, "inside out")]
+)
+def test_where_there_is_no_rest_shape_it_says_why(pressure, words):
+    with pytest.raises(bl.SolverError, match=f"no rest shape at {pressure} Pa.*{words}"):
+        bl.equilibrium(THESIS.replace({"air": bl.Air()}), pressure)
+
+
+def test_a_shape_below_the_plate_is_warned_of():
+    sheet = bl.Bladder(bl.sheet_mesh(5, (0.3, 0.3, 0.02)), bl.Springs(300), mass=0.5)
+    with pytest.warns(bl.ModelWarning, match="below the plate"):
+        bl.equilibrium(sheet, 0)
+
+
+@pytest.mark.parametrize(("pressure", "words"), [(np.inf, "finite"), (-2e5, "vacuum")])
+def test_a_bad_pressure_is_refused(pressure, words):
+    with pytest.raises(bl.InputError, match=words):
+        bl.equilibrium(THESIS.replace({"air": bl.Air("sealed")}), pressure)

@@ -1,0 +1,96 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import bladderlib as bl
+
+VERSION_1 = Path(__file__).parent / "samples" / "run_v1.npz"
+
+
+def altered(tmp_path, header=(), **arrays):
+    with np.load(VERSION_1) as archive:
+        values = dict(archive) | arrays
+    values["header"] = json.dumps(json.loads(str(values["header"])) | dict(header))
+    np.savez(tmp_path / "altered.npz", **{k: v for k, v in values.items() if v is not None})
+    return tmp_path / "altered.npz"
+
+
+def test_a_version_1_file_opens_whole():
+    mesh = bl.box_mesh(3, 3, (0.3, 0.2, 0.1))
+    k = {"structural": 1000, "shear": 400, "bend": 200, "ridge": 50}
+    springs = bl.Springs(k, c=np.linspace(700, 900, len(mesh.springs)))
+    model = bl.Bladder(mesh, springs, air=bl.Air("thesis", "equal"), mass=0.2, gravity=9.81)
+    again = bl.simulate(model, bl.Schedule([0, 0.2], [50, 200]), 0.3)
+
+    run = bl.load_run(VERSION_1)
+    assert (run.model, run.schedule) == (again.model, again.schedule)
+    np.testing.assert_allclose([run.x, run.v], [again.x, again.v], atol=1e-6)
+    np.testing.assert_allclose(bl.energy.audit(run), bl.energy.audit(again), atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["run.npz", "run", "new folder/blåsa.run"])
+def test_a_run_comes_back_from_the_very_name_given(small_run, tmp_path, name):
+    small_run.save(tmp_path / name)
+    assert bl.load_run(str(tmp_path / name)) == small_run
+    assert [file for file in tmp_path.rglob("*") if file.is_file()] == [tmp_path / name]
+
+
+def test_a_function_is_stored_as_its_samples(tmp_path):
+    model = bl.Bladder(bl.sheet_mesh(3), bl.Springs(1000, 800), mass=np.arange(1, 10) / 100)
+    bl.simulate(model, lambda t: 1000 * t * t, 0.2).save(tmp_path / "run.npz")
+    run = bl.load_run(tmp_path / "run.npz")
+    assert run.model == model
+    np.testing.assert_allclose(run.commanded, [0, 10, 40])
+
+
+def test_a_failed_save_leaves_the_earlier_run(small_run, tmp_path, monkeypatch):
+    def full_disk(stream, **arrays):
+        stream.write(b"half")
+        raise OSError(28, "No space left on device")
+
+    small_run.save(tmp_path / "run.npz")
+    monkeypatch.setattr(np, "savez", full_disk)
+    with pytest.raises(bl.InputError, match="No space left"):
+        small_run.save(tmp_path / "run.npz")
+    assert bl.load_run(tmp_path / "run.npz") == small_run
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_a_file_that_is_no_run_is_not_overwritten(small_run, tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(bl.InputError, match="not a saved run"):
+        small_run.save(notes)
+    assert notes.read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"header": {"version": 99}}, "version 99.*upgrade"),
+        ({"header": {"format": "other"}}, "not a saved run"),
+        ({"x": None}, "'x' is missing"),
+        ({"x": np.zeros((4, 2, 3))}, "x must have shape"),
+        ({"t": np.array([0, 1, np.nan, 3])}, "t must be finite"),
+        ({"t": np.array([0, 1, 2, {}], dtype=object)}, "allow_pickle=False"),
+    ],
+)
+def test_a_wrong_file_is_refused_by_cause(tmp_path, changes, words):
+    with pytest.raises(bl.InputError, match=f"altered.npz: .*{words}"):
+        bl.load_run(altered(tmp_path, **changes))
+
+
+@given(at=st.integers(0, VERSION_1.stat().st_size - 1), cut=st.booleans())
+def test_damage_is_never_read_as_another_run(tmp_path, at, cut):
+    data = bytearray(VERSION_1.read_bytes())
+    data[at] ^= 0x55
+    (file := tmp_path / "damaged.npz").write_bytes(data[:at] if cut else data)
+    try:
+        run = bl.load_run(file)
+    except bl.InputError as error:
+        assert "damaged.npz" in str(error)
+    else:
+        assert run == bl.load_run(VERSION_1)
