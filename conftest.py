@@ -21,7 +21,7 @@ def ends(control):
         return [False, True]
     return list(getattr(control, "options", None) or [control.min, control.max])
 
-explorers = [value for value in globals().values() if isinstance(value, Explorer)]
+explorers = {{value for value in globals().values() if isinstance(value, Explorer)}}
 assert len(explorers) == {count}, "give each explorer a name, so that it can be swept"
 for swept in explorers:
     for name, control in swept.controls.items():

@@ -21,13 +21,17 @@ def test_a_shape_for_paraview(small_run, tmp_path):
 
 
 def test_a_run_for_paraview(small_run, tmp_path):
-    frames = ElementTree.parse(write_paraview(small_run, tmp_path / "run.pvd")).findall(".//*[@file]")
+    frames = ElementTree.parse(write_paraview(small_run, tmp_path / "run.pvd")).findall(
+        ".//*[@file]"
+    )
     assert [float(frame.get("timestep")) for frame in frames] == [0, 0.1, 0.2, 0.3]
     last = meshio.read(tmp_path / frames[-1].get("file"))
     np.testing.assert_array_equal(last.point_data["velocity"], small_run.v[-1])
 
 
-@pytest.mark.parametrize(("write", "name"), [(write_paraview, "a.pvd"), (write_thesis_run, "a.txt")])
+@pytest.mark.parametrize(
+    ("write", "name"), [(write_paraview, "a.pvd"), (write_thesis_run, "a.txt")]
+)
 def test_nothing_is_overwritten_unasked(small_run, tmp_path, write, name):
     (file := tmp_path / name).write_text("mine")
     with pytest.raises(bl.InputError, match="already exists"):

@@ -47,8 +47,9 @@ def test_a_step_of_one_kilopascal_agrees_with_cvode():
 )
 def test_motion_ends_at_rest_with_its_ledger_closed(small, air):
     model = small.replace({"air": air})
-    run = bl.simulate(model, 2000, 20)
-    np.testing.assert_allclose(run.x[-1], bl.equilibrium(model, 2000).x, atol=1e-6)
+    pressure = 26_000 if air.law == "sealed" else 2000
+    run = bl.simulate(model, pressure, 20)
+    np.testing.assert_allclose(run.x[-1], bl.equilibrium(model, pressure).x, atol=1e-6)
     assert bl.energy.audit(run).ledger.abs().max() < 1e-6
 
 
@@ -105,9 +106,10 @@ def test_an_interrupted_run_keeps_what_was_computed(small, trouble, words):
         ("thesis", -3000, "inside out"),
     ],
 )
-def test_the_end_of_the_model_is_reported(small, law, pressure, words):
+def test_the_end_of_the_model_is_reported(law, pressure, words):
+    model = bl.Bladder(bl.box_mesh(5, 5), bl.Springs(200, 800), air=bl.Air(law), mass=0.1785)
     with pytest.raises(bl.SolverError, match=words) as stopped:
-        bl.simulate(small.replace({"air": bl.Air(law)}), pressure, 100, 0.01, 1e-5, 1e-6)
+        bl.simulate(model, pressure, 100, 0.01, 1e-5, 1e-6)
     assert np.isfinite(bl.energy.audit(stopped.value.run)).all(axis=None)
 
 

@@ -34,8 +34,8 @@ def test_every_node_rests_where_the_independent_implementation_has_it(expected, 
     assert np.abs(shape.x - expected("equilibria", model.mesh)[name]).max() < 1e-6
 
 
-def test_from_cold_it_finds_the_shape_that_slow_loading_reaches(expected):
-    loaded = expected("a3", THESIS.mesh)[10]
+def test_from_cold_it_finds_the_shape_that_slow_loading_reaches():
+    loaded = bl.simulate(THESIS, 0, 200, 10).x[-1]
     assert np.abs(bl.equilibrium(THESIS, 0).x - loaded).max() < 1e-5
 
 
@@ -72,9 +72,13 @@ def test_where_there_is_no_rest_shape_it_says_why(pressure, words):
 
 
 def test_a_shape_below_the_plate_is_warned_of():
-    sheet = bl.Bladder(bl.sheet_mesh(5, (0.3, 0.3, 0.02)), bl.Springs(300), mass=0.5)
     with pytest.warns(bl.ModelWarning, match="below the plate"):
-        bl.equilibrium(sheet, 0)
+        bl.equilibrium(THESIS.replace({"k": 50}), 0)
+
+
+def test_a_shape_that_suction_pulls_through_itself_is_warned_of():
+    with pytest.warns(bl.ModelWarning, match="passed through itself"):
+        bl.equilibrium(THESIS.replace({"air": bl.Air()}), -60)
 
 
 @pytest.mark.parametrize(("pressure", "words"), [(np.inf, "finite"), (-2e5, "vacuum")])

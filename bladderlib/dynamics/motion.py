@@ -12,9 +12,10 @@ from ..errors import InputError, Interrupted, SolverError
 from ._bdf import Integrator
 from ._linear import one_thread
 from ._system import Stalled, System
+from ._validity import warn_if_unphysical
 from .air import gauge
 from .model import Bladder
-from .results import Run, starting_point, warn_below_plate
+from .results import Run, starting_point
 from .schedule import Schedule
 
 MAX_OUTPUT_BYTES = 2 * 10**9
@@ -93,7 +94,7 @@ def simulate(
         message = f"stopped at t = {now:.6g} s of {t[-1]:g}: {cause}"
         raise SolverError(message, so_far()) from cause.__cause__
     run = so_far()
-    warn_below_plate(run)
+    warn_if_unphysical(run)
     return run
 
 

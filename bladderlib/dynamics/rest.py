@@ -12,9 +12,10 @@ from .._values import Floats
 from ..errors import SolverError
 from ._linear import Matrix, Solve, one_thread
 from ._system import Stalled, System
+from ._validity import warn_if_unphysical
 from .air import gauge
 from .model import Bladder
-from .results import Shape, starting_point, warn_below_plate
+from .results import Shape, starting_point
 
 MAX_ITERATIONS = 1000
 ROUNDING = 1e-14
@@ -49,7 +50,7 @@ def equilibrium(model: Bladder, pressure: float, start: Any = None) -> Shape:
     except (Stalled, ArpackError) as cause:
         raise SolverError(f"no rest shape at {pressure:g} Pa: {cause}") from None
     shape = Shape(model, system.nodal(q)[0], pressure)
-    warn_below_plate(shape)
+    warn_if_unphysical(shape)
     return shape
 
 

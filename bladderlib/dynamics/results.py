@@ -1,6 +1,5 @@
 """What the solvers return."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from .. import _checks as check
 from .._files import PathLike
 from .._values import Floats, Points, Value
-from ..errors import InputError, ModelWarning
+from ..errors import InputError
 from ..mesh import enclosed_volume, spring_lengths
 from ._system import Stalled, System
 from .model import Bladder
@@ -145,17 +144,3 @@ def starting_point(system: System, start: Any) -> Floats:
     except Stalled as fault:
         raise InputError(f"start: {fault}") from None
     return system.gather(x)
-
-
-def warn_below_plate(result: Shape | Run) -> None:
-    mesh = result.model.mesh
-    lowest = np.atleast_1d(result.x[..., 2].min(axis=-1))
-    below = lowest < -1e-9
-    if below.any() and mesh.volume > 0 and mesh.points[:, 2].min() >= 0:
-        when = f" from t = {result.t[below.argmax()]:g} s" if isinstance(result, Run) else ""
-        warnings.warn(
-            f"nodes are below the plate{when}, by up to {-1e3 * lowest.min():.3g} mm. "
-            "The model has no contact, so a real bladder would differ",
-            ModelWarning,
-            stacklevel=3,
-        )

@@ -72,7 +72,10 @@ def slider(name: str, value: float, low: float, high: float, step: float | None 
         "layout": {"width": "290px"},
     }
     if step is None:
-        span = {"min": np.log10(low), "max": np.log10(high), "step": 0.02}
+        # The browser snaps to whole steps from the low end, so one of them must land on `value`.
+        below = np.log10(value / low)
+        notch = below / np.ceil(below / 0.02) if below else 0.02
+        span = {"min": np.log10(low), "max": np.log10(high), "step": notch}
         return widgets.FloatLogSlider(
             value, **span, readout_format=".2f" if high < 10 else ".0f", **look
         )

@@ -1,0 +1,68 @@
+"""The first notebook as a reader meets it: in real JupyterLab, in a real browser."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from bladderlib.plots import export
+
+pytestmark = pytest.mark.skipif(not export.find_browser(), reason=export.NO_BROWSER)
+
+OPTIONS = [
+    "--no-browser",
+    "--allow-root",
+    "--ip=127.0.0.1",
+    "--expose-app-in-browser",
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+]
+TOP = """() => {
+    const plot = document.querySelector(".jupyter-widgets .js-plotly-plot");
+    const mesh = plot?._fullData?.find(trace => trace.type === "mesh3d");
+    return mesh && plot.querySelector("canvas") && Math.max(...mesh.z);
+}"""
+
+
+@pytest.fixture
+def lab(tmp_path):
+    """The address that `bladderlib lab` prints in an empty folder."""
+    folders = "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"
+    own = {name: str(tmp_path / f".{name}") for name in folders}
+    command = [sys.executable, "-m", "bladderlib", "lab", *OPTIONS]
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=os.environ | own, stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            found = (re.search(r"http://127\S+token=\w+", line) for line in server.stderr)
+            yield next(filter(None, found))[0]
+        finally:
+            server.terminate()
+            server.communicate(timeout=60)
+
+
+def test_the_pressure_slider_changes_the_drawn_mesh(lab):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=export.find_browser(), args=export.OFFLINE
+        )
+        page = browser.new_page(viewport={"width": 1400, "height": 2400})
+        page.set_default_timeout(180_000)
+        page.goto(lab)
+        page.wait_for_function(
+            "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
+        )
+        page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+        before = page.wait_for_function(TOP).json_value()
+
+        slider = page.locator(".widget-slider", has_text="pressure (Pa)").first
+        track = slider.locator(".noUi-base")
+        track.click(position={"x": 0.9 * track.bounding_box()["width"], "y": 2})
+        expect(slider.locator(".widget-readout")).not_to_have_text("500")
+        page.wait_for_function(f"({TOP})() > {before + 3}")
+        assert page.evaluate(TOP) > before + 3  # mm
+        browser.close()

@@ -1,0 +1,61 @@
+import subprocess
+import sys
+
+import nbformat
+import pytest
+
+from bladderlib import cli
+
+DRAW = "from bladderlib import plots\nplots.figure('2.1', plots.oscillator())"
+
+
+@pytest.fixture
+def series(tmp_path, monkeypatch):
+    """A short series of notebooks in place of the real one, and an empty folder to work in."""
+    bundle, work = tmp_path / "bundle", tmp_path / "work"
+    bundle.mkdir()
+    work.mkdir()
+    monkeypatch.setattr(cli, "bundled", lambda _: bundle)
+    monkeypatch.chdir(work)
+    monkeypatch.setenv("BROWSER_PATH", str(tmp_path / "no_browser"))
+
+    def add(name, source):
+        cells = [nbformat.v4.new_code_cell(source)]
+        nbformat.write(nbformat.v4.new_notebook(cells=cells), bundle / name)
+
+    return add, work
+
+
+def test_the_gallery_builds_offline_and_keeps_a_changed_notebook(series, capsys):
+    add, work = series
+    add("02_spring.ipynb", DRAW)
+    assert cli.main(["figures"]) == 0
+    assert "No PNGs" in capsys.readouterr().out
+    assert "fig_2_01.html" in (work / "figures/index.html").read_text("utf-8")
+    page = (work / "figures/fig_2_01.html").read_text("utf-8")
+    assert 'src="plotly.min.js"' in page and 'src="http' not in page
+
+    mine = work / "notebooks/02_spring.ipynb"
+    mine.write_text(changed := mine.read_text().replace("'2.1'", "'2.2'"))
+    assert cli.main(["figures"]) == 0
+    assert mine.read_text() == changed
+    assert (work / "figures/fig_2_02.html").exists()
+
+
+def test_a_failing_notebook_is_named_and_the_others_are_kept(series, capsys):
+    add, work = series
+    add("01_broken.ipynb", "1 / 0")
+    add("02_spring.ipynb", DRAW)
+    assert cli.main(["figures"]) == 1
+    error = capsys.readouterr().err
+    assert "01_broken.ipynb: a cell raised ZeroDivisionError" in error and "Traceback" not in error
+    assert (work / "figures/fig_2_01.html").exists()
+
+
+def test_importing_loads_no_plotting_or_camera_and_compiles_nothing():
+    check = """
+import sys, bladderlib
+assert not {"plotly", "ipywidgets", "pyrealsense2"} & set(sys.modules)
+assert not bladderlib.mesh.volume_and_areas.signatures
+"""
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
