@@ -20,7 +20,7 @@ def read(folder, content, **options):
     order=st.permutations(range(3)),
     header=st.sampled_from([None, "{}", "{} [mm]", "{} (mm)", "{}_mm", '"{}"']),
     case=st.sampled_from([str.lower, str.upper]),
-    title=st.sampled_from([[], ["Bladder 2, run 7", ""], ["# température 21.5"]]),
+    title=st.sampled_from([[], ["Bladder 2, run 7", ""], ["Scan 2 of 7 at 9 Pa"], ["# 21.5 °C"]]),
     end=st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
 )

@@ -3,9 +3,11 @@
 import csv
 import re
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +19,8 @@ from ..errors import InputError
 Row = tuple[int, list[str]]  # a line's number, and its cells
 SAMPLE = 200  # lines looked at to tell the separator, and the most that may stand above the numbers
 MISSING = {"", "nan", "na", "n/a", "#n/a", "null"}
-NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
+NUMBER = re.compile(r"[+-]?([0-9]+\.?|[0-9]*[.,][0-9]+)([eE][+-]?[0-9]+)?")
+SEPARATORS = ("\t", ";", "|", " ", ",")  # the earlier wins a tie
 COMMENT = ("#", "%", "//")
 
 
@@ -32,19 +35,15 @@ class Table:
 def read_table(file: Path) -> Table:
     numbered = lines(file)
     sample = list(islice(numbered, SAMPLE))
-    separator = max(
-        ["\t", ";", "|", " ", ","],
-        key=lambda mark: sum(
-            min(_numbers(c), 3) for _, c in _split(sample, mark) if _numbers(c) > 1
-        ),
-    )
+    separator = max(SEPARATORS, key=lambda mark: prod(_typical(list(_split(sample, mark)))[:2]))
     return split_table(_split(chain(sample, numbered), separator))
 
 
 def split_table(rows: Iterator[Row]) -> Table:
     """The numbers begin at the first row with three of them, or failing that with two."""
     head = list(islice(rows, SAMPLE))
-    data = [_numbers(cells) if not _is_comment(cells) else 0 for _, cells in head]
+    *_, width = _typical(head)
+    data = [0 if _is_title(cells, width) else _numbers(cells) for _, cells in head]
     first = next((i for least in (3, 2) for i, n in enumerate(data) if n >= least), len(head))
     # A damaged first row is data too, and must not be skipped as a title.
     while first and (
@@ -94,13 +93,29 @@ def _split(numbered: Iterable[tuple[int, str]], separator: str) -> Iterator[Row]
     for number, line in numbered:
         line = line.replace("\N{MINUS SIGN}", "-")
         if '"' in line and len(line) < csv.field_size_limit():
-            text = line.strip() if separator == " " else line
+            text = line.strip().replace("\t", " ") if separator == " " else line
             cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
         else:
             cells = line.split(None if separator == " " else separator)
         cells = [cell.strip() for cell in cells]
         if any(cells):
             yield number, cells
+
+
+def _typical(rows: list[Row]) -> tuple[int, int, int]:
+    """The commonest kind of row: how many there are, its numbers (2 or 3), and its width."""
+    kinds = Counter((min(_numbers(c), 3), len(c)) for _, c in rows if not _is_comment(c))
+    return max(
+        ((count, numbers, width) for (numbers, width), count in kinds.items() if numbers > 1),
+        key=lambda kind: (kind[0] * kind[1], -kind[2]),
+        default=(0, 0, 0),
+    )
+
+
+def _is_title(cells: list[str], width: int) -> bool:
+    """A title may hold numbers, as "Scan 2 of 7 at 125 Pa" does."""
+    wordy = not _is_number(cells[0]) and cells[0].lower() not in MISSING
+    return _is_comment(cells) or (wordy and len(cells) != width)
 
 
 def _is_number(cell: str) -> bool:
