@@ -4,16 +4,12 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
-  - anywidget
-  - ipywidgets
-  - jupyterlab
   - numba
   - numpy
   - pandas
-  - plotly
   - scikit-image
   - scipy
   - pip
-  # pip adds the rest, and pyrealsense2 on the platforms that have a wheel for it.
+  # pip adds JupyterLab and plotly, which must be recent, and pyrealsense2 where it has a wheel.
   - pip:
       - -e .[test]

@@ -64,6 +64,7 @@ def test_other_columns_are_passed_over_and_an_empty_cell_is_a_hole(tmp_path):
         ("x,y,z\n", {}, "no rows of numbers"),
         ("1,2,3\n1,2,3\n1,2", {}, "line 3: 2 values"),
         ("1,2,3\n1,2,oops\n", {}, "line 2: 'oops' is not a number"),
+        ("x,y,z\n#DIV/0!,2,3\n1,2,3\n", {}, "line 2: '#DIV/0!' is not a number"),
         ("1,2,3\n1,2,inf\n", {}, "line 2: 'inf' is not finite"),
         ("1,2,3,4\n1,2,3,4\n", {}, "4 columns"),
         ("x,y,y\n1,2,3\n", {}, "once each"),

@@ -21,6 +21,7 @@ SAMPLE = 200  # lines looked at to tell the separator, and the most that may sta
 MISSING = {"", "nan", "na", "n/a", "#n/a", "null"}
 NUMBER = re.compile(r"[+-]?([0-9]+\.?|[0-9]*[.,][0-9]+)([eE][+-]?[0-9]+)?")
 SEPARATORS = ("\t", ";", "|", " ", ",")  # the earlier wins a tie
+FAILED_FORMULA = re.compile(r"#(N/A|NV|[\w/]+[!?])", re.I)  # as #DIV/0!, which is no comment
 COMMENT = ("#", "%", "//")
 
 
@@ -127,4 +128,4 @@ def _numbers(cells: list[str]) -> int:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith(COMMENT) and cells[0].lower() not in MISSING
+    return cells[0].startswith(COMMENT) and not FAILED_FORMULA.fullmatch(cells[0])
