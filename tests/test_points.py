@@ -52,7 +52,7 @@ def test_the_thesis_layout_is_told_from_rows(tmp_path):
 
 
 def test_other_columns_are_passed_over_and_an_empty_cell_is_a_hole(tmp_path):
-    points = read(tmp_path, "id,z,note,x,y\n1,0.5,ok,0.1,0.2\n2,,lost,0.1,0.3\n")
+    points = read(tmp_path, "id,z,note,x,y\n1,0.5,ok,0.1,0.2\n2,,lost,0.1,0.3\nMean,1,,1,1")
     np.testing.assert_array_equal(points, [[0.1, 0.2, 0.5], [np.nan] * 3])
 
 
@@ -65,6 +65,7 @@ def test_other_columns_are_passed_over_and_an_empty_cell_is_a_hole(tmp_path):
         ("1,2,3\n1,2,3\n1,2", {}, "line 3: 2 values"),
         ("1,2,3\n1,2,oops\n", {}, "line 2: 'oops' is not a number"),
         ("x,y,z\n#DIV/0!,2,3\n1,2,3\n", {}, "line 2: '#DIV/0!' is not a number"),
+        ('0.5,2,3\n0.5,2,"1,159"\n', {}, "line 2: .*thousands separator"),
         ("1,2,3\n1,2,inf\n", {}, "line 2: 'inf' is not finite"),
         ("1,2,3,4\n1,2,3,4\n", {}, "4 columns"),
         ("x,y,y\n1,2,3\n", {}, "once each"),

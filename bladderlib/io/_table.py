@@ -22,6 +22,7 @@ MISSING = {"", "nan", "na", "n/a", "#n/a", "null"}
 NUMBER = re.compile(r"[+-]?([0-9]+\.?|[0-9]*[.,][0-9]+)([eE][+-]?[0-9]+)?")
 SEPARATORS = ("\t", ";", "|", " ", ",")  # the earlier wins a tie
 FAILED_FORMULA = re.compile(r"#(N/A|NV|[\w/]+[!?])", re.I)  # as #DIV/0!, which is no comment
+SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "min", "max", "std"}
 COMMENT = ("#", "%", "//")
 
 
@@ -60,7 +61,7 @@ def to_numbers(
 ) -> tuple[Floats, Indices]:
     """Some or all columns as floats, NaN where empty, and each row's line number."""
     values, numbers = array("d"), array("q")
-    width = 0
+    width, marks = 0, set[str]()
     for number, cells in rows:
         width = width or len(cells)
         if len(cells) != width and (
@@ -71,6 +72,12 @@ def to_numbers(
                 "Is the file cut off, or the row damaged?"
             )
         chosen = cells if columns is None else [cells[i] if i < len(cells) else "" for i in columns]
+        marks.update(filter("".join(chosen).__contains__, ".,"))
+        if len(marks) > 1:
+            raise InputError(
+                f"{file}, line {number}: its numbers hold both points and commas. "
+                "Save them with one decimal mark, and no thousands separator"
+            )
         values.extend([_number(cell, file, number) for cell in chosen])
         numbers.append(number)
     if not numbers:
@@ -128,4 +135,6 @@ def _numbers(cells: list[str]) -> int:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith(COMMENT) and not FAILED_FORMULA.fullmatch(cells[0])
+    if cells[0].startswith(COMMENT):
+        return not FAILED_FORMULA.fullmatch(cells[0])
+    return cells[0].lower().rstrip(":") in SUMMARIES

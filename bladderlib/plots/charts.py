@@ -40,9 +40,8 @@ def curves(
 
 def energy(table: pd.DataFrame, title: str = "") -> Plot:
     """The residual of `energy.audit` over time (Fig. 4.5)."""
-    return curves(
-        table.index, _column(table, "residual"), "time (s)", "kinetic energy − work (J)", title
-    ).update_yaxes(tickformat=".1e")
+    residual = 1e9 * _column(table, "residual")
+    return curves(table.index, residual, "time (s)", "kinetic energy − work (nJ)", title)
 
 
 def ledger(table: pd.DataFrame, title: str = "") -> Plot:
