@@ -86,7 +86,7 @@ def test_a_run_saved_by_the_listings(listed):
 def test_without_its_parameters_a_run_needs_a_model(listed, small):
     file, run = listed
     file.with_suffix(".mat").unlink()
-    with pytest.raises(bl.InputError, match="are missing.*model="):
+    with pytest.raises(bl.InputError, match=r"are missing.*model="):
         read_thesis_run(file)
     with pytest.raises(bl.InputError, match="89 nodes, but the model has 40"):
         read_thesis_run(file, small)
