@@ -14,7 +14,7 @@ from .dynamics.results import Run, Shape
 from .dynamics.schedule import Schedule
 from .dynamics.springs import Springs
 from .dynamics.storage import load_run
-from .errors import InputError, ModelWarning, SolverError
+from .errors import CameraError, InputError, ModelWarning, SolverError
 from .mesh import Mesh, box_mesh, sheet_mesh
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Air",
     "Bladder",
+    "CameraError",
     "InputError",
     "Mesh",
     "ModelWarning",

@@ -23,5 +23,9 @@ class Interrupted(SolverError, KeyboardInterrupt):
     """The user stopped a simulation. Left uncaught, it ends the program as Ctrl-C does."""
 
 
+class CameraError(RuntimeError):
+    """A camera, or the RealSense SDK, cannot be used. The message says what to try."""
+
+
 class ModelWarning(UserWarning):
     """A result solves the equations, but lies where they no longer describe a bladder."""

@@ -8,7 +8,8 @@ from scipy.spatial import KDTree
 from .._values import Floats, Indices
 from ..errors import InputError
 
-SEEDS = 5
+SEEDS = 8
+ALIKE = 2.5  # the greatest ratio between the strengths of neighbouring dots
 TOLERANCE = 0.35  # of the pitch: how far a dot may lie from where its neighbours expect it
 REACH = 4  # cells: the neighbours that have a say
 BLOCK = np.mgrid[-1:2, -1:2].reshape(2, -1).T
@@ -21,16 +22,29 @@ def find_lattice(xy: Floats, shape: tuple[int, int]) -> Indices:
     predict. So it follows rotation, perspective and bulge, steps over holes, and passes strays by.
     Columns run as nearly along x as the shape allows, and the lattice is never mirrored.
     """
+    return arrange(best_lattice(xy, shape, np.ones(len(xy))), xy, shape)
+
+
+def best_lattice(xy: Floats, shape: tuple[int, int], strength: Floats) -> Indices:
+    """The fullest lattice of any shape whose neighbouring dots are of like `strength`."""
     tree = KDTree(xy)
-    best = np.full((0, 0), -1)
-    for seed in _seeds(xy, tree):
-        if seed[4] in best:
-            continue
-        cells = _trim(_grow(xy, tree, seed, reach=max(shape) + 2))
+    best, tried = np.full((0, 0), -1), np.zeros(len(xy), dtype=bool)
+    seeds = regular_patches(xy, strength)
+    for _ in range(SEEDS):
+        if not len(seeds := seeds[~tried[seeds[:, 4]]]):
+            break
+        cells = _grow(xy, np.log(strength), tree, seeds[0], reach=2 * max(shape))
+        tried[cells[cells >= 0]] = True
+        cells = _trim(_unshear(cells))
         if (cells >= 0).sum() > (best >= 0).sum():
             best = cells
-        if (best >= 0).sum() > len(xy) / 2:
+        if sorted(best.shape) == sorted(shape) and (best >= 0).mean() > 0.9:
             break
+    return best
+
+
+def arrange(best: Indices, xy: Floats, shape: tuple[int, int]) -> Indices:
+    """That lattice, turned to have `shape`."""
     wanted = f"{shape[0]} × {shape[1]}"
     if not best.size:
         raise InputError(f"no {wanted} lattice: none of the {len(xy)} dots lie in a regular patch")
@@ -43,22 +57,23 @@ def find_lattice(xy: Floats, shape: tuple[int, int]) -> Indices:
     return _orient(best, xy, shape)
 
 
-def _seeds(xy: Floats, tree: KDTree) -> Indices:
-    """The most regular 3 × 3 patches, as (seeds, 9) point numbers."""
+def regular_patches(xy: Floats, strength: Floats) -> Indices:
+    """3 × 3 patches as (patches, 9) point numbers, the most regular first."""
     if len(xy) < 9:
         return np.zeros((0, 9), dtype=np.int64)
+    tree = KDTree(xy)
     steps = xy[tree.query(xy, k=9)[1][:, 1:]] - xy[:, None]
     first, length = steps[:, 0], np.linalg.norm(steps, axis=2)
     across = np.abs(np.einsum("pki,pi->pk", steps, first)) < 0.6 * length * length[:, :1]
     second = steps[np.arange(len(xy)), across.argmax(axis=1)]
     misses, patches = tree.query(xy[:, None] + BLOCK @ np.stack([first, second], axis=1))
     usable = across.any(axis=1) & (misses.max(axis=1) < TOLERANCE * length[:, 0])
+    usable &= strength[patches].max(axis=1) < ALIKE * strength[patches].min(axis=1)
     patches, misses = patches[usable], misses[usable].mean(axis=1) / length[usable, 0]
-    order = np.argsort(misses, kind="stable")
-    return patches[order[:: max(1, len(order) // (4 * SEEDS))][: 2 * SEEDS]]
+    return patches[np.argsort(misses, kind="stable")]
 
 
-def _grow(xy: Floats, tree: KDTree, seed: Indices, reach: int) -> Indices:
+def _grow(xy: Floats, level: Floats, tree: KDTree, seed: Indices, reach: int) -> Indices:
     centre = reach + REACH
     cells = np.full((2 * centre + 1,) * 2, -1)
     cells[tuple((centre + BLOCK).T)] = seed
@@ -77,12 +92,24 @@ def _grow(xy: Floats, tree: KDTree, seed: Indices, reach: int) -> Indices:
         maps = np.linalg.pinv(weighted @ design, hermitian=True) @ weighted @ xy[around]
         miss, found = tree.query(maps[:, 0])
         pitch = np.linalg.norm(maps[:, 1:], axis=2).min(axis=1, initial=np.inf)
-        good = np.flatnonzero((miss < TOLERANCE * pitch) & ~np.isin(found, cells))
+        usual = (weighted[:, 0] * level[around]).sum(axis=1) / weighted[:, 0].sum(axis=1)
+        alike = np.abs(level[found] - usual) < np.log(ALIKE)
+        good = np.flatnonzero((miss < TOLERANCE * pitch) & alike & ~np.isin(found, cells))
         good = good[np.argsort(miss[good])]
         good = good[np.unique(found[good], return_index=True)[1]]
         cells[i[good], j[good]] = found[good]
         leap = 1 if len(good) else leap + 1
     return cells
+
+
+def _unshear(cells: Indices) -> Indices:
+    """From a slant, a cell's diagonal can pass for its side. True sides give the tightest box."""
+    at = np.argwhere(cells >= 0)
+    shears = [[[1, a], [b, 1]] for a, b in ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1))]
+    to = min((at @ shear for shear in shears), key=lambda to: (np.ptp(to, axis=0) + 1).prod())
+    tight = np.full(np.ptp(to, axis=0) + 1, -1)
+    tight[tuple((to - to.min(axis=0)).T)] = cells[cells >= 0]
+    return tight
 
 
 def _trim(cells: Indices) -> Indices:

@@ -1,0 +1,80 @@
+"""Our own binary files: NumPy .npz archives of plain arrays, with a JSON header."""
+
+import json
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ._files import PathLike, atomic, readable
+from .errors import InputError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Archive:
+    """One kind of file. `noun` names it in the header, and in messages."""
+
+    noun: str
+    version: int
+    max_bytes: int
+
+    def write(self, file: Path, values: dict[str, Any], compress: bool = False) -> None:
+        values = {"format": f"bladderlib.{self.noun}", "version": self.version} | values
+        arrays = {name: a for name, a in values.items() if isinstance(a, np.ndarray)}
+        header = json.dumps({name: a for name, a in values.items() if name not in arrays})
+        save = np.savez_compressed if compress else np.savez
+        with atomic(file) as scratch, scratch.open("wb") as stream:
+            save(stream, allow_pickle=False, header=header, **arrays)
+
+    def read(self, path: PathLike, build: Callable[[dict[str, Any]], T]) -> T:
+        file = readable(path, self.max_bytes)
+        try:
+            with self._open(file) as archive:
+                values = self._header(archive)
+                if values["version"] not in range(1, self.version + 1):
+                    raise InputError(
+                        f"its format is version {values['version']}, and this bladderlib reads "
+                        f"up to version {self.version}; upgrade bladderlib"
+                    )
+                values |= {name: archive[name] for name in archive.files}
+            return build(values)
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from None
+        except Exception as error:  # zipfile, NumPy and json each fail in several ways of their own
+            cause = f"{error} is missing" if isinstance(error, KeyError) else error
+            raise InputError(f"{file}: the saved {self.noun} is damaged: {cause}") from error
+
+    def is_in(self, file: Path) -> bool:
+        try:
+            with self._open(file) as archive:
+                return bool(self._header(archive))
+        except Exception:
+            return False
+
+    def _open(self, file: Path) -> Any:
+        if not zipfile.is_zipfile(file):
+            raise InputError(f"it is not a saved {self.noun}, or its end is cut off")
+        return np.lib.npyio.NpzFile(file.open("rb"), own_fid=True, allow_pickle=False)
+
+    def _header(self, archive: Any) -> dict[str, Any]:
+        if sum(entry.file_size for entry in archive.zip.infolist()) > self.max_bytes:
+            raise InputError(f"it unpacks to more than the limit of {self.max_bytes / 1e9:g} GB")
+        header = json.loads(str(archive["header"])) if "header" in archive else {}
+        if header.get("format") != f"bladderlib.{self.noun}":
+            raise InputError(f"it is not a saved {self.noun}")
+        return header
+
+
+def flat(prefix: str, value: Any) -> dict[str, Any]:
+    """A dataclass's fields, as `prefix.name`."""
+    return {f"{prefix}.{field.name}": getattr(value, field.name) for field in fields(value)}
+
+
+def part(prefix: str, values: dict[str, Any]) -> dict[str, Any]:
+    """The inverse of `flat`."""
+    return {n.partition(".")[2]: a for n, a in values.items() if n.startswith(f"{prefix}.")}

@@ -1,0 +1,79 @@
+"""Round spots in an image, at every size and of either polarity."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+from skimage.filters import gaussian
+from skimage.transform import downscale_local_mean
+
+from .._values import Floats, Mask
+
+SIGMAS = (1.1, 1.6)  # px, in each halving of the image
+SIGNIFICANT = 3.5  # times the noise
+FAINT = 0.3  # of the strength of the spots around
+
+
+@dataclass(frozen=True)
+class Blobs:
+    """The spots of one size (`sigma`, in px) and `sign` (+1 for light): pixels and strengths."""
+
+    sigma: float
+    sign: int
+    xy: Floats
+    strength: Floats
+
+
+def find_blobs(gray: Floats, region: Mask | None, most: int, widest: float) -> Iterator[Blobs]:
+    """Peaks of the Hessian's weaker curvature, which an edge or a line does not have."""
+    step = 1
+    while step * SIGMAS[0] < widest / 2 and min(gray.shape) >= 8:
+        for sigma in SIGMAS:
+            smooth = gaussian(gray, sigma, preserve_range=True, truncate=3.5)
+            mean, spread = _curvatures(smooth)
+            # The floor is for drawn images, which have no noise but that of rounding.
+            noise = max(1.48 * np.median(np.abs(mean[::3, ::3])), 2e-4 * np.ptp(smooth))
+            for sign in (1, -1):
+                xy, strength = _peaks(-sign * mean - spread, SIGNIFICANT * noise)
+                xy = (xy + 1.5) * step - 0.5
+                if region is not None:
+                    at = np.rint(xy[:, ::-1]).astype(int).clip(0, np.array(region.shape) - 1)
+                    xy, strength = (a[region[tuple(at.T)]] for a in (xy, strength))
+                kept = _prominent(xy, strength, most)
+                yield Blobs(sigma * step, sign, xy[kept], strength[kept] * sigma**2)
+        height, width = gray.shape
+        gray, step = downscale_local_mean(gray[: height // 2 * 2, : width // 2 * 2], 2), 2 * step
+
+
+def _curvatures(a: Floats) -> tuple[Floats, Floats]:
+    """The Hessian's eigenvalues inside the border, as their mean and half their difference."""
+    xx = a[1:-1, 2:] + a[1:-1, :-2] - 2 * a[1:-1, 1:-1]
+    yy = a[2:, 1:-1] + a[:-2, 1:-1] - 2 * a[1:-1, 1:-1]
+    xy = (a[2:, 2:] + a[:-2, :-2] - a[2:, :-2] - a[:-2, 2:]) / 4
+    return (xx + yy) / 2, np.sqrt((xx - yy) ** 2 / 4 + xy**2)
+
+
+def _peaks(response: Floats, least: float) -> tuple[Floats, Floats]:
+    """Local maxima, each moved to the top of a parabola. Of two that tie, the first counts."""
+    y, x = np.nonzero(response[1:-1, 1:-1] > least)
+    y, x = y + 1, x + 1
+    for dy, dx in ((0, 1), (1, 0), (1, 1), (1, -1)):
+        top = (response[y, x] > response[y - dy, x - dx]) & (
+            response[y, x] >= response[y + dy, x + dx]
+        )
+        y, x = y[top], x[top]
+    peak = response[y, x]
+    before = np.column_stack([response[y, x - 1], response[y - 1, x]]) - peak[:, None]
+    after = np.column_stack([response[y, x + 1], response[y + 1, x]]) - peak[:, None]
+    return np.column_stack([x, y]) + (before - after) / (2 * (before + after)), peak
+
+
+def _prominent(xy: Floats, strength: Floats, most: int) -> Floats:
+    """The strongest spots, less those far fainter than several of their neighbours."""
+    kept = np.argsort(-strength)[:most]
+    for _ in range(2):
+        if len(kept) > 12:
+            around = strength[kept][KDTree(xy[kept]).query(xy[kept], k=13)[1]]
+            kept = kept[strength[kept] > FAINT * np.sort(around, axis=1)[:, -4]]
+    return kept

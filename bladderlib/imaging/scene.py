@@ -1,0 +1,188 @@
+"""What a depth camera would see of a marked surface."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from scipy import ndimage
+from scipy.interpolate import LinearNDInterpolator
+from scipy.spatial.transform import Rotation
+
+from .. import _checks as check
+from .._values import Floats, Points
+from ..errors import InputError
+from ..surface import Surface
+from .analysis import fit_surface
+from .frame import Frame, Intrinsics
+from .grid import Grid, lattice_shape, upright
+
+D435_COLOR = Intrinsics(640, 480, 613.2, 613.2, 319.9, 239.2)
+SKIN, TABLE = np.array([110, 150, 178]), np.array([74, 68, 62])
+WHITE, BLACK = np.array([250, 250, 245]), np.array([22, 22, 26])
+TABLE_BELOW = 0.127  # m behind the surface's furthest point
+HOLE_SIZE = 1.5  # px: holes and depth noise come in patches, as a stereo camera's do
+
+
+class Scene:
+    """A marked surface under a camera, to `render` or to pass to `capture` in a camera's place.
+
+    `surface` is a simulated Shape, whose top gets `shape` dots `pitch` m apart, and whose
+    undeformed top is `distance` m from the camera. Or it is a Grid, which is smoothed and keeps
+    its own dots; one in the camera's frame keeps its place as well.
+
+    turn, tilt  about the camera's axis and about x, in radians
+    dot, dark   the dots' width in m, and whether they are black and not white
+    missing     the share of the dots that have rubbed off
+    speckles    how many stray spots there are, of the dots' own size and colour
+    noise       the depth's standard deviation in m
+    holes       the share of the pixels that have no depth
+
+    `dots` is the truth: a Grid in the camera's frame, with NaN for the missing dots.
+    """
+
+    def __init__(
+        self,
+        surface: Any,
+        *,
+        shape: tuple[int, int] = (32, 32),
+        pitch: float = 0.009,
+        distance: float = 0.55,
+        turn: float = 0.0,
+        tilt: float = 0.0,
+        dot: float = 0.002,
+        dark: bool = False,
+        missing: float = 0.0,
+        speckles: int = 0,
+        noise: float = 0.001,
+        holes: float = 0.02,
+        seed: int = 0,
+    ) -> None:
+        self._ink = BLACK if dark else WHITE
+        self._noise = check.number("noise", noise, "non-negative")
+        self._holes = _share("holes", holes)
+        self._rng = rng = np.random.default_rng(check.count("seed", seed, 0))
+        distance = check.number("distance", distance, "positive")
+        if isinstance(surface, Grid):
+            markers, places, label = _from_grid(surface, distance)
+        else:
+            markers, places, label = _from_shape(surface, lattice_shape(shape), pitch, distance)
+        angles = [check.number("turn", turn), check.number("tilt", tilt)]
+        middle = markers.mean(axis=(0, 1))
+        markers = (markers - middle) @ Rotation.from_euler("zx", angles).as_matrix().T + middle
+        if markers[..., 2].min() < 0.01:
+            raise InputError("surface reaches the camera; raise distance")
+        self._surface = face = Surface(markers)
+
+        gone = rng.permutation(places[0].size) < round(_share("missing", missing) * places[0].size)
+        points = np.where(gone.reshape(*places[0].shape, 1), np.nan, face(*places))
+        self.dots = Grid(points, label=label)
+        if check.count("speckles", speckles, 0) > 10_000:
+            raise InputError(f"speckles: {speckles:,} is over the limit of 10,000")
+        spots = np.hstack([places.reshape(2, -1)[:, ~gone], rng.uniform(-0.5, 0.5, (2, speckles))])
+        along = face(*spots, du=1)
+        along /= np.linalg.norm(along, axis=1, keepdims=True)
+        radii = np.stack([along, np.cross(face.normal(*spots), along)], axis=1)
+        self._spots, self._radii = face(*spots), radii * check.number("dot", dot, "positive") / 2
+        self._view = lru_cache(maxsize=4)(self._trace)
+
+    def render(self, intrinsics: Intrinsics = D435_COLOR) -> Frame:
+        """A frame, with new noise each time. The default is a D435's colour image, 640 × 480."""
+        check.instance("intrinsics", intrinsics, Intrinsics)
+        color, counts = self._color(intrinsics), self._counts(intrinsics)
+        return Frame(color, 0.001 * counts, intrinsics, 0.001, self.dots.label)
+
+    def __repr__(self) -> str:
+        return f"Scene({self.dots.label}, {self.dots.placed.sum()} dots)"
+
+    def _color(self, lens: Intrinsics) -> Any:
+        clean = self._view(lens, 0.0)[0]
+        grain = 2 * self._rng.standard_normal((*clean.shape[:2], 1), dtype=np.float32)
+        return (clean + grain + 0.5).clip(0, 255).astype(np.uint8)
+
+    def _counts(self, lens: Intrinsics, offset: float = 0.0) -> Any:
+        """Depth in whole millimetres, from a camera `offset` m along x."""
+        clean = self._view(lens, offset)[1]
+        white = self._rng.standard_normal((2, *clean.shape), dtype=np.float32)
+        error, gaps = ndimage.gaussian_filter(white, HOLE_SIZE, axes=(1, 2))
+        counts = np.rint(1e3 * (clean + error * (self._noise / error.std()))).clip(1, 65535)
+        if self._holes:
+            counts[gaps < np.quantile(gaps[::2, ::2], self._holes)] = 0
+        return counts.astype(np.uint16)
+
+    def _trace(self, lens: Intrinsics, offset: float) -> tuple[Floats, Floats]:
+        """The colour and depth images without noise."""
+        u, v = np.meshgrid(*[np.linspace(-0.5, 0.5, 64)] * 2)
+        points = self._surface(u, v).reshape(-1, 3) - [offset, 0, 0]
+        facing = np.abs(self._surface.normal(u, v)[..., 2]).ravel()
+        y, x = np.mgrid[: lens.height, : lens.width]
+        # Across a flat triangle it is 1/z that is linear in the image.
+        known = np.column_stack([1 / points[:, 2], facing])
+        inverse, facing = LinearNDInterpolator(lens.project(points), known)(x, y).transpose(2, 0, 1)
+        on = np.isfinite(inverse)
+        depth = np.where(on, 1 / inverse, points[:, 2].max() + TABLE_BELOW)
+        color = np.where(on[..., None], SKIN, TABLE)
+        color = color + self._coverage(lens, offset)[..., None] * (self._ink - color)
+        light = (0.6 + 0.4 * x / lens.width) * np.where(on, 0.3 + 0.7 * facing, 1)
+        color = ndimage.gaussian_filter(color * light[..., None], 0.5, axes=(0, 1))
+        return color.astype(np.float32), depth.astype(np.float32)
+
+    def _coverage(self, lens: Intrinsics, offset: float) -> Floats:
+        """The share of each pixel that is ink, from 4 × 4 samples."""
+        spots = self._spots - [offset, 0, 0]
+        centres = lens.project(spots)
+        ellipses = lens.project(spots[:, None] + self._radii) - centres[:, None]
+        ink = np.zeros((lens.height, lens.width))
+        for centre, axes, back in zip(centres, ellipses, np.linalg.pinv(ellipses), strict=True):
+            reach = np.linalg.norm(axes, axis=0) + 1
+            low = np.maximum(np.floor(centre - reach), 0).astype(int)
+            high = np.minimum(np.ceil(centre + reach) + 1, [lens.width, lens.height]).astype(int)
+            if (high > low).all():
+                y, x = (np.mgrid[4 * low[1] : 4 * high[1], 4 * low[0] : 4 * high[0]] - 1.5) / 4
+                radius = np.linalg.norm((np.dstack([x, y]) - centre) @ back, axis=2)
+                inside = (0.5 + 4 * (1 - radius) / np.linalg.norm(back, axis=0).mean()).clip(0, 1)
+                patch = ink[low[1] : high[1], low[0] : high[0]]
+                patch += inside.reshape(len(patch), 4, -1, 4).mean(axis=(1, 3))
+        return ink.clip(0, 1)
+
+
+def _share(name: str, value: float) -> float:
+    if (share := check.number(name, value, "non-negative")) > 1:
+        raise InputError(f"{name} is a share, from 0 to 1, not {share:g}")
+    return share
+
+
+def _from_shape(
+    surface: Any, shape: tuple[int, int], pitch: float, distance: float
+) -> tuple[Points, Floats, str]:
+    """Markers in the camera's frame, each dot's (u, v) on their spline, and the label."""
+    if np.ndim(getattr(surface, "top", None)) != 3 or not hasattr(surface, "model"):
+        raise InputError(f"surface must be a Shape or a Grid, not {type(surface).__name__}")
+    mesh = surface.model.mesh
+    flat = mesh.points[mesh.top]
+    sides = np.linalg.norm([flat[-1, 0] - flat[0, 0], flat[0, -1] - flat[0, 0]], axis=1)
+    spans = (np.array(shape) - 1) * check.number("pitch", pitch, "positive") / sides
+    if (spans >= 1).any():
+        raise InputError(f"{shape[0]} × {shape[1]} dots at a pitch of {pitch:g} m overrun the top")
+    axes = (np.linspace(-span / 2, span / 2, n) for span, n in zip(spans, shape, strict=True))
+    markers = (surface.top - flat.mean(axis=(0, 1))) * [1, -1, -1] + [0, 0, distance]
+    return markers, np.array(np.meshgrid(*axes, indexing="ij")), "simulated"
+
+
+def _from_grid(grid: Grid, distance: float) -> tuple[Points, Floats, str]:
+    if grid.up[2] > -0.5 or np.nanmin(grid.points[..., 2]) < 0.05:
+        standing = (grid.points - np.nanmean(grid.points, axis=(0, 1))) @ upright(grid.up).T
+        grid = Grid(standing * [1, -1, -1] + [0, 0, distance])
+    smooth = Surface(fit_surface(grid).resample(33))(*_even(grid.placed.shape))
+    # The skin goes on for one pitch beyond the outer dots.
+    markers = np.pad(smooth, [(1, 1), (1, 1), (0, 0)], mode="reflect", reflect_type="odd")
+    places = _even(markers.shape[:2])[:, 1:-1, 1:-1]
+    # Slide each dot over the smooth surface, to where the camera saw the real one.
+    seen = grid.points * smooth[..., 2:] / grid.points[..., 2:]
+    face = Surface(markers)
+    steps = np.stack([face(*places, du=1), face(*places, dv=1), smooth], axis=-1)
+    slide = np.linalg.solve(steps, np.nan_to_num(seen - smooth)[..., None])[..., :2, 0]
+    return markers, (places + np.moveaxis(slide, -1, 0)).clip(-0.5, 0.5), "synthetic"
+
+
+def _even(shape: tuple[int, ...]) -> Floats:
+    return np.array(np.meshgrid(*(np.linspace(-0.5, 0.5, n) for n in shape), indexing="ij"))
