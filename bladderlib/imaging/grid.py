@@ -96,15 +96,11 @@ def to_grid(points: Any, shape: tuple[int, int] = (32, 32), up: Any = None) -> G
     cells = find_lattice(distinct @ upright(up)[:2].T * [1, -1], shape)
 
     dots = np.where(cells[..., None] >= 0, distinct[cells], np.nan)
-    limit = OFF_SURFACE * np.nanmedian(np.concatenate(link_lengths(dots), axis=None))
+    limit = _limit(dots)
     miss, nearest = KDTree(distinct).query(_robust_surface(dots, limit))
     kept = miss < limit
     dots = np.where(kept[..., None], distinct[nearest], np.nan)
-    if kept.sum() < kept.size / 2:
-        raise InputError(
-            f"points: only {kept.sum()} of {kept.size} dots lie within {1e3 * limit:.2g} mm of a "
-            "smooth surface. The depths are too noisy for this pitch"
-        )
+    _require_half(kept, limit)
     return Grid(dots, up, np.delete(distinct, nearest[kept], axis=0))
 
 
@@ -165,6 +161,26 @@ def rim(grid: Grid) -> Points:
     ring = np.ones_like(grid.placed)
     ring[1:-1, 1:-1] = False
     return np.where(grid.placed[..., None], grid.points, fitted)[ring]
+
+
+def off_surface(dots: Points) -> Mask:
+    """Which dots of a lattice `to_grid` would reject."""
+    limit = _limit(dots)
+    miss = np.linalg.norm(dots - _robust_surface(dots, limit), axis=2)
+    _require_half(miss < limit, limit)
+    return miss >= limit
+
+
+def _limit(dots: Points) -> float:
+    return float(OFF_SURFACE * np.nanmedian(np.concatenate(link_lengths(dots), axis=None)))
+
+
+def _require_half(kept: Mask, limit: float) -> None:
+    if kept.sum() < kept.size / 2:
+        raise InputError(
+            f"only {kept.sum()} of {kept.size} dots lie within {1e3 * limit:.2g} mm of a "
+            "smooth surface. The depths are too noisy for this pitch"
+        )
 
 
 def _robust_surface(dots: Points, limit: float) -> Points:

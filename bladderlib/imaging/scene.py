@@ -16,11 +16,16 @@ from .analysis import fit_surface
 from .frame import Frame, Intrinsics
 from .grid import Grid, lattice_shape, upright
 
-D435_COLOR = Intrinsics(640, 480, 613.2, 613.2, 319.9, 239.2)
 SKIN, TABLE = np.array([110, 150, 178]), np.array([74, 68, 62])
 WHITE, BLACK = np.array([250, 250, 245]), np.array([22, 22, 26])
 TABLE_BELOW = 0.127  # m behind the surface's furthest point
 HOLE_SIZE = 1.5  # px: holes and depth noise come in patches, as a stereo camera's do
+
+
+def d435_color(width: int, height: int) -> Intrinsics:
+    """A typical D435's colour camera, whose field of view from top to bottom is fixed."""
+    focal = 613.2 * height / 480
+    return Intrinsics(width, height, focal, focal, width / 2 - 0.1, height / 2 - 0.8)
 
 
 class Scene:
@@ -83,10 +88,11 @@ class Scene:
         along /= np.linalg.norm(along, axis=1, keepdims=True)
         radii = np.stack([along, np.cross(face.normal(*spots), along)], axis=1)
         self._spots, self._radii = face(*spots), radii * check.number("dot", dot, "positive") / 2
-        self._view = lru_cache(maxsize=4)(self._trace)
+        self._view, self._picture = (lru_cache(maxsize=2)(f) for f in (self._trace, self._paint))
 
-    def render(self, intrinsics: Intrinsics = D435_COLOR) -> Frame:
+    def render(self, intrinsics: Intrinsics | None = None) -> Frame:
         """A frame, with new noise each time. The default is a D435's colour image, 640 × 480."""
+        intrinsics = d435_color(640, 480) if intrinsics is None else intrinsics
         check.instance("intrinsics", intrinsics, Intrinsics)
         color, counts = self._color(intrinsics), self._counts(intrinsics)
         return Frame(color, 0.001 * counts, intrinsics, 0.001, self.dots.label)
@@ -95,13 +101,13 @@ class Scene:
         return f"Scene({self.dots.label}, {self.dots.placed.sum()} dots)"
 
     def _color(self, lens: Intrinsics) -> Any:
-        clean = self._view(lens, 0.0)[0]
+        clean = self._picture(lens)
         grain = 2 * self._rng.standard_normal((*clean.shape[:2], 1), dtype=np.float32)
         return (clean + grain + 0.5).clip(0, 255).astype(np.uint8)
 
     def _counts(self, lens: Intrinsics, offset: float = 0.0) -> Any:
         """Depth in whole millimetres, from a camera `offset` m along x."""
-        clean = self._view(lens, offset)[1]
+        clean = self._view(lens, offset)[0]
         white = self._rng.standard_normal((2, *clean.shape), dtype=np.float32)
         error, gaps = ndimage.gaussian_filter(white, HOLE_SIZE, axes=(1, 2))
         counts = np.rint(1e3 * (clean + error * (self._noise / error.std()))).clip(1, 65535)
@@ -110,7 +116,7 @@ class Scene:
         return counts.astype(np.uint16)
 
     def _trace(self, lens: Intrinsics, offset: float) -> tuple[Floats, Floats]:
-        """The colour and depth images without noise."""
+        """Depth without noise, and how squarely the surface faces the camera (NaN beside it)."""
         u, v = np.meshgrid(*[np.linspace(-0.5, 0.5, 64)] * 2)
         points = self._surface(u, v).reshape(-1, 3) - [offset, 0, 0]
         facing = np.abs(self._surface.normal(u, v)[..., 2]).ravel()
@@ -118,19 +124,23 @@ class Scene:
         # Across a flat triangle it is 1/z that is linear in the image.
         known = np.column_stack([1 / points[:, 2], facing])
         inverse, facing = LinearNDInterpolator(lens.project(points), known)(x, y).transpose(2, 0, 1)
-        on = np.isfinite(inverse)
-        depth = np.where(on, 1 / inverse, points[:, 2].max() + TABLE_BELOW)
-        color = np.where(on[..., None], SKIN, TABLE)
-        color = color + self._coverage(lens, offset)[..., None] * (self._ink - color)
-        light = (0.6 + 0.4 * x / lens.width) * np.where(on, 0.3 + 0.7 * facing, 1)
-        color = ndimage.gaussian_filter(color * light[..., None], 0.5, axes=(0, 1))
-        return color.astype(np.float32), depth.astype(np.float32)
+        depth = np.nan_to_num(1 / inverse, nan=points[:, 2].max() + TABLE_BELOW)
+        return depth.astype(np.float32), facing
 
-    def _coverage(self, lens: Intrinsics, offset: float) -> Floats:
+    def _paint(self, lens: Intrinsics) -> Floats:
+        """The colour image without noise, lit from one side."""
+        facing = self._view(lens, 0.0)[1]
+        on = np.isfinite(facing)
+        color = np.where(on[..., None], SKIN, TABLE)
+        color = color + self._coverage(lens)[..., None] * (self._ink - color)
+        light = np.linspace(0.6, 1, lens.width) * np.where(on, 0.3 + 0.7 * facing, 1)
+        color = ndimage.gaussian_filter(color * light[..., None], 0.5, axes=(0, 1))
+        return color.astype(np.float32)
+
+    def _coverage(self, lens: Intrinsics) -> Floats:
         """The share of each pixel that is ink, from 4 × 4 samples."""
-        spots = self._spots - [offset, 0, 0]
-        centres = lens.project(spots)
-        ellipses = lens.project(spots[:, None] + self._radii) - centres[:, None]
+        centres = lens.project(self._spots)
+        ellipses = lens.project(self._spots[:, None] + self._radii) - centres[:, None]
         ink = np.zeros((lens.height, lens.width))
         for centre, axes, back in zip(centres, ellipses, np.linalg.pinv(ellipses), strict=True):
             reach = np.linalg.norm(axes, axis=0) + 1
