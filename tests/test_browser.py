@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -34,15 +35,19 @@ def lab(tmp_path):
     folders = "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"
     own = {name: str(tmp_path / f".{name}") for name in folders}
     command = [sys.executable, "-m", "bladderlib", "lab", *OPTIONS]
-    with subprocess.Popen(
-        command, cwd=tmp_path, env=os.environ | own, stderr=subprocess.PIPE, text=True
-    ) as server:
+    log = tmp_path / "lab.log"
+    with (
+        log.open("w") as stream,
+        subprocess.Popen(command, cwd=tmp_path, env=os.environ | own, stderr=stream) as server,
+    ):
         try:
-            found = (re.search(r"http://127\S+token=\w+", line) for line in server.stderr)
-            yield next(filter(None, found))[0]
+            while not (address := re.search(r"(http://127\S+token=\w+)\s", log.read_text())):
+                assert server.poll() is None, log.read_text()
+                time.sleep(0.2)
+            yield address[1]
         finally:
             server.terminate()
-            server.communicate(timeout=60)
+            print(log.read_text())
 
 
 def test_the_pressure_slider_changes_the_drawn_mesh(lab):
@@ -52,6 +57,7 @@ def test_the_pressure_slider_changes_the_drawn_mesh(lab):
         )
         page = browser.new_page(viewport={"width": 1400, "height": 2400})
         page.set_default_timeout(180_000)
+        page.on("console", lambda message: print(message.text[:300]))
         page.goto(lab)
         page.wait_for_function(
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"

@@ -64,7 +64,7 @@ def _names_intrinsics(file: Path) -> bool:
 
 
 def _open3d(values: Any) -> Lens:
-    values = values["intrinsic"] if "intrinsic" in values else values
+    values = dict(values).get("intrinsic", values)
     matrix = check.shaped("intrinsic_matrix", values["intrinsic_matrix"], (9,))
     if matrix[[1, 2, 3, 5]].any() or matrix[8] != 1:
         raise InputError(

@@ -64,9 +64,11 @@ def offered(device: Any, kind: str) -> list[tuple[Any, Any]]:
 
 
 @contextmanager
-def started(streams: Streams, opened: Callable[[], None] = lambda: None) -> Iterator[Any]:
+def started(
+    streams: Streams, room: int = 4, opened: Callable[[], None] = lambda: None
+) -> Iterator[Any]:
     """A queue of the streams' frames. Whatever happens, the sensors are released afterwards."""
-    queue = sdk().frame_queue(4, True)
+    queue = sdk().frame_queue(room, True)
     sensors: dict[str, tuple[Any, list[Any]]] = {}
     for sensor, profile in streams.values():  # some cameras give both streams from one sensor
         sensors.setdefault(sensor.name, (sensor, []))[1].append(profile)

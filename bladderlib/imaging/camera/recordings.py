@@ -14,6 +14,7 @@ from . import _sdk
 from .live import frame_counts
 
 MAX_BYTES = 100 * 10**9
+ROOM = 10_000  # frames in the queue: playback deadlocks if that fills
 ANY_IMAGE = """
 select 1 from messages join topics on topics.id = topic_id where name like '%/image/data%' limit 1
 """
@@ -52,9 +53,9 @@ def _play(device: Any, warmup: int, frames: int) -> Frame:
         return bool(device.current_status().name == "stopped")
 
     # Unpaused, it would begin to play as the first sensor starts, and the second would miss frames.
-    with _sdk.started(streams, opened=device.pause) as queue:
+    with _sdk.started(streams, ROOM, opened=device.pause) as queue:
         device.resume()
         last = deque(islice(_sdk.pairs(queue, streams, ended), warmup + frames), maxlen=frames)
-        if not last:
-            raise InputError(f"the recording holds no frames of {' with '.join(streams)}")
-        return median_frame([_sdk.to_frame(pair, _sdk.label_of(device)) for pair in last])
+    if not last:
+        raise InputError(f"the recording holds no frames of {' with '.join(streams)}")
+    return median_frame([_sdk.to_frame(pair, _sdk.label_of(device)) for pair in last])
