@@ -15,6 +15,22 @@ from ._style import CONFIG, RED, text
 Draw = Callable[..., tuple[Sequence[go.Figure], str]]
 
 
+class LiveFigure(go.FigureWidget):
+    """A finished figure that reaches the browser in one message.
+
+    Plotly's own opens empty and sends its data next. A busy browser can draw it in between, and
+    never draws it again.
+    """
+
+    def __init__(self, figure: go.Figure) -> None:
+        super().__init__(figure)
+        self._config: dict[str, Any] = self._config | CONFIG
+        super().open()
+
+    def open(self) -> None:
+        """Put off until the end of `__init__`."""
+
+
 class Explorer(widgets.VBox):
     """Controls, a line of status, and a figure.
 
@@ -28,9 +44,7 @@ class Explorer(widgets.VBox):
         self.status = widgets.HTML()
         self.error: Exception | None = None
         self._drawn = self._compute()
-        # A FigureWidget that is laid out after it is made loses that layout when the page reloads.
-        self.figure = go.FigureWidget(go.Figure(*self._drawn))
-        self.figure._config = self.figure._config | CONFIG
+        self.figure = LiveFigure(go.Figure(*self._drawn))
         row = widgets.HBox(list(controls.values()), layout={"flex_flow": "row wrap"})
         super().__init__([row, self.status, self.figure])
         for control in controls.values():
