@@ -17,12 +17,22 @@ FAINT = 0.3  # of the strength of the spots around
 
 @dataclass(frozen=True)
 class Blobs:
-    """The spots of one size (`sigma`, in px) and `sign` (+1 for light): pixels and strengths."""
+    """The spots of one size (`sigma`, in px) and `sign` (+1 for light), the strongest first."""
 
     sigma: float
     sign: int
     xy: Floats
     strength: Floats
+
+    def prominent(self) -> "Blobs":
+        """Without the spots that are far fainter than several of their neighbours."""
+        xy, strength = self.xy, self.strength
+        for _ in range(2):
+            if len(xy) > 12:
+                around = strength[KDTree(xy).query(xy, k=13)[1]]
+                kept = strength > FAINT * np.sort(around, axis=1)[:, -4]
+                xy, strength = xy[kept], strength[kept]
+        return Blobs(self.sigma, self.sign, xy, strength)
 
 
 def find_blobs(gray: Floats, region: Mask | None, most: int, widest: float) -> Iterator[Blobs]:
@@ -32,15 +42,18 @@ def find_blobs(gray: Floats, region: Mask | None, most: int, widest: float) -> I
         for sigma in SIGMAS:
             smooth = gaussian(gray, sigma, preserve_range=True, truncate=3.5)
             mean, spread = _curvatures(smooth)
-            # The floor is for drawn images, which have no noise but that of rounding.
+            # A drawn image has no noise but that of rounding, hence the floor.
             noise = max(1.48 * np.median(np.abs(mean[::3, ::3])), 2e-4 * np.ptp(smooth))
             for sign in (1, -1):
-                xy, strength = _peaks(-sign * mean - spread, SIGNIFICANT * noise)
+                response = -sign * mean - spread
+                # Dots that fill the image would be taken for its noise.
+                least = min(SIGNIFICANT * noise, 0.2 * response.max(initial=0))
+                xy, strength = _peaks(response, least)
                 xy = (xy + 1.5) * step - 0.5
                 if region is not None:
                     at = np.rint(xy[:, ::-1]).astype(int).clip(0, np.array(region.shape) - 1)
                     xy, strength = (a[region[tuple(at.T)]] for a in (xy, strength))
-                kept = _prominent(xy, strength, most)
+                kept = np.argsort(-strength)[:most]
                 yield Blobs(sigma * step, sign, xy[kept], strength[kept] * sigma**2)
         height, width = gray.shape
         gray, step = downscale_local_mean(gray[: height // 2 * 2, : width // 2 * 2], 2), 2 * step
@@ -67,13 +80,3 @@ def _peaks(response: Floats, least: float) -> tuple[Floats, Floats]:
     before = np.column_stack([response[y, x - 1], response[y - 1, x]]) - peak[:, None]
     after = np.column_stack([response[y, x + 1], response[y + 1, x]]) - peak[:, None]
     return np.column_stack([x, y]) + (before - after) / (2 * (before + after)), peak
-
-
-def _prominent(xy: Floats, strength: Floats, most: int) -> Floats:
-    """The strongest spots, less those far fainter than several of their neighbours."""
-    kept = np.argsort(-strength)[:most]
-    for _ in range(2):
-        if len(kept) > 12:
-            around = strength[kept][KDTree(xy[kept]).query(xy[kept], k=13)[1]]
-            kept = kept[strength[kept] > FAINT * np.sort(around, axis=1)[:, -4]]
-    return kept

@@ -12,6 +12,7 @@ SEEDS = 8
 ALIKE = 2.5  # the greatest ratio between the strengths of neighbouring dots
 TOLERANCE = 0.35  # of the pitch: how far a dot may lie from where its neighbours expect it
 REACH = 4  # cells: the neighbours that have a say
+RIDGE = np.diag([0, 1e-9, 1e-9])  # neighbours all in one line give no pitch across it
 BLOCK = np.mgrid[-1:2, -1:2].reshape(2, -1).T
 
 
@@ -57,6 +58,29 @@ def arrange(best: Indices, xy: Floats, shape: tuple[int, int]) -> Indices:
     return _orient(best, xy, shape)
 
 
+def tighten(cells: Indices, xy: Floats, strength: Floats) -> Indices:
+    """Choose each dot again, now that it has neighbours on all sides, and drop the strays.
+
+    A stray lies much further from where they expect it than this lattice's dots usually do.
+    """
+    around = sliding_window_view(np.pad(cells, 3, constant_values=-1), (7, 7))[cells >= 0]
+    around = around.reshape(-1, 49)
+    i, j = np.mgrid[-3:4, -3:4].reshape(2, -1)
+    design = np.column_stack([np.ones(49), i, j, i * i, i * j, j * j])
+    weighted = design.T * ((around >= 0) * np.exp(-(i * i + j * j) / 8) * ((i | j) != 0))[:, None]
+    shares = np.linalg.solve(weighted @ design + 1e-6 * np.eye(6), weighted)[:, :3]
+    maps = shares @ (xy[around] - (own := xy[cells[cells >= 0]])[:, None])
+    found = KDTree(xy).query(own + maps[:, 0])[1]
+    alike = np.abs(np.log(strength[found] / strength[cells[cells >= 0]])) < np.log(ALIKE) / 2
+    found = np.where(alike & ~np.isin(found, cells), found, cells[cells >= 0])
+    doubt = np.sqrt(1 + (shares[:, 0] ** 2).sum(axis=1))  # greatest at a corner
+    miss = np.linalg.norm(xy[found] - own - maps[:, 0], axis=1) / doubt
+    pitch = np.linalg.norm(maps[:, 1:], axis=2).max(axis=1)
+    tight = cells.copy()
+    tight[cells >= 0] = np.where(miss <= np.maximum(5 * np.median(miss), 0.1 * pitch), found, -1)
+    return tight
+
+
 def regular_patches(xy: Floats, strength: Floats) -> Indices:
     """3 × 3 patches as (patches, 9) point numbers, the most regular first."""
     if len(xy) < 9:
@@ -84,12 +108,12 @@ def _grow(xy: Floats, level: Floats, tree: KDTree, seed: Indices, reach: int) ->
     closeness = np.exp(-(offsets**2).sum(axis=1) / 4)
     leap = 1
     while leap < REACH:
-        frontier = ndimage.binary_dilation(cells >= 0, iterations=leap) & (cells < 0) & inside
+        frontier = ndimage.maximum_filter(cells >= 0, 2 * leap + 1) & (cells < 0) & inside
         i, j = np.nonzero(frontier)
         around = windows[i - REACH, j - REACH].reshape(len(i), len(offsets))
         weighted = design.T * (closeness * (around >= 0))[:, None]
         # An affine map for each cell: its own position, and a step along each direction.
-        maps = np.linalg.pinv(weighted @ design, hermitian=True) @ weighted @ xy[around]
+        maps = np.linalg.solve(weighted @ design + RIDGE, weighted @ xy[around])
         miss, found = tree.query(maps[:, 0])
         pitch = np.linalg.norm(maps[:, 1:], axis=2).min(axis=1, initial=np.inf)
         usual = (weighted[:, 0] * level[around]).sum(axis=1) / weighted[:, 0].sum(axis=1)

@@ -1,5 +1,8 @@
 """From an image to the centre of each dot of a lattice."""
 
+from collections.abc import Iterable, Iterator
+from heapq import heapify, heappop, heappush
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,7 +14,7 @@ from .._values import Floats
 from ..errors import InputError
 from ._blobs import Blobs, find_blobs
 from ._centres import refine
-from ._lattice import arrange, best_lattice, regular_patches
+from ._lattice import arrange, best_lattice, regular_patches, tighten
 from .frame import checked_image
 from .grid import lattice_shape
 
@@ -40,34 +43,42 @@ def find_dots(image: Any, shape: tuple[int, int] = (32, 32), region: Any = None)
             )
     count = shape[0] * shape[1]
     widest = max(gray.shape) / max(shape)
-    ranked = sorted(
-        (
-            (_promise(blobs, count), blobs)
-            for blobs in find_blobs(gray, inside, 6 * count + 2000, widest)
-        ),
-        key=lambda pair: -pair[0],
-    )
-    failures: list[tuple[int, InputError]] = []
-    for _, blobs in [pair for pair in ranked[:TRIES] if pair[0] > 0.05 * ranked[0][0]]:
-        cells = best_lattice(blobs.xy, shape, blobs.strength)
+    ranked = _by_promise(find_blobs(gray, inside, 6 * count + 2000, widest), count)
+    best, failures = None, []
+    for blobs in islice(ranked, TRIES):
+        best = best or blobs
         try:
-            cells = arrange(cells, blobs.xy, shape)
+            cells = arrange(best_lattice(blobs.xy, shape, blobs.strength), blobs.xy, shape)
         except InputError as error:
-            failures.append(((cells >= 0).sum(), error))
+            failures.append(error)
             continue
+        cells = tighten(cells, blobs.xy, blobs.strength)
         rough = np.where(cells[..., None] >= 0, blobs.xy[cells], np.nan)
         # The gaps between dots are a lattice too, of the other polarity and one row less.
-        if not any(_between(rough, other) for _, other in ranked[:1] if other.sign != blobs.sign):
+        if blobs.sign == best.sign or not _between(rough, best):
             return refine(blobs.sign * gray, rough, blobs.sigma)
     if failures:
-        raise failures[0][1]
+        raise failures[0]
     raise InputError(f"no {shape[0]} × {shape[1]} lattice: the image has no regular patch of dots")
 
 
-def _promise(blobs: Blobs, count: int) -> float:
-    """The summed strength of the spots that stand in regular patches, of `count` at most."""
-    patches = regular_patches(blobs.xy, blobs.strength)
-    return float(np.sort(blobs.strength[np.unique(patches)])[-count:].sum())
+def _by_promise(candidates: Iterable[Blobs], count: int) -> Iterator[Blobs]:
+    """In order of the summed strength of the spots, `count` at most, that stand in regular patches.
+
+    That is slow to find, so it is found only for those whose strongest spots could beat the rest.
+    """
+    heap = [(-b.strength[:count].sum(), False, at, b) for at, b in enumerate(candidates)]
+    heapify(heap)
+    least = 0.0
+    while heap and -heap[0][0] > least:
+        score, exact, at, blobs = heappop(heap)
+        if exact:
+            least = least or -0.05 * score
+            yield blobs
+        else:
+            blobs = blobs.prominent()
+            regular = np.unique(regular_patches(blobs.xy, blobs.strength))
+            heappush(heap, (-blobs.strength[regular[:count]].sum(), True, at, blobs))
 
 
 def _between(centres: Floats, blobs: Blobs) -> bool:
