@@ -40,18 +40,20 @@ def readable(path: PathLike, limit: int) -> Path:
     return file
 
 
-def lines(file: Path) -> Iterator[tuple[int, str]]:
-    """The numbered lines of a text file that are not blank, whatever its encoding and line ends."""
+def encoding_of(file: Path) -> str:
     with file.open("rb") as raw:
         head = raw.read(4096)
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in head:
+        return "utf-16"
+    if b"\0" in head:
         raise InputError(f"{file}: this is not a text file")
-    else:
-        encoding = "utf-8-sig"
+    return "utf-8-sig"
+
+
+def lines(file: Path) -> Iterator[tuple[int, str]]:
+    """The numbered lines of a text file that are not blank, whatever its encoding and line ends."""
     # A legacy code page can only garble a title: digits and column names are ASCII in all.
-    with file.open(encoding=encoding, errors="replace") as text:
+    with file.open(encoding=encoding_of(file), errors="replace") as text:
         for number, line in enumerate(text, 1):
             if line.strip(" \t\n\x1a"):
                 yield number, line.rstrip("\n\x1a")

@@ -1,6 +1,8 @@
 """The `bladderlib` command."""
 
 import argparse
+import io
+import re
 import signal
 import subprocess
 import sys
@@ -9,13 +11,42 @@ from pathlib import Path
 
 from . import __version__
 from ._files import atomic, bundled
-from .errors import InputError, SolverError
+from .errors import CameraError, InputError, SolverError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    options, others = parser.parse_known_args(arguments)
+    if others and options.command != "lab":
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a legacy code page lacks some of our symbols
+            stream.reconfigure(errors="replace")
+    try:
+        if options.command == "measure":
+            from .io.batch import measure_files
+
+            chosen = options.output, options.shape, options.format, options.level, options.repair
+            measure_files(options.path, *chosen, vars(options))
+            return 0
+        notebooks = _unpack(Path("notebooks"))
+        if options.command == "lab":
+            return _lab(notebooks[0], others)
+        from .plots import gallery
+
+        gallery.build(notebooks, Path("figures"), png=not options.no_png)
+    except (InputError, SolverError, CameraError) as error:
+        print(error, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="bladderlib",
-        description="Both commands work in the current folder. They add any notebook that is "
+        description="figures and lab work in the current folder. They add any notebook that is "
         "missing from ./notebooks, and never replace one.",
     )
     parser.add_argument("--version", action="version", version=__version__)
@@ -25,22 +56,33 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands.add_parser(
         "lab", help="open the notebooks in JupyterLab, passing it any other options"
     )
-    options, others = parser.parse_known_args(arguments)
-    if others and options.command != "lab":
-        parser.error(f"unrecognized arguments: {' '.join(others)}")
-    try:
-        notebooks = _unpack(Path("notebooks"))
-        if options.command == "lab":
-            return _lab(notebooks[0], others)
-        from .plots import gallery
+    add = commands.add_parser(
+        "measure", help="turn frames, or files of points, into checked grids; never overwrites"
+    ).add_argument
+    add("path", type=Path, help="a file, or a folder of them")
+    add(
+        "-o", "--output", type=Path, default=Path("measured"), help="a folder (measured), or a file"
+    )
+    add("--shape", type=_shape, default=(32, 32), help="rows and columns of dots (32x32)")
+    add("--format", choices=("csv", "mat"), default="csv")
+    add("--level", action="store_true", help="remove the rig's tilt, and put z up")
+    add(
+        "--repair",
+        action=argparse.BooleanOptionalAction,
+        help="the points come from the thesis's script (by default, if named like kpa_110_0204-3)",
+    )
+    add("--unit", help="of points: m, cm, mm, um or in")
+    add("--layout", choices=("rows", "blocks"), help="of a table of points")
+    add("--sheet", help="of a workbook")
+    add("--intrinsics", type=Path, help="of depth images: Open3D's .json, or the Viewer's .csv")
+    add("--depth-scale", type=float, help="of depth images: metres for each count")
+    return parser
 
-        gallery.build(notebooks, Path("figures"), png=not options.no_png)
-    except (InputError, SolverError) as error:
-        print(error, file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    return 0
+
+def _shape(text: str) -> tuple[int, int]:
+    if not (sides := re.fullmatch(r"(\d{1,9})(?:\s*[xX×,]\s*(\d{1,9}))?", text.strip())):
+        raise argparse.ArgumentTypeError(f"give rows and columns, as in 32x32, not {text!r}")
+    return int(sides[1]), int(sides[2] or sides[1])
 
 
 def _unpack(folder: Path) -> list[Path]:

@@ -17,11 +17,10 @@ from .dynamics.schedule import Schedule
 from .dynamics.springs import Springs
 from .imaging import Grid, repair, to_grid
 from .io import read_points
+from .io.campaigns import AMBIENT_KPA
 from .mesh import box_mesh
 
 __all__ = ["Case", "campaign", "case", "scan", "scan_path"]
-
-AMBIENT_KPA = 101
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,18 @@
-"""Other programs' formats. docs/formats.md describes each."""
+"""Files of points, campaigns, and other programs' formats. docs/formats.md describes each."""
 
+from .campaigns import read_campaign, save_capture
+from .grids import read_grid, write_points
 from .paraview import write_paraview
 from .points import read_points
 from .thesis_runs import read_thesis_run, write_thesis_run
 
-__all__ = ["read_points", "read_thesis_run", "write_paraview", "write_thesis_run"]
+__all__ = [
+    "read_campaign",
+    "read_grid",
+    "read_points",
+    "read_thesis_run",
+    "save_capture",
+    "write_paraview",
+    "write_points",
+    "write_thesis_run",
+]

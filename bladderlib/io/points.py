@@ -1,4 +1,4 @@
-"""Tables of points."""
+"""Files of points."""
 
 import re
 from pathlib import Path
@@ -9,6 +9,9 @@ from .. import _checks as check
 from .._files import PathLike, readable
 from .._values import Floats, Points
 from ..errors import InputError
+from ._matlab import matlab_points
+from ._ply import read_ply
+from ._sheets import WORKBOOKS, open_sheet
 from ._table import Row, Table, read_table, to_numbers
 
 MAX_BYTES = 250 * 10**6
@@ -24,24 +27,51 @@ FURTHEST = 10.0  # m: a depth camera's range
 AXIS = re.compile(r"(?:(?:pos|position|point|coord)[\W_]*)?([xyz])(?:[\W_]+(.*?))?[\W_]*", re.I)
 
 
-def read_points(path: PathLike, *, unit: str | None = None, layout: str | None = None) -> Points:
-    """The points in a text or CSV file, (P, 3) in metres, in the file's own frame and order.
+def read_points(
+    path: PathLike, *, unit: str | None = None, layout: str | None = None, sheet: str | None = None
+) -> Points:
+    """The points in a file, (P, 3) in metres, in the file's own frame and order.
 
-    The separator, a decimal comma, title rows and a header with x, y and z in any order are
-    recognised. A point with an empty cell comes back as NaN.
+    It may be text or CSV, .xlsx, .ply or the thesis's .mat. In a table, the separator, a decimal
+    comma, title rows and a header with x, y and z in any order are recognised. A point with an
+    empty cell comes back as NaN.
 
     `unit` ("m", "cm", "mm", "um" or "in") comes from the header, and is otherwise metres. `layout`
     is "rows" (x y z on each line) or "blocks" (all x, then all y, then all z, as the thesis's
-    script wrote them). Where the file leaves either in doubt, InputError asks for it.
+    script wrote them). `sheet` names one in a workbook. Where the file leaves any of these in
+    doubt, InputError asks for it.
     """
     if unit is not None:
         check.option("unit", unit, UNITS)
     if layout is not None:
         check.option("layout", layout, ("rows", "blocks"))
     file = readable(path, MAX_BYTES)
-    table = read_table(file)
+    kind = file.suffix.lower()
+    stated: list[str | None]
+    if kind == ".ply":
+        values, comments = read_ply(file)
+        stated = [_stated([(0, [comment]) for comment in comments])] * 3
+    elif kind == ".mat":
+        values, stated = matlab_points(file), [None] * 3
+    elif kind in (".xls", ".ods", ".xlsb", ".numbers"):
+        raise InputError(f"{file}: {kind} is not read. Save it as .xlsx or CSV")
+    elif kind in WORKBOOKS:
+        with open_sheet(file, sheet) as table:
+            values, stated = _from_table(file, table, layout)
+    else:
+        values, stated = _from_table(file, read_table(file), layout)
+    if np.isinf(values).any():
+        raise InputError(f"{file}: a coordinate is not finite")
+    if np.isnan(values).any(axis=1).all():
+        raise InputError(f"{file}: no row has all of x, y and z")
+    points = values * _scales(file, values, stated, unit)
+    points[np.isnan(points).any(axis=1)] = np.nan
+    return np.ascontiguousarray(points)
+
+
+def _from_table(file: Path, table: Table, layout: str | None) -> tuple[Floats, list[str | None]]:
     columns, stated = _header(file, table)
-    values, _ = to_numbers(file, table.body, columns)
+    values, _ = to_numbers(file, table, columns)
     if columns is None:
         values = values[:, ~np.isnan(values).all(axis=0)]
         if values.shape[1] != 3:
@@ -49,13 +79,18 @@ def read_points(path: PathLike, *, unit: str | None = None, layout: str | None =
                 f"{file}: it has {values.shape[1]} columns of numbers. "
                 "Three are needed, or a header that names x, y and z"
             )
-    if (layout or _layout(file, values, named=columns is not None)) == "blocks":
-        values = values.reshape(3, -1).T
-    points = values * _scales(file, values, stated, unit)
-    points[np.isnan(points).any(axis=1)] = np.nan
-    if np.isnan(points).all():
-        raise InputError(f"{file}: no row has all of x, y and z")
-    return np.ascontiguousarray(points)
+    if (layout or _layout(file, values, named=columns is not None)) == "rows":
+        return values, stated
+    _, y, z = blocks = values.reshape(3, -1)
+    depths = z[len(z) // 2 :][np.abs(z[len(z) // 2 :]) > 0]
+    # With lines missing from the end, the last third begins among the y.
+    if len(depths) > 10 and z[:2].all():
+        far = np.abs(z[:2] - np.median(depths)) > np.abs(z[:2] - np.nanmedian(y))
+        if far.all() and np.abs(np.median(depths) - np.nanmedian(y)) > 3 * np.ptp(
+            np.percentile(depths, [5, 95])
+        ):
+            raise InputError(f"{file}: it lists fewer z than x and y. Is it cut off?")
+    return blocks.T, stated
 
 
 def _header(file: Path, table: Table) -> tuple[list[int] | None, list[str | None]]:

@@ -96,7 +96,7 @@ def read_thesis_run(path: PathLike, model: Bladder | None = None) -> Run:
         raise InputError(
             f"{file}: its parameters, {beside.name}, are missing. Supply it, or pass model="
         )
-    rows, lines = to_numbers(file, read_table(file).body, None)
+    rows, lines = to_numbers(file, read_table(file), None)
     for line in lines[np.isnan(rows).any(axis=1)][:1]:
         raise InputError(f"{file}, line {line}: a value is missing or NaN")
     for line in lines[1:][np.diff(rows[:, 0]) <= 0][:1]:

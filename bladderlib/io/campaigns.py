@@ -1,0 +1,135 @@
+"""A folder of captures at known pressures. See docs/formats.md."""
+
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+import pandas as pd
+
+from .. import _checks as check
+from .._files import PathLike, as_path
+from .._progress import progress_bar
+from ..dynamics.air import gauge
+from ..errors import InputError
+from ..imaging import Frame, Grid
+from ._folders import scans_in
+from ._manifest import MANIFEST, NEW, read_manifest
+from .grids import POINTS, read_grid, thesis_name, write_points
+
+AMBIENT_KPA = 101
+PLAUSIBLE_KPA = (90, 200)  # absolute, in a silicone bladder
+
+
+def save_capture(folder: PathLike, grid: Grid, pressure: float, frame: Frame | None = None) -> Path:
+    """Add a grid at a gauge pressure in Pa to a campaign, and return its new file.
+
+    `frame` is kept beside it, so that it can be measured again. Nothing is ever overwritten.
+    """
+    folder, pressure = as_path(folder), gauge("pressure", pressure)
+    check.instance("grid", grid, Grid)
+    if frame is not None:
+        check.instance("frame", frame, Frame)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if not (folder / MANIFEST).exists() and any(map(thesis_name, scans_in(folder))):
+            raise InputError(
+                f"{folder}: a manifest would hide the thesis's scans here. Use another folder"
+            )
+        with suppress(FileExistsError), (folder / MANIFEST).open("x", encoding="ascii") as stream:
+            stream.write(NEW)
+        manifest = read_manifest(folder / MANIFEST)
+        file = _reserve(folder, pressure, {name for name, _, _ in manifest.entries()})
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be written: {error.strerror or error}") from error
+    try:
+        write_points(grid, file, overwrite=True)
+    except BaseException:
+        file.unlink()
+        raise
+    manifest.append(file.name, pressure, datetime.now().astimezone().isoformat(timespec="seconds"))
+    if frame is not None:
+        frame.save(file.with_suffix(".npz"))
+    return file
+
+
+def read_campaign(
+    folder: PathLike,
+    shape: tuple[int, int] = (32, 32),
+    pressures: Mapping[str, float | None] | None = None,
+) -> pd.DataFrame:
+    """A row for each capture, by file name: `pressure` in gauge Pa, `repeat`, `time`, `label`,
+    the number of `dots`, and the `grid`.
+
+    The folder has a manifest.csv, or files named as the thesis's are: `kpa_110_0204-3` is 110 kPa
+    absolute. For the latter, `pressures` overrides a name or its first part with gauge Pa, or with
+    None to leave it out: `{"kpa_1072": 6200, "kpa_430": None}`.
+    """
+    folder = as_path(folder)
+    if not folder.is_dir():
+        raise InputError(f"{folder}: {'is not a folder' if folder.exists() else 'no such folder'}")
+    if pressures is not None:
+        check.instance("pressures", pressures, Mapping)
+    if not (folder / MANIFEST).exists():
+        entries = _by_name(folder, pressures or {})
+    elif pressures:
+        raise InputError(f"{folder}: its pressures are in {MANIFEST}; change them there")
+    else:
+        entries = read_manifest(folder / MANIFEST).entries()
+    if not entries:
+        raise InputError(
+            f"{folder}: it holds no captures, neither in a {MANIFEST} nor named like kpa_110_0204-3"
+        )
+    table = pd.DataFrame(entries, columns=["file", "pressure", "time"]).set_index("file")
+    table.insert(1, "repeat", table.groupby("pressure").cumcount() + 1)
+    grids = []
+    with progress_bar("reading: {n} of {total} captures |{bar}|", len(table)) as bar:
+        for name in table.index:
+            grids.append(read_grid(folder / name, shape))
+            bar.update()
+    labels, dots = [grid.label for grid in grids], [grid.placed.sum() for grid in grids]
+    return table.assign(label=labels, dots=dots, grid=grids).sort_values(["pressure", "repeat"])
+
+
+def _reserve(folder: Path, pressure: float, listed: set[str]) -> Path:
+    """Create the first free name. That cannot race with another kernel that saves here."""
+    for repeat in count(1):
+        file = folder / f"pa_{pressure:g}-{repeat}.csv"
+        if file.name not in listed and not file.with_suffix(".npz").exists():
+            with suppress(FileExistsError):
+                file.touch(exist_ok=False)
+                break
+    return file
+
+
+def _by_name(folder: Path, given: Mapping[str, float | None]) -> list[tuple[str, float, str]]:
+    entries, doubtful, others, used = [], set(), [], set()
+    for file in scans_in(folder, POINTS):
+        if not (name := thesis_name(file)):
+            others.append(file.name)
+            continue
+        short = name[0][: name.end(1)]
+        pressure: float | None = 1e3 * (float(name[1]) - AMBIENT_KPA)
+        if key := next((key for key in (name[0], short) if key in given), None):
+            pressure = None if given[key] is None else gauge(f"pressures[{key!r}]", given[key])
+            used |= {name[0], short}
+        elif not PLAUSIBLE_KPA[0] <= float(name[1]) <= PLAUSIBLE_KPA[1]:
+            doubtful.add(short)
+        if pressure is not None:
+            order = name[2] or "", int(name[3] or 0)
+            entries.append((order, (file.relative_to(folder).as_posix(), pressure, name[2] or "")))
+    if unused := [key for key in given if key not in used]:
+        raise InputError(f"{folder}: pressures has {unused}, but no scan is named so")
+    if doubtful:
+        example = ", ".join(f'"{name}": ...' for name in sorted(doubtful))
+        raise InputError(
+            f"{folder}: {' and '.join(sorted(doubtful))} cannot be a bladder's absolute pressure in "
+            f"kPa. Pass pressures={{{example}}}, with gauge pascals, or None to leave one out"
+        )
+    if entries and others:
+        warnings.warn(
+            f"{folder}: left out, since their names give no pressure: {others}", stacklevel=3
+        )
+    return [entry for _, entry in sorted(entries)]

@@ -1,0 +1,170 @@
+"""Grids to and from files. See docs/formats.md."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.io import savemat
+
+from .. import _checks as check
+from .._files import PathLike, as_path, atomic, readable, writable
+from .._values import Points
+from ..errors import InputError
+from ..imaging import Grid, measure, read_frame, scan_repair, to_grid
+from ..imaging.frame_files import IMAGES, RECORDINGS
+from ..imaging.grid import MAX_SIDE
+from ._matlab import MATRICES, read_matlab
+from ._sheets import WORKBOOKS
+from ._table import read_table, to_number, to_numbers
+from .points import MAX_BYTES, read_points
+
+FORMAT, VERSION = "bladderlib.grid", 1
+FRAMES = (".npz", *RECORDINGS, ".raw", *IMAGES)
+TEXTS = (".csv", ".txt", ".tsv", ".xyz", ".dat")
+POINTS = (*TEXTS, *WORKBOOKS, ".ply", ".mat")
+THESIS_NAME = re.compile(r"kpa[_ -]?(\d+(?:\.\d+)?)(?:[_ -](\d{4,8}))?(?:[_-](\d{1,3}))?", re.I)
+HEADER = ["row", "column", "x [m]", "y [m]", "z [m]"]
+
+
+def write_points(points: Any, path: PathLike, *, overwrite: bool = False) -> Path:
+    """Write a Grid, or (P, 3) points in m, as .csv or as the thesis's .mat.
+
+    `read_points` reads either back, and `read_grid` restores a Grid whole.
+    """
+    file = writable(path, overwrite)
+    kind = check.option(f"the ending of {file}", file.suffix.lower(), (".csv", ".mat"))
+    if not isinstance(points, Grid):
+        points = check.shaped("points", points, (None, 3), holes=True)
+    with atomic(file) as scratch:
+        if kind == ".mat":
+            savemat(scratch, _variables(points), appendmat=False)
+        else:
+            rows = (",".join(map(_cell, row)) + "\n" for row in _rows(points))
+            with scratch.open("w", encoding="ascii") as stream:
+                stream.writelines(rows)
+    return file
+
+
+def read_grid(
+    path: PathLike, shape: tuple[int, int] = (32, 32), *, repair: bool | None = None, **options: Any
+) -> Grid:
+    """A grid from any file that holds one.
+
+    One that `write_points` saved comes back as it was. A frame is measured, and other points are
+    put on a lattice of `shape`. `options` go to `read_frame` or `read_points`.
+
+    `repair` is for points from the thesis's capture script. By default they are known by their
+    negative z and a name like `kpa_110_0204-3`.
+    """
+    return grid_and_note(as_path(path), shape, repair, options)[0]
+
+
+def grid_and_note(
+    file: Path, shape: tuple[int, int], repair: bool | None, options: dict[str, Any]
+) -> tuple[Grid, str]:
+    """The grid, and a word on anything that was done to it unasked."""
+    source: Any
+    if file.suffix.lower() in FRAMES:
+        source = read_frame(file, **options)
+    elif (saved := _saved(readable(file, MAX_BYTES))) is not None:
+        return saved, ""
+    else:
+        source = read_points(file, **options)
+    try:
+        if not isinstance(source, np.ndarray):
+            return measure(source, shape), ""
+        if repair is None:
+            repair = bool(thesis_name(file)) and not (source[:, 2] > 0).any()
+        grid = to_grid(scan_repair.repair(source) if repair else source, shape)
+        return grid, "repaired, as a scan by the thesis's script" * repair
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+
+
+def thesis_name(file: Path) -> re.Match[str] | None:
+    """Absolute kPa, date and repeat, from the file's name or its folder's."""
+    return THESIS_NAME.fullmatch(file.stem) or THESIS_NAME.fullmatch(file.absolute().parent.name)
+
+
+def check_version(version: Any, newest: int) -> None:
+    if str(version) not in map(str, range(1, newest + 1)):
+        raise InputError(
+            f"its format is version {version}, and this bladderlib reads up to version {newest}; "
+            "upgrade bladderlib"
+        )
+
+
+def _cell(value: Any) -> str:
+    return "" if value != value else str(value)
+
+
+def _rows(points: Grid | Points) -> Any:
+    if not isinstance(points, Grid):
+        yield HEADER[2:]
+        # A row of empty cells would be a blank line, and the points after it would move up.
+        yield from (["NaN"] * 3 if np.isnan(row).any() else row.tolist() for row in points)
+        return
+    yield f"# {FORMAT}", VERSION
+    yield "# shape", *points.placed.shape
+    yield "# label", points.label
+    yield "# up", *points.up.tolist()
+    yield "# rejected", *points.rejected.ravel().tolist()
+    yield HEADER
+    for cell in np.ndindex(points.placed.shape):
+        yield *cell, *points.points[cell].tolist()
+
+
+def _variables(points: Grid | Points) -> dict[str, Any]:
+    x = points.points if isinstance(points, Grid) else points
+    placed = x[np.isfinite(x).all(axis=-1)]
+    values = {"Q": np.concatenate([placed.T.ravel(), np.zeros(placed.size)])}
+    if not isinstance(points, Grid):
+        return values
+    own = {"format": FORMAT, "version": VERSION, "label": points.label, "up": points.up}
+    matrices = dict(zip(MATRICES, np.moveaxis(x, -1, 0), strict=True))
+    return values | matrices | {"bladderlib": own | {"rejected": points.rejected.ravel()}}
+
+
+def _saved(file: Path) -> Grid | None:
+    """The grid, if `write_points` saved one here."""
+    if file.suffix.lower() == ".mat":
+        values = read_matlab(file, ["bladderlib", *MATRICES])
+        own = values.get("bladderlib")
+    elif file.suffix.lower() in TEXTS:
+        table = read_table(file)
+        notes = {cells[0].strip("# "): list(filter(None, cells[1:])) for _, cells in table.above}
+        own = notes if FORMAT in notes else None
+    else:
+        return None
+    if own is None:
+        return None
+    try:
+        if file.suffix.lower() == ".mat":
+            check_version(own["version"], VERSION)
+            points, label = np.dstack([values[name] for name in MATRICES]), own["label"]
+        else:
+            check_version(notes[FORMAT][0], VERSION)
+            own = {
+                n: [to_number(c, file, 1) for c in notes[n]] for n in ("shape", "up", "rejected")
+            }
+            points, label = _placed(file, table, own["shape"]), notes["label"][0]
+        return Grid(points, own["up"], np.reshape(own["rejected"], (-1, 3)), label)
+    except InputError as error:
+        raise InputError(f"{file}: {str(error).removeprefix(str(file)).lstrip(':, ')}") from None
+    except (LookupError, ValueError, TypeError) as error:
+        raise InputError(f"{file}: the saved grid is damaged ({error!r})") from None
+
+
+def _placed(file: Path, table: Any, shape: list[float]) -> Points:
+    """Each dot in its cell, however a spreadsheet has sorted the rows and columns."""
+    rows, columns = (int(min(side, MAX_SIDE)) for side in shape)
+    header = [cell.lower() for cell in table.above[-1][1]]
+    values, _ = to_numbers(file, table, [header.index(name) for name in HEADER])
+    values = values[np.lexsort(values[:, 1::-1].T)]
+    if not np.array_equal(values[:, :2], list(np.ndindex(rows, columns))):
+        raise InputError(
+            f"it must list each cell of its {rows} × {columns} grid once. Is it cut off? "
+            "To drop a dot, empty its x, y and z"
+        )
+    return values[:, 2:].reshape(rows, columns, 3)
