@@ -4,7 +4,9 @@ One runs the code in the folded answers. The other moves every control to each o
 a callback that never fires is never tested.
 """
 
+import os
 import re
+import tempfile
 
 import nbformat
 import pytest
@@ -32,6 +34,13 @@ for swept in explorers:
             assert swept.error is None, (name, value, swept.error)
             assert moved == (swept.figure.to_json() != before), (name, value)
 """
+
+
+def pytest_configure(config):
+    """Leave any attached camera alone, and keep the RealSense SDK's logs out of the user's home."""
+    home = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    config.add_cleanup(home.cleanup)
+    os.environ.update(HOME=home.name, BLADDERLIB_NO_CAMERA="1")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -17,6 +17,7 @@ from bladderlib.plots._style import MIME
 
 STILL_EXPLORERS = """
 from IPython.display import Markdown, display
+from bladderlib.plots import CapturePanel
 from bladderlib.plots._style import Plot
 from bladderlib.plots._widget import Explorer
 
@@ -26,6 +27,9 @@ def still(self):
     display(Plot(self.figure))
 
 Explorer._ipython_display_ = still
+CapturePanel._ipython_display_ = lambda _: display(
+    Markdown("*Run this cell for the preview, and the capture button.*")
+)
 """
 
 

@@ -11,8 +11,8 @@ WIDE = 7.0  # px: a window this large holds a dot with a flat middle
 def refine(gray: Floats, rough: Floats, sigma: float) -> Floats:
     """Centres of light dots, (rows, columns, 2), from `rough` ones found at the scale `sigma`."""
     known = np.isfinite(rough[..., 0])
-    pitch = min(np.nanpercentile(links, 10) for links in link_lengths(rough))
-    radius = float(max(min(2.5 * sigma + 0.3, 0.5 * pitch), 2.0))
+    pitch = min(float(np.nanpercentile(links, 10)) for links in link_lengths(rough))
+    radius = max(min(2.5 * sigma + 0.3, 0.5 * pitch), 2.0)
     centres = rough.copy()
     centres[known] = _balance(gray, rough[known], radius)
     return centres

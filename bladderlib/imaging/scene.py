@@ -16,7 +16,7 @@ from .analysis import fit_surface
 from .frame import Frame, Intrinsics
 from .grid import Grid, lattice_shape, upright
 
-SKIN, TABLE = np.array([110, 150, 178]), np.array([74, 68, 62])
+SKIN, TABLE = np.array([84, 124, 156]), np.array([74, 68, 62])
 WHITE, BLACK = np.array([250, 250, 245]), np.array([22, 22, 26])
 TABLE_BELOW = 0.127  # m behind the surface's furthest point
 HOLE_SIZE = 1.5  # px: holes and depth noise come in patches, as a stereo camera's do
@@ -84,11 +84,11 @@ class Scene:
         if check.count("speckles", speckles, 0) > 10_000:
             raise InputError(f"speckles: {speckles:,} is over the limit of 10,000")
         spots = np.hstack([places.reshape(2, -1)[:, ~gone], rng.uniform(-0.5, 0.5, (2, speckles))])
-        along = face(*spots, du=1)
+        along = face(spots[0], spots[1], du=1)
         along /= np.linalg.norm(along, axis=1, keepdims=True)
         radii = np.stack([along, np.cross(face.normal(*spots), along)], axis=1)
         self._spots, self._radii = face(*spots), radii * check.number("dot", dot, "positive") / 2
-        self._view, self._picture = (lru_cache(maxsize=2)(f) for f in (self._trace, self._paint))
+        self._view, self._picture = lru_cache(2)(self._trace), lru_cache(2)(self._paint)
 
     def render(self, intrinsics: Intrinsics | None = None) -> Frame:
         """A frame, with new noise each time. The default is a D435's colour image, 640 × 480."""
@@ -165,7 +165,7 @@ def _from_shape(
     surface: Any, shape: tuple[int, int], pitch: float, distance: float
 ) -> tuple[Points, Floats, str]:
     """Markers in the camera's frame, each dot's (u, v) on their spline, and the label."""
-    if np.ndim(getattr(surface, "top", None)) != 3 or not hasattr(surface, "model"):
+    if np.ndim(getattr(surface, "top", 0)) != 3 or not hasattr(surface, "model"):
         raise InputError(f"surface must be a Shape or a Grid, not {type(surface).__name__}")
     mesh = surface.model.mesh
     flat = mesh.points[mesh.top]
@@ -189,7 +189,8 @@ def _from_grid(grid: Grid, distance: float) -> tuple[Points, Floats, str]:
     # Slide each dot over the smooth surface, to where the camera saw the real one.
     seen = grid.points * smooth[..., 2:] / grid.points[..., 2:]
     face = Surface(markers)
-    steps = np.stack([face(*places, du=1), face(*places, dv=1), smooth], axis=-1)
+    u, v = places
+    steps = np.stack([face(u, v, du=1), face(u, v, dv=1), smooth], axis=-1)
     slide = np.linalg.solve(steps, np.nan_to_num(seen - smooth)[..., None])[..., :2, 0]
     return markers, (places + np.moveaxis(slide, -1, 0)).clip(-0.5, 0.5), "synthetic"
 

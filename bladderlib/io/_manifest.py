@@ -88,7 +88,9 @@ def read_manifest(path: Path) -> Manifest:
                     f"{file}, line {line}: it needs one column of gauge pressure, "
                     "as 'pressure [Pa]', in Pa, hPa, mbar or kPa"
                 )
-            columns = {name: names.index(name) for name in ("file", "time") if name in names}
+            columns: dict[str, int] = {
+                name: names.index(name) for name in ("file", "time") if name in names
+            }
             body = [row for row in rows[at + 1 :] if not row[1][0].startswith("#")]
             columns["pressure"] = found[0][0]
             return Manifest(file, separator, columns, len(cells), UNITS[unit], body)

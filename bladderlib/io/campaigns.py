@@ -125,7 +125,7 @@ def _by_name(folder: Path, given: Mapping[str, float | None]) -> list[tuple[str,
     if doubtful:
         example = ", ".join(f'"{name}": ...' for name in sorted(doubtful))
         raise InputError(
-            f"{folder}: {' and '.join(sorted(doubtful))} cannot be a bladder's absolute pressure in "
+            f"{folder}: {' and '.join(sorted(doubtful))} cannot be an absolute pressure in "
             f"kPa. Pass pressures={{{example}}}, with gauge pascals, or None to leave one out"
         )
     if entries and others:

@@ -50,7 +50,8 @@ def read_points(
     stated: list[str | None]
     if kind == ".ply":
         values, comments = read_ply(file)
-        stated = [_stated([(0, [comment]) for comment in comments])] * 3
+        sdk = "m" if re.search("realsense", " ".join(comments), re.I) else None
+        stated = [_stated([(0, [comment]) for comment in comments]) or sdk] * 3
     elif kind == ".mat":
         values, stated = matlab_points(file), [None] * 3
     elif kind in (".xls", ".ods", ".xlsb", ".numbers"):

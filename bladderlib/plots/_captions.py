@@ -63,6 +63,16 @@ CAPTIONS = {
         "A RealSense D435 looks straight down on the dots. The lines mark the colour camera's "
         "field of view. The frame's dimensions are ours.",
     ),
+    "3.4": (
+        "Black marks and white marks",
+        "A corner of the top face, as the D435 would see it. The thesis shows photographs; these "
+        "are rendered from the scan at 101 kPa, and the silicone's shade is ours.",
+    ),
+    "3.5": (
+        "The dots, found",
+        "Each ring is a dot that was found and given a row and a column. The images are rendered "
+        "from the two scans, since the thesis's own were not published. Pressures are absolute.",
+    ),
     "4.1": (
         "The earlier model: a sheet with fixed edges",
         "Structural springs alone, on the top face alone. It sags and it bulges, but its edges "

@@ -54,7 +54,7 @@ class Explorer(widgets.VBox):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ModelWarning)
             plots, status = self._draw(**{name: c.value for name, c in self.controls.items()})
-        notes = [_alert(w.message) for w in caught if w.category is ModelWarning]
+        notes = [alert(w.message) for w in caught if w.category is ModelWarning]
         self.status.value = " ".join([text(status), *notes[:1]])
         return arrange(plots)
 
@@ -63,7 +63,7 @@ class Explorer(widgets.VBox):
             traces, layout = self._compute()
         except (InputError, SolverError) as error:
             self.error = error
-            self.status.value = f"{_alert(error)} The figure shows the last good result."
+            self.status.value = f"{alert(error)} The figure shows the last good result."
             return
         self.error = None
         old_traces, old_layout = self._drawn
@@ -100,7 +100,7 @@ def slider(name: str, value: float, low: float, high: float, step: float | None 
     )
 
 
-def _alert(problem: object) -> str:
+def alert(problem: object) -> str:
     words = text(problem)
     return f'<span style="color:{RED}"><b>{words[:1].upper()}{words[1:]}.</b></span>'
 

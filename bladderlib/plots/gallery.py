@@ -17,6 +17,7 @@ from plotly.offline import get_plotlyjs
 
 from .._files import atomic
 from ..errors import InputError
+from ..imaging.camera import NO_CAMERA
 from . import export
 from ._captions import CAPTIONS
 from ._style import CONFIG, MIME
@@ -43,7 +44,7 @@ def execute(notebook: Any, folder: Path) -> None:
     client = NotebookClient(
         notebook, manager, resources={"metadata": {"path": str(folder)}}, **options
     )
-    client.execute(cleanup_kc=True)
+    client.execute(cleanup_kc=True, env=os.environ | {NO_CAMERA: "1"})
 
 
 def build(notebooks: list[Path], folder: Path, png: bool = True) -> Path:

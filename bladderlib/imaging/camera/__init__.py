@@ -1,6 +1,6 @@
 """RealSense cameras and their recordings. Nothing else in bladderlib knows pyrealsense2."""
 
-from .live import Camera, cameras, capture, choose_camera, stream
+from .live import NO_CAMERA, Camera, cameras, capture, choose_camera, stream
 from .recordings import read_recording
 
-__all__ = ["Camera", "cameras", "capture", "choose_camera", "read_recording", "stream"]
+__all__ = ["NO_CAMERA", "Camera", "cameras", "capture", "choose_camera", "read_recording", "stream"]

@@ -87,7 +87,8 @@ class SoftwareCamera:
             self.images[key] = self.image(profile)
         pixels = self.images[key]
         frame = rs.software_video_frame()  # a new one each time: the SDK crashes on reuse
-        frame.pixels, frame.stride, frame.bpp = pixels, *pixels.strides[:2]
+        frame.pixels = pixels
+        frame.stride, frame.bpp = pixels.strides[:2]
         frame.frame_number, frame.timestamp = number, 1e3 * number / FPS
         frame.domain, frame.depth_units = rs.timestamp_domain.hardware_clock, 0.001
         frame.profile = profile.as_video_stream_profile()

@@ -1,5 +1,6 @@
 """Frames from a camera, or from a scene in its place."""
 
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -21,6 +22,7 @@ from ._software import COLOR_SIZES, SoftwareCamera
 
 T = TypeVar("T")
 DEPTH_SIZE = (848, 480)  # at which a D435 is most accurate
+NO_CAMERA = "BLADDERLIB_NO_CAMERA"
 MAX_FRAMES = 100
 MAX_WARMUP = 10_000
 attached = cache(_sdk.new_context)
@@ -42,15 +44,18 @@ def cameras() -> list[Camera]:
 
 
 def choose_camera(otherwise: T) -> Camera | T:
-    """The first camera, or failing that `otherwise`, such as a Scene. Prints which, and why."""
+    """The first camera, or failing that `otherwise`, such as a Scene. Prints which, and why.
+
+    With BLADDERLIB_NO_CAMERA set, as for the gallery and the tests, cameras are left alone.
+    """
     try:
-        found = cameras()
+        found = cameras() if sdk() and not os.environ.get(NO_CAMERA) else []
     except CameraError as error:
         print(f"{error}. Carrying on with rendered frames: nothing below is measured.")
         return otherwise
     if not found:
         print(
-            "No camera is attached. The SDK's software device stands in for one, "
+            "There is no camera to use. The SDK's software device stands in for one, "
             "and is fed rendered frames: nothing below is measured."
         )
         return otherwise
