@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import bladderlib as bl
+from bladderlib.imaging.camera._sdk import sdk
 
 settings.register_profile(
     "seeded",
@@ -31,6 +33,32 @@ def expected():
         return shapes
 
     return read
+
+
+@pytest.fixture(scope="session")
+def public():
+    """Other people's files, which are not ours to ship."""
+    if not (folder := os.environ.get("BLADDERLIB_SAMPLES")):
+        pytest.skip("BLADDERLIB_SAMPLES does not name a folder of third-party samples")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def rs():
+    try:
+        return sdk()
+    except bl.CameraError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def scene(scans):
+    return bl.imaging.Scene(scans[132])
+
+
+@pytest.fixture(scope="session")
+def photo(scene):
+    return scene.render()
 
 
 @pytest.fixture(scope="session")

@@ -167,7 +167,8 @@ def _panel(traces: list[Trace], title: str, label: str | None, layout: dict[str,
         "showlegend": True,
         "uirevision": "kept",  # the reader's camera and zoom survive an update
     }
-    return Plot([{"showlegend": "name" in t} | t for t in traces], frame | layout)
+    listed = [t if t["type"] == "image" else {"showlegend": "name" in t} | t for t in traces]
+    return Plot(listed, frame | layout)
 
 
 def text(words: object) -> str:
