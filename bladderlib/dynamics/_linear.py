@@ -1,15 +1,13 @@
 """Sparse matrices over the free nodes, and their banded factorisations."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 from scipy.sparse.csgraph import reverse_cuthill_mckee
-from threadpoolctl import ThreadpoolController
 
 from .._values import Floats, Indices, Mask
 from ..errors import InputError
@@ -17,13 +15,6 @@ from ..mesh import kernel
 
 Solve = Callable[[Floats], Floats]
 MAX_BAND_BYTES = 2 * 10**9
-
-_threads = cache(ThreadpoolController)
-
-
-def one_thread() -> AbstractContextManager[Any]:
-    """Banded LAPACK on narrow blocks spends more on waking threads than they give back."""
-    return _threads().limit(limits=1, user_api="blas")
 
 
 class Pattern:

@@ -7,10 +7,10 @@ import numpy as np
 
 from .. import _checks as check
 from .._progress import progress_bar
+from .._threads import one_thread
 from .._values import Floats
 from ..errors import InputError, Interrupted, SolverError
 from ._bdf import Integrator
-from ._linear import one_thread
 from ._system import Stalled, System
 from ._validity import warn_if_unphysical
 from .air import gauge

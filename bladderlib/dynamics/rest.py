@@ -8,9 +8,10 @@ from scipy.sparse.linalg import ArpackError, LinearOperator, eigs, gmres
 
 from .. import _checks as check
 from .._progress import progress_bar
+from .._threads import one_thread
 from .._values import Floats
 from ..errors import SolverError
-from ._linear import Matrix, Solve, one_thread
+from ._linear import Matrix, Solve
 from ._system import Stalled, System
 from ._validity import warn_if_unphysical
 from .air import gauge

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.polynomial.legendre import legvander2d
 
+from .._threads import one_thread
 from .._values import Floats, Mask
 
 
@@ -18,6 +19,7 @@ def design(shape: tuple[int, ...], degree: tuple[int, int]) -> Floats:
     return legvander2d(u, v, degree)
 
 
+@one_thread()
 def smooth(values: Floats, known: Mask, degree: tuple[int, int]) -> Floats:
     """The least-squares polynomial through the known cells, at every cell."""
     basis = design(known.shape, degree)

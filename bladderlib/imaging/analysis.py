@@ -8,6 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from .. import _checks as check
+from .._threads import one_thread
 from .._values import Floats, Indices, Points
 from ..errors import InputError
 from ._smooth import default_degree, design, smooth
@@ -40,6 +41,7 @@ class SurfaceFit:
         return f"SurfaceFit(degree {self.degree[0]} × {self.degree[1]}, {quality})"
 
 
+@one_thread()
 def fit_surface(grid: Grid, degree: int | None = None) -> SurfaceFit:
     """Fit a smooth surface, of `degree` in each direction: 6 by default, less on a small grid."""
     check.instance("grid", grid, Grid)

@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from skimage.draw import polygon2mask
 
 from .. import _checks as check
+from .._threads import one_thread
 from .._values import Floats
 from ..errors import InputError
 from ._blobs import Blobs, find_blobs
@@ -22,6 +23,7 @@ TRIES = 6  # sizes and polarities, the most promising first
 LUMINANCE = np.array([0.3, 0.59, 0.11], dtype=np.float32)
 
 
+@one_thread()
 def find_dots(image: Any, shape: tuple[int, int] = (32, 32), region: Any = None) -> Floats:
     """The pixel (u, v) of each dot in a grey or RGB image: (rows, columns, 2), NaN where missing.
 

@@ -9,6 +9,7 @@ from scipy.interpolate import LinearNDInterpolator
 from scipy.spatial.transform import Rotation
 
 from .. import _checks as check
+from .._threads import one_thread
 from .._values import Floats, Points
 from ..errors import InputError
 from ..surface import Surface
@@ -115,6 +116,7 @@ class Scene:
             counts[gaps < np.quantile(gaps[::2, ::2], self._holes)] = 0
         return counts.astype(np.uint16)
 
+    @one_thread()
     def _trace(self, lens: Intrinsics, offset: float) -> tuple[Floats, Floats]:
         """Depth without noise, and how squarely the surface faces the camera (NaN beside it)."""
         u, v = np.meshgrid(*[np.linspace(-0.5, 0.5, 64)] * 2)
@@ -137,6 +139,7 @@ class Scene:
         color = ndimage.gaussian_filter(color * light[..., None], 0.5, axes=(0, 1))
         return color.astype(np.float32)
 
+    @one_thread()
     def _coverage(self, lens: Intrinsics) -> Floats:
         """The share of each pixel that is ink, from 4 × 4 samples."""
         centres = lens.project(self._spots)

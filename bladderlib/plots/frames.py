@@ -27,7 +27,7 @@ def frame(frame: Frame, title: str = "", centres: Any = None, window: Any = None
     ]
     if centres is not None:
         u, v = check.shaped("centres", centres, (None, None, 2), holes=True).reshape(-1, 2).T
-        size = float(np.clip(2400 / (right - left), 4, 16))
+        size = float(np.clip(2400 / (right - left), 4, 14))
         ring = {"symbol": "circle-open", "color": AMBER, "size": size, "line": {"width": 1}}
         traces.append({"type": "scatter", "x": u, "y": v, "mode": "markers", "marker": ring})
     return _in_pixels(traces, title, frame, (left, top, right, bottom))
@@ -76,6 +76,6 @@ def _in_pixels(traces: list[Trace], title: str, frame: Frame, box: Any, **layout
     plain = {"constrain": "domain", "showgrid": False}
     xaxis = plain | {"range": [left, right]}
     yaxis = plain | {"range": [bottom, top], "scaleanchor": "x"}
-    height = int(np.clip(90 + 350 * (bottom - top) / (right - left), 200, 440))
+    height = 440
     axes = {"xaxis": xaxis, "yaxis": yaxis, "height": height}
     return chart(traces, title, frame.label, "u (px)", "v (px)", **axes, **layout)

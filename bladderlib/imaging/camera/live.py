@@ -127,11 +127,13 @@ def stream(
         return
     with _explained(), ExitStack() as undo:
         if isinstance(camera, Scene):
-            device = _pick(undo.enter_context(SoftwareCamera(camera, takes)).context, None)
+            software = undo.enter_context(SoftwareCamera(camera, takes))
+            streams = _choose(device := _pick(software.context, None), width, height)
+            for _, profile in streams.values():  # the first is slow, and would pass for a stall
+                software.image(profile)
         else:
-            device = _pick(attached(), camera)
+            streams = _choose(device := _pick(attached(), camera), width, height)
         label = _sdk.label_of(device)
-        streams = _choose(device, width, height)
         if exposure is not None:
             _set(streams["color"][0], "enable_auto_exposure", 0, undo)
             _set(streams["color"][0], "exposure", exposure, undo)
