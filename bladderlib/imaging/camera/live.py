@@ -51,12 +51,12 @@ def choose_camera(otherwise: T) -> Camera | T:
     try:
         found = cameras() if sdk() and not os.environ.get(NO_CAMERA) else []
     except CameraError as error:
-        print(f"{error}. Carrying on with rendered frames: nothing below is measured.")
+        print(f"{error}.\nCarrying on with rendered frames: nothing below is measured.")
         return otherwise
     if not found:
         print(
-            "There is no camera to use. The SDK's software device stands in for one, "
-            "and is fed rendered frames: nothing below is measured."
+            "There is no camera to use. The SDK's software device stands in for one.\n"
+            "It is fed rendered frames: nothing below is measured."
         )
         return otherwise
     print(f"Using {found[0]}.")
