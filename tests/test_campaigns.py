@@ -49,8 +49,8 @@ def test_a_manifest_from_a_spreadsheet_is_read_and_added_to(tmp_path, grid, enco
     bl.io.write_points(grid, tmp_path / "a.csv")
     text = "Essai n° 2;;\r\n\r\nNote;Pressure (kPa);FILE\r\n=fuite légère;0,25;a.csv"
     (manifest := tmp_path / "manifest.csv").write_bytes(text.encode(encoding))
-    save_capture(tmp_path, grid, 1500)
-    assert list(read_campaign(tmp_path).pressure) == [250, 1500]
+    save_capture(tmp_path, grid, 1125)
+    assert list(read_campaign(tmp_path).pressure) == [250, 1125]
     assert manifest.read_bytes().startswith(text.encode(encoding))
 
 
@@ -60,6 +60,7 @@ def test_a_manifest_from_a_spreadsheet_is_read_and_added_to(tmp_path, grid, enco
         ("file,pressure\na.csv,\n", "line 2: the pressure must be finite"),
         ("file,pressure\na.csv,1,5\n", "line 2: it has more cells"),
         ('file,pressure\na.csv,"1,250"\n', "decimals or thousands"),
+        ("file;pressure\na.csv;1.250\n", "decimals or thousands"),
         ("file,pressure\na.csv,1\na.csv,2\n", "line 3.*listed once"),
         ("file,pressure\n../a.csv,1\n", "in this folder"),
         ("file,pressure\nb.csv,1\n", "b.csv: no such file"),

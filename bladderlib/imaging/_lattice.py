@@ -68,7 +68,7 @@ def tighten(cells: Indices, xy: Floats, strength: Floats) -> Indices:
     i, j = np.mgrid[-3:4, -3:4].reshape(2, -1)
     design = np.column_stack([np.ones(49), i, j, i * i, i * j, j * j])
     weighted = design.T * ((around >= 0) * np.exp(-(i * i + j * j) / 8) * ((i | j) != 0))[:, None]
-    shares = np.linalg.solve(weighted @ design + 1e-6 * np.eye(6), weighted)[:, :3]
+    shares = np.linalg.inv(weighted @ design + 1e-6 * np.eye(6))[:, :3] @ weighted
     maps = shares @ (xy[around] - (own := xy[cells[cells >= 0]])[:, None])
     found = KDTree(xy).query(own + maps[:, 0])[1]
     alike = np.abs(np.log(strength[found] / strength[cells[cells >= 0]])) < np.log(ALIKE) / 2
@@ -106,22 +106,22 @@ def _grow(xy: Floats, level: Floats, tree: KDTree, seed: Indices, reach: int) ->
     offsets = np.mgrid[-REACH : REACH + 1, -REACH : REACH + 1].reshape(2, -1).T
     design = np.column_stack([np.ones(len(offsets)), offsets])
     closeness = np.exp(-(offsets**2).sum(axis=1) / 4)
-    leap = 1
+    leap, taken = 1, np.isin(np.arange(len(xy)), seed)
     while leap < REACH:
         frontier = ndimage.maximum_filter(cells >= 0, 2 * leap + 1) & (cells < 0) & inside
         i, j = np.nonzero(frontier)
         around = windows[i - REACH, j - REACH].reshape(len(i), len(offsets))
         weighted = design.T * (closeness * (around >= 0))[:, None]
         # An affine map for each cell: its own position, and a step along each direction.
-        maps = np.linalg.solve(weighted @ design + RIDGE, weighted @ xy[around])
+        maps = np.linalg.solve(weighted @ design + RIDGE, weighted @ xy.take(around, axis=0))
         miss, found = tree.query(maps[:, 0])
         pitch = np.linalg.norm(maps[:, 1:], axis=2).min(axis=1, initial=np.inf)
         usual = (weighted[:, 0] * level[around]).sum(axis=1) / weighted[:, 0].sum(axis=1)
         alike = np.abs(level[found] - usual) < np.log(ALIKE)
-        good = np.flatnonzero((miss < TOLERANCE * pitch) & alike & ~np.isin(found, cells))
+        good = np.flatnonzero((miss < TOLERANCE * pitch) & alike & ~taken[found])
         good = good[np.argsort(miss[good])]
         good = good[np.unique(found[good], return_index=True)[1]]
-        cells[i[good], j[good]] = found[good]
+        cells[i[good], j[good]], taken[found[good]] = found[good], True
         leap = 1 if len(good) else leap + 1
     return cells
 

@@ -70,7 +70,8 @@ def _open3d(values: Any) -> Lens:
         raise InputError(
             "intrinsic_matrix must run column by column, as in Open3D: fx 0 0, 0 fy 0, cx cy 1"
         )
-    lens = Intrinsics(values["width"], values["height"], *matrix[[0, 4, 6, 7]])
+    width, height = (round(check.number(side, values[side])) for side in ("width", "height"))
+    lens = Intrinsics(width, height, *matrix[[0, 4, 6, 7]])
     if "depth_scale" not in values:
         return lens, None
     if (counts := check.number("depth_scale", values["depth_scale"], "positive")) < 1:

@@ -8,7 +8,7 @@ from pathlib import Path
 from .._files import encoding_of, lines, readable
 from ..dynamics.air import gauge
 from ..errors import InputError
-from ._table import SAMPLE, Row, split, to_number
+from ._table import SAMPLE, Row, is_comment, split, to_number
 from .grids import check_version
 
 MANIFEST = "manifest.csv"
@@ -40,9 +40,9 @@ class Manifest:
                 raise InputError(f"{where}: it has more cells than the header")
             if not name or name in entries or Path(name).anchor or ".." in Path(name).parts:
                 raise InputError(f"{where}: {name!r} must be a file in this folder, listed once")
-            if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", own["pressure"]):
+            if self._in_doubt(own["pressure"]):
                 raise InputError(
-                    f"{where}: the comma in {own['pressure']!r} may mark decimals or thousands"
+                    f"{where}: the mark in {own['pressure']!r} may mark decimals or thousands"
                 )
             value = self.unit * to_number(own["pressure"], self.file, line)
             entries[name] = name, gauge(f"{where}: the pressure", value), own.get("time", "")
@@ -52,6 +52,7 @@ class Manifest:
         """Add a line in the file's own style, and touch nothing that is there."""
         cells = [""] * self.width
         own = {"file": name, "pressure": f"{pressure / self.unit:.12g}", "time": time}
+        own["pressure"] += "0" * self._in_doubt(own["pressure"])
         for column, at in self.columns.items():
             cells[at] = own[column]
         content, encoding = self.file.read_bytes(), "ascii"
@@ -66,6 +67,10 @@ class Manifest:
                 f"{self.file}: cannot be written ({error.strerror}); is it open in a spreadsheet? "
                 f"The capture is saved as {name}: add its line by hand"
             ) from None
+
+    def _in_doubt(self, number: str) -> bool:
+        marks = "," if self.separator == "," else ",."
+        return bool(re.fullmatch(rf"-?[1-9]\d{{0,2}}[{marks}]\d{{3}}", number))
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -91,7 +96,7 @@ def read_manifest(path: Path) -> Manifest:
             columns: dict[str, int] = {
                 name: names.index(name) for name in ("file", "time") if name in names
             }
-            body = [row for row in rows[at + 1 :] if not row[1][0].startswith("#")]
+            body = [row for row in rows[at + 1 :] if not is_comment(row[1])]
             columns["pressure"] = found[0][0]
             return Manifest(file, separator, columns, len(cells), UNITS[unit], body)
     raise InputError(f"{file}: it has no header with the columns 'file' and 'pressure [Pa]'")

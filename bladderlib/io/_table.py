@@ -63,7 +63,7 @@ def split_table(rows: Iterator[Row]) -> Table:
         or (data[first - 1] and _is_number(head[first - 1][1][0]) and len(head[first - 1][1]) > 1)
     ):
         first -= 1
-    return Table(head[:first], (r for r in chain(head[first:], rows) if not _is_comment(r[1])))
+    return Table(head[:first], (r for r in chain(head[first:], rows) if not is_comment(r[1])))
 
 
 def to_numbers(file: Path, table: Table, columns: list[int] | None) -> tuple[Floats, Indices]:
@@ -76,7 +76,7 @@ def to_numbers(file: Path, table: Table, columns: list[int] | None) -> tuple[Flo
             bar.update(len(some))
         while block := list(islice(rest, max(BLOCK // max(numbers.width, 1), 1))):
             if not numbers.add_plain(block, table.separator):
-                numbers.add_rows(r for r in split(block, table.separator) if not _is_comment(r[1]))
+                numbers.add_rows(r for r in split(block, table.separator) if not is_comment(r[1]))
             bar.update(len(block))
     if not numbers.lines:
         raise InputError(f"{file}: it holds no rows of numbers")
@@ -178,7 +178,7 @@ def split(numbered: Iterable[tuple[int, str]], separator: str) -> Iterator[Row]:
 
 def _typical(rows: list[Row]) -> tuple[int, int, int]:
     """The commonest kind of row: how many there are, its numbers (2 or 3), and its width."""
-    kinds = Counter((min(_numbers(c), 3), len(c)) for _, c in rows if not _is_comment(c))
+    kinds = Counter((min(_numbers(c), 3), len(c)) for _, c in rows if not is_comment(c))
     return max(
         ((count, numbers, width) for (numbers, width), count in kinds.items() if numbers > 1),
         key=lambda kind: (kind[0] * kind[1], -kind[2]),
@@ -189,7 +189,7 @@ def _typical(rows: list[Row]) -> tuple[int, int, int]:
 def _is_title(cells: list[str], width: int) -> bool:
     """A title may hold numbers, as "Scan 2 of 7 at 125 Pa" does."""
     wordy = not _is_number(cells[0]) and cells[0].lower() not in MISSING
-    return _is_comment(cells) or (wordy and len(cells) != width)
+    return is_comment(cells) or (wordy and len(cells) != width)
 
 
 def _is_number(cell: str) -> bool:
@@ -200,7 +200,7 @@ def _numbers(cells: list[str]) -> int:
     return sum(map(_is_number, cells[:20]))
 
 
-def _is_comment(cells: list[str]) -> bool:
+def is_comment(cells: list[str]) -> bool:
     if cells[0].startswith(COMMENT):
         return not FAILED_FORMULA.fullmatch(cells[0])
     return cells[0].lower().rstrip(":") in SUMMARIES

@@ -133,7 +133,9 @@ def _saved(file: Path) -> Grid | None:
         own = values.get("bladderlib")
     elif file.suffix.lower() in TEXTS:
         table = read_table(file)
-        notes = {cells[0].strip("# "): list(filter(None, cells[1:])) for _, cells in table.above}
+        # A program that changes the separator may leave comment lines as they were.
+        above = [cells[0].split(",") + cells[1:] for _, cells in table.above]
+        notes = {cells[0].strip("# "): list(filter(None, cells[1:])) for cells in above}
         own = notes if FORMAT in notes else None
     else:
         return None
@@ -160,6 +162,8 @@ def _placed(file: Path, table: Any, shape: list[float]) -> Points:
     """Each dot in its cell, however a spreadsheet has sorted the rows and columns."""
     rows, columns = (int(min(side, MAX_SIDE)) for side in shape)
     header = [cell.lower() for cell in table.above[-1][1]]
+    if not set(HEADER) <= set(header):
+        raise InputError(f"the line above its numbers must name the columns {', '.join(HEADER)}")
     values, _ = to_numbers(file, table, [header.index(name) for name in HEADER])
     values = values[np.lexsort(values[:, 1::-1].T)]
     if not np.array_equal(values[:, :2], list(np.ndindex(rows, columns))):
