@@ -12,10 +12,11 @@ from .dynamics.motion import simulate
 from .dynamics.rest import equilibrium
 from .dynamics.results import Run, Shape
 from .dynamics.schedule import Schedule
+from .dynamics.shell import Shell
 from .dynamics.springs import Springs
 from .dynamics.storage import load_run
 from .errors import CameraError, InputError, ModelWarning, SolverError
-from .mesh import Mesh, box_mesh, sheet_mesh
+from .mesh import Mesh, box_mesh, sheet_mesh, sphere_mesh
 
 if TYPE_CHECKING:
     from .io import read_points
@@ -31,6 +32,7 @@ __all__ = [
     "Run",
     "Schedule",
     "Shape",
+    "Shell",
     "SolverError",
     "Springs",
     "box_mesh",
@@ -39,6 +41,7 @@ __all__ = [
     "read_points",
     "sheet_mesh",
     "simulate",
+    "sphere_mesh",
 ]
 
 # These bring pandas or plotly with them, so they load on first use.

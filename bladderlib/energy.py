@@ -15,7 +15,7 @@ def audit(run: Run) -> pd.DataFrame:
     kinetic        ½·Σ m·v²
     work           ∫ F·v dt of all forces, integrated along with the motion
     residual       kinetic − work: the thesis's check, zero for an exact solution
-    elastic        stored in the springs
+    elastic        stored in the springs, or the shell
     gravitational  relative to the undeformed shape
     dissipated     lost in the dampers so far
     air_work       ∫ F·v dt of the air; under area="equal" this is not ∫ p dV
@@ -31,7 +31,8 @@ def audit(run: Run) -> pd.DataFrame:
     stored = kinetic.copy()
     for term in run.model._terms:
         if term.stores:
-            table[term.stores] = energy = [term.energy(x) for x in run.x]
+            energy = np.array([term.energy(x) for x in run.x])
+            table[term.stores] = table.get(term.stores, 0.0) + energy
             stored += energy
     if len(run.work) > 1:
         table["dissipated"] = 0.0 - run.work["damping"]

@@ -12,7 +12,7 @@ from . import _checks as check
 from ._values import Floats, Indices, Mask, Points, Value
 from .errors import InputError
 
-__all__ = ["FAMILIES", "Mesh", "box_mesh", "sheet_mesh"]
+__all__ = ["FAMILIES", "Mesh", "box_mesh", "sheet_mesh", "sphere_mesh"]
 
 FAMILIES = ("structural", "shear", "bend", "ridge")
 MAX_NODES = 25_000
@@ -130,6 +130,27 @@ def sheet_mesh(n: int = 10, size: Any = PROTOTYPE) -> Mesh:
     _check_size(n * n)
     points, top = _top_face(n, size)
     return _assemble(points, [top], np.setdiff1d(top, top[1:-1, 1:-1]), [])
+
+
+def sphere_mesh(n: int = 9, radius: float = 0.1) -> Mesh:
+    """A ball resting on the plate: a cube of n × n faces, blown round. Only one node is fixed.
+
+    That node is the lowest, so n must be odd. Under gravity the ball would topple.
+    """
+    n, radius = check.count("n", n, 3), check.number("radius", radius, "positive")
+    if n % 2 == 0:
+        raise InputError(f"n must be odd, not {n}")
+    _check_size(6 * (n - 1) ** 2 + 2)
+    box, faces = box_mesh(n, n, (2, 2, 2)), box_faces(n, n)
+    under = box.points[box.top] * [1, 1, 0]
+    bottom = np.full((n, n), -1)
+    bottom[1:-1, 1:-1] = len(box.points) + np.arange((n - 2) ** 2).reshape(n - 2, n - 2)
+    ring = np.flatnonzero(box.fixed)
+    gaps = np.abs(under[bottom < 0][:, None] - box.points[ring]).sum(axis=2)
+    bottom[bottom < 0] = ring[gaps.argmin(axis=1)]
+    cube = np.tan(np.pi / 4 * (np.vstack([box.points, *under[1:-1, 1:-1]]) - [0, 0, 1]))
+    points = radius * (cube / np.linalg.norm(cube, axis=1, keepdims=True) + [0, 0, 1])
+    return _assemble(points, [*faces, bottom], bottom[n // 2, n // 2, None], [])
 
 
 def box_faces(n: int, m: int) -> list[Indices]:

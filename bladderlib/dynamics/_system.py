@@ -23,7 +23,7 @@ class System:
         self.pattern = _pattern(model.mesh, stencils)
         self.dofs = self.pattern.dofs
         self.mass = model.node_masses[self.dofs // 3]
-        self.works = [term.works for term in self.terms if term.works]
+        self.works = list(dict.fromkeys(term.works for term in self.terms if term.works))
         self._x = model.mesh.points.copy()
         self._v = np.zeros_like(self._x)
 
@@ -40,8 +40,10 @@ class System:
         """The total force, and the power behind each of `works`."""
         x, v = self.nodal(q, u)
         total = np.zeros(x.shape)
-        powers = [(term.works, term.force(x, v, pressure, total)) for term in self.terms]
-        return self.gather(total), [power for works, power in powers if works]
+        powers = dict.fromkeys([*self.works, None], 0.0)
+        for term in self.terms:
+            powers[term.works] += term.force(x, v, pressure, total)
+        return self.gather(total), [powers[name] for name in self.works]
 
     def tangent(
         self, q: Floats, u: Floats | float, pressure: float, damping: float = 0.0

@@ -15,7 +15,10 @@ class Tangent(NamedTuple):
 
 
 class Term:
-    """One physical effect on a mesh. Positions and velocities are (N, 3), fixed nodes included."""
+    """One physical effect on a mesh. Positions and velocities are (N, 3), fixed nodes included.
+
+    Terms that name the same ledger column are summed in it.
+    """
 
     stencil: Indices = np.zeros((0, 1), dtype=np.int64)  # (E, k): the nodes of each element
     stores: str | None = None  # ledger column for `energy`

@@ -13,6 +13,7 @@ from ..mesh import Mesh
 from ._term import Term
 from .air import Air, AirTerm
 from .gravity import GravityTerm
+from .shell import Shell
 from .springs import Springs
 
 STANDARD_GRAVITY = 9.80665
@@ -23,11 +24,11 @@ class Bladder(Value):
     """Everything in Eq. 2.4 but the commanded pressure.
 
     `mass` is the total in kg, shared equally by all nodes (the fixed ones too), or one value for
-    each node. `gravity` is in m/s², along −z.
+    each node. A Shell brings its own. `gravity` is in m/s², along −z.
     """
 
     mesh: Mesh
-    material: Springs
+    material: Springs | Shell
     air: Air
     mass: float | Floats
     gravity: float
@@ -35,7 +36,7 @@ class Bladder(Value):
     def __init__(
         self,
         mesh: Mesh,
-        material: Springs,
+        material: Springs | Shell,
         *,
         air: Air | None = None,
         mass: Any = None,
@@ -43,11 +44,14 @@ class Bladder(Value):
     ) -> None:
         air = Air() if air is None else air
         check.instance("mesh", mesh, Mesh)
-        check.instance("material", material, Springs)
+        check.instance("material", material, Springs, Shell)
         check.instance("air", air, Air)
-        if mass is None:
+        own = material._masses(mesh)
+        if mass is None and own is None:
             raise InputError("mass is needed, in kg: Springs have none of their own")
-        masses = check.array("mass", mass, "positive")
+        if mass is not None and own is not None:
+            raise InputError("mass cannot be set: a Shell's comes from its density and thickness")
+        masses = check.array("mass", mass if own is None else own, "positive")
         if masses.shape not in ((), (len(mesh.points),)):
             raise InputError(
                 f"mass must be a total, or one value for each of {len(mesh.points)} nodes"
@@ -56,31 +60,37 @@ class Bladder(Value):
             mesh=mesh,
             material=material,
             air=air,
-            mass=masses if masses.ndim else float(masses),
+            mass=masses if masses.ndim and own is None else float(masses.sum()),
+            _masses=masses if masses.ndim else np.full(len(mesh.points), masses / len(mesh.points)),
+            _own_mass=own is not None,
             gravity=check.number("gravity", gravity),
         )
         gas = AirTerm(mesh, air)
         weight = GravityTerm(mesh, self.node_masses, self.gravity)
         self._gas: AirTerm
+        self._masses: Floats
+        self._own_mass: bool
         self._terms: tuple[Term, ...]
-        self._set(_gas=gas, _terms=(material._term(mesh), gas, weight))
+        self._set(_gas=gas, _terms=(*material._terms(mesh), gas, weight))
 
     @property
     def node_masses(self) -> Floats:
         """(N,) in kg."""
-        count = len(self.mesh.points)
-        return self.mass if isinstance(self.mass, np.ndarray) else np.full(count, self.mass / count)
+        return self._masses
 
     def replace(self, changes: Mapping[str, Any]) -> "Bladder":
         """A copy with some parameters changed, as in `model.replace({"k.shear": 400})`.
 
-        The names are "k", "c", "k.<family>", "c.<family>", "mass", "gravity" and "air". A number
-        for "k" or "c" sets structural, shear and bend, and leaves the ridge as it is.
+        Every model has "gravity" and "air". With Springs there are "mass", and "k" and "c" alone
+        or with a family or region. Only its own name sets the ridge. With a Shell there are
+        "density", "damping_time", and "shear_modulus" and "thickness" alone or with a region. The
+        regions are "top", "walls" and "rim".
         """
         check.instance("changes", changes, Mapping)
-        own: dict[str, Any] = {"air": self.air, "mass": self.mass, "gravity": self.gravity}
+        mass = None if self._own_mass else self.mass
+        own: dict[str, Any] = {"air": self.air, "mass": mass, "gravity": self.gravity}
         for name in changes:
-            check.option("a parameter's name", name, [*self.material._names(), *own])
+            check.option("a parameter's name", name, [*self.material._units(), *own])
         material = {name: value for name, value in changes.items() if name not in own}
         own = {name: changes.get(name, value) for name, value in own.items()}
         return Bladder(self.mesh, self.material._replace(self.mesh, material), **own)

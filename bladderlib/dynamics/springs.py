@@ -2,36 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from .. import _checks as check
-from .._values import Floats, Indices, Points, Value
+from .._values import Floats, Indices, Mask, Points
 from ..errors import InputError
 from ..mesh import FAMILIES, Mesh, kernel, spring_lengths
+from ._material import REGIONS, Constant, Frozen, Material, brief, constant, rim_of
 from ._term import Tangent, Term
 
 CLOTH = FAMILIES[:3]  # the families that one number stands for
 
 
-class ByFamily(dict[str, float]):
-    """A value for each family. It refuses changes, because models share their material."""
-
-    def _refuse(self, *args: Any, **kwargs: Any) -> Any:
-        raise TypeError("Springs cannot be changed; use model.replace")
-
-    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return ByFamily, (dict(self),)
-
-
-Constant = float | ByFamily | Floats
-
-
 @dataclass(frozen=True, eq=False, init=False, repr=False)
-class Springs(Value):
+class Springs(Material):
     """Stiffness `k` in N/m and damping `c` in N·s/m.
 
     Each is a number (structural, shear and bend alike, no ridge), a dict by family name (absent
@@ -41,6 +27,7 @@ class Springs(Value):
 
     k: Constant
     c: Constant
+    _stiffness, _damping = "k", "c"
 
     def __init__(self, k: Any, c: Any = 0.0) -> None:
         self._set(k=_constant("k", k), c=_constant("c", c))
@@ -49,53 +36,59 @@ class Springs(Value):
         """k and c for each of the mesh's springs, (S,) each."""
         return _spread("k", self.k, mesh), _spread("c", self.c, mesh)
 
-    def _term(self, mesh: Mesh) -> Term:
-        return SpringTerm(mesh, *self.per_spring(mesh))
+    def _terms(self, mesh: Mesh) -> tuple[Term, ...]:
+        return (SpringTerm(mesh, *self.per_spring(mesh)),)
 
-    def _names(self) -> list[str]:
-        return [name + suffix for name in "kc" for suffix in ["", *(f".{f}" for f in FAMILIES)]]
+    def _units(self) -> dict[str, str]:
+        suffixes = ["", *(f".{part}" for part in FAMILIES + REGIONS)]
+        return {
+            name + end: unit for name, unit in (("k", "N/m"), ("c", "N·s/m")) for end in suffixes
+        }
+
+    def _value(self, mesh: Mesh, name: str) -> float:
+        symbol, _, part = name.partition(".")
+        values = _spread(symbol, getattr(self, symbol), mesh)[_named(mesh, part)]
+        return float(values.mean()) if values.size else 0.0
 
     def _replace(self, mesh: Mesh, changes: Mapping[str, Any]) -> "Springs":
         constants: dict[str, Any] = {"k": self.k, "c": self.c}
-        for name in sorted(changes):  # "k" before "k.shear", so that the narrower name wins
-            symbol, _, family = name.partition(".")
+        # The narrower name wins: a family over the whole cloth, and a region over a family.
+        for name in sorted(changes, key=lambda name: (name.endswith(REGIONS), name)):
+            symbol, _, part = name.partition(".")
             old, new = constants[symbol], _constant(name, changes[name])
-            families = [family] if family else list(CLOTH)
-            if family and not isinstance(new, float):
+            if part and not isinstance(new, float):
                 raise InputError(f"{name} must be one number")
-            if not isinstance(new, float) or (isinstance(old, float) and not family):
+            if not isinstance(new, float) or (isinstance(old, float) and not part):
                 constants[symbol] = new
-            elif isinstance(old, np.ndarray):
-                constants[symbol] = np.where(np.isin(mesh.family, families), new, old)
+            elif isinstance(old, np.ndarray) or part in REGIONS:
+                constants[symbol] = np.where(_named(mesh, part), new, _spread(symbol, old, mesh))
             else:
+                families = [part] if part else list(CLOTH)
                 constants[symbol] = {**_by_family(old), **dict.fromkeys(families, new)}
         return Springs(**constants)
 
-    def __repr__(self) -> str:
-        def brief(value: Constant) -> str:
-            if isinstance(value, np.ndarray):
-                return f"{len(value)} values from {value.min():g} to {value.max():g}"
-            return f"{value:g}" if isinstance(value, float) else str(value)
+    def _elements(self, mesh: Mesh) -> tuple[Points, Floats]:
+        return mesh.points[mesh.springs].mean(axis=1), self.per_spring(mesh)[0]
 
+    def __repr__(self) -> str:
         return f"Springs(k={brief(self.k)}, c={brief(self.c)})"
 
 
 def _constant(name: str, value: Any) -> Constant:
-    if isinstance(value, Mapping):
-        return ByFamily(
-            (
-                check.option(f"{name}'s family", f, FAMILIES),
-                check.number(f"{name}.{f}", x, "non-negative"),
-            )
-            for f, x in value.items()
-        )
-    values = check.array(name, value, "non-negative")
-    if values.ndim > 1 or not values.size:
-        raise InputError(f"{name} must be a number, a dict by family, or one value for each spring")
-    return values if values.ndim else float(values)
+    return constant(name, value, FAMILIES, ("family", "spring"), "non-negative")
 
 
-def _by_family(value: float | ByFamily) -> dict[str, float]:
+@lru_cache(maxsize=64)
+def _named(mesh: Mesh, part: str) -> Mask:
+    """The springs of a family, of a region, or with no name the cloth. Regions omit the ridge."""
+    if part not in REGIONS:
+        return np.isin(mesh.family, part or CLOTH)
+    rim = np.any([np.isin(mesh.springs, edge).all(axis=1) for edge in rim_of(mesh)], axis=0)
+    top = np.isin(mesh.springs, mesh.top).all(axis=1)
+    return {"rim": rim, "top": top & ~rim, "walls": ~top}[part] & _named(mesh, "")
+
+
+def _by_family(value: float | Frozen) -> dict[str, float]:
     return value if isinstance(value, dict) else dict.fromkeys(CLOTH, value)
 
 

@@ -13,8 +13,10 @@ from .model import Bladder
 from .motion import MAX_OUTPUT_BYTES
 from .results import Run
 from .schedule import Schedule
+from .shell import Shell
 from .springs import Springs
 
+MATERIALS: dict[str, Any] = {"springs": Springs, "shell": Shell}
 RUN = Archive("run", version=1, max_bytes=2 * MAX_OUTPUT_BYTES)
 
 
@@ -26,8 +28,8 @@ def save_run(run: Run, path: PathLike) -> None:
     values: dict[str, Any] = {
         "air": asdict(model.air),
         "gravity": model.gravity,
-        "mass": model.mass,
-        "material": "springs",
+        "mass": None if model._own_mass else model.mass,
+        "material": type(model.material).__name__.lower(),
         **flat("material", model.material),
         **flat("mesh", model.mesh),
         **flat("schedule", run.schedule),
@@ -45,10 +47,10 @@ def load_run(path: PathLike) -> Run:
 
 
 def _build(values: dict[str, Any]) -> Run:
-    check.option("material", values["material"], ["springs"])
+    material = MATERIALS[check.option("material", values["material"], MATERIALS)]
     model = Bladder(
         Mesh(**part("mesh", values)),
-        Springs(**part("material", values)),
+        material(**part("material", values)),
         air=Air(**values["air"]),
         mass=values["mass"],
         gravity=values["gravity"],

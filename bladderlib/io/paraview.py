@@ -10,6 +10,7 @@ from .._files import PathLike, atomic, writable
 from .._progress import progress_bar
 from .._values import Points
 from ..dynamics.results import Run, Shape
+from ..dynamics.springs import Springs
 from ..errors import InputError
 from ..mesh import FAMILIES
 
@@ -45,8 +46,9 @@ def _write_frame(shape: Shape, velocity: Points, file: Path) -> None:
     import meshio
 
     mesh = shape.model.mesh
-    k, c = shape.model.material.per_spring(mesh)
-    used = (k > 0) | (c > 0)
+    used = mesh.family == "structural"  # on a shell, these lines show its strain
+    if isinstance(shape.model.material, Springs):
+        used = np.any(shape.model.material.per_spring(mesh), axis=0)
     family = (mesh.family[used, None] == FAMILIES).argmax(axis=1) + 1
     blocks = [
         ("quad", mesh.quads, np.zeros(len(mesh.quads), dtype=int), np.zeros(len(mesh.quads))),

@@ -45,6 +45,8 @@ def write_thesis_run(run: Run, path: PathLike, *, overwrite: bool = False) -> Pa
     check.instance("run", run, Run)
     model, mesh = run.model, run.model.mesh
     n, m = box_of(mesh)
+    if not isinstance(model.material, Springs):
+        raise InputError("run: the thesis's files hold only Springs. Use run.save for a Shell")
     k, c = model.material.per_spring(mesh)
     file = as_path(path)
     if file.is_dir() or not file.suffix:

@@ -1,0 +1,133 @@
+"""An incompressible rubber sheet, stretched in its own plane.
+
+Each corner of each quad is a triangle of uniform strain that counts half. Its strain is linear in
+its three squared side lengths, so it acts as three coupled springs.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._values import Floats, Indices, Points
+from ..mesh import kernel
+from ._term import Tangent, Term
+
+
+class Triangles(NamedTuple):
+    """Side s runs from corner s to corner s + 1."""
+
+    nodes: Indices  # (E, 3)
+    areas: Floats  # (E,) that each stands for, in m²
+    squares: Floats  # (E, 3) squared rest lengths
+    to_strain: Floats  # (E, 3, 3): from changes in those to C − I, as (xx, yy, xy)
+
+
+def unfolded(corners: Points) -> Floats:
+    """Triangles, (E, 3, 3), each laid in a plane with its first side along x: (E, 3, 2)."""
+    arms = corners - corners[:, :1]
+    along = arms[:, 1] / np.linalg.norm(arms[:, 1], axis=1, keepdims=True)
+    x = np.einsum("eki,ei->ek", arms, along)
+    return np.dstack([x, np.linalg.norm(arms - x[..., None] * along[:, None], axis=2)])
+
+
+def triangles_of(points: Points, quads: Indices) -> Triangles:
+    nodes = np.stack([quads, np.roll(quads, -1, 1), np.roll(quads, 1, 1)], axis=2).reshape(-1, 3)
+    flat = unfolded(points[nodes])
+    x, y = np.moveaxis(np.roll(flat, -1, axis=1) - flat, 2, 0)
+    to_strain = np.linalg.inv(np.dstack([x * x, y * y, 2 * x * y]))
+    squares = ((points[np.roll(nodes, -1, axis=1)] - points[nodes]) ** 2).sum(axis=2)
+    return Triangles(nodes, flat[:, 1, 0] * flat[:, 2, 1] / 4, squares, to_strain)
+
+
+class MembraneTerm(Term):
+    """W = Σ Cₙ·(I₁ − 3)ⁿ for each unit of volume, with I₁ = tr C + 1/det C (Yeoh).
+
+    `constants` (E, 3) are C₁, C₂ and C₃ times the triangle's volume. The viscous stress is the
+    small-strain elastic one, of the strain's rate, times `damping_time`.
+    """
+
+    stores = "elastic"
+    works = "damping"
+
+    def __init__(self, triangles: Triangles, constants: Floats, damping_time: float) -> None:
+        self.stencil = triangles.nodes
+        self.data = triangles.nodes, triangles.squares, triangles.to_strain, constants, damping_time
+
+    def force(self, x: Points, v: Points, pressure: float, out: Points) -> float:
+        return _evaluate(x, v, *self.data, 0.0, out, np.empty((0, 3, 3, 3, 3)))[1]
+
+    def tangent(self, x: Points, v: Points, pressure: float, damping: float) -> Tangent:
+        blocks = np.zeros((len(self.stencil), 3, 3, 3, 3))
+        _evaluate(x, v, *self.data, damping, np.zeros(x.shape), blocks)
+        return Tangent(blocks)
+
+    def energy(self, x: Points) -> float:
+        still, none = np.zeros((2, *x.shape))
+        return _evaluate(x.copy(), still, *self.data, 0.0, none, np.empty((0, 3, 3, 3, 3)))[0]
+
+
+@kernel
+def _evaluate(
+    x: Points,
+    v: Points,
+    nodes: Indices,
+    squares: Floats,
+    to_strain: Floats,
+    constants: Floats,
+    time: float,
+    damping: float,
+    out: Points,
+    blocks: Floats,
+) -> tuple[float, float]:
+    """Adds the force to `out`, and the tangent to `blocks` if it has room. Gives energy, power."""
+    energy = power = 0.0
+    d, w = np.empty((3, 3)), np.empty((3, 3))  # each side, and its rate
+    g, rate, slope, pull = np.empty(3), np.empty(3), np.empty(3), np.empty(3)
+    for e in range(len(nodes)):
+        t = to_strain[e]
+        g[:] = rate[:] = 0.0
+        for s in range(3):
+            square = growth = 0.0
+            for a in range(3):
+                d[s, a] = x[nodes[e, (s + 1) % 3], a] - x[nodes[e, s], a]
+                w[s, a] = v[nodes[e, (s + 1) % 3], a] - v[nodes[e, s], a]
+                square += d[s, a] * d[s, a]
+                growth += 2 * d[s, a] * w[s, a]
+            for i in range(3):
+                g[i] += t[i, s] * (square - squares[e, s])
+                rate[i] += t[i, s] * growth
+        trace, minor = g[0] + g[1], g[0] * g[1] - g[2] * g[2]
+        inverse = 1 / (1 + trace + minor)
+        excess = (trace * trace + (trace - 1) * minor) * inverse  # I₁ − 3, without cancellation
+        c1, c2, c3 = constants[e, 0], constants[e, 1], constants[e, 2]
+        energy += excess * (c1 + excess * (c2 + excess * c3))
+        first, second = c1 + excess * (2 * c2 + 3 * c3 * excess), 2 * c2 + 6 * c3 * excess
+        viscous = time * c1
+        drag = 2 * rate[0] + rate[1], rate[0] + 2 * rate[1], 2 * rate[2]
+        power -= viscous * (drag[0] * rate[0] + drag[1] * rate[1] + drag[2] * rate[2])
+        for s in range(3):
+            slope[s] = t[0, s] * (1 + g[1]) + t[1, s] * (1 + g[0]) - 2 * t[2, s] * g[2]  # of det C
+            pull[s] = first * (t[0, s] + t[1, s] - slope[s] * inverse**2)
+            pull[s] += viscous * (t[0, s] * drag[0] + t[1, s] * drag[1] + t[2, s] * drag[2])
+            for a in range(3):
+                out[nodes[e, s], a] += 2 * pull[s] * d[s, a]
+                out[nodes[e, (s + 1) % 3], a] -= 2 * pull[s] * d[s, a]
+        for pair in range(9 if len(blocks) else 0):
+            s, r = pair // 3, pair % 3
+            bend = t[0, s] * t[1, r] + t[1, s] * t[0, r] - 2 * t[2, s] * t[2, r]  # of det C
+            own, other = t[0, s] + t[1, s], t[0, r] + t[1, r]
+            elastic = first * inverse**2 * (2 * inverse * slope[s] * slope[r] - bend)
+            elastic += second * (own - slope[s] * inverse**2) * (other - slope[r] * inverse**2)
+            sticky = viscous * (2 * own * other - bend)
+            for a in range(3):
+                for b in range(3):
+                    entry = (
+                        4 * d[s, a] * ((elastic + damping * sticky) * d[r, b] + sticky * w[r, b])
+                    )
+                    if s == r and a == b:
+                        entry += 2 * pull[s]
+                    blocks[e, s, r, a, b] += entry
+                    blocks[e, (s + 1) % 3, r, a, b] -= entry
+                    blocks[e, s, (r + 1) % 3, a, b] -= entry
+                    blocks[e, (s + 1) % 3, (r + 1) % 3, a, b] += entry
+    return energy, power

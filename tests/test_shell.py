@@ -1,0 +1,161 @@
+import numpy as np
+import pytest
+from scipy.optimize import minimize_scalar
+from scipy.spatial.transform import Rotation
+
+import bladderlib as bl
+from bladderlib.dynamics._system import System
+
+MU = 2e5
+RUBBER = bl.Shell(MU, {"top": 3e-3, "walls": 5e-3, "rim": 6e-3}, yeoh=(2e4, 3e3))
+
+
+def disc(n, radius):
+    square = bl.sheet_mesh(n, (2, 2, 1))
+    xy = square.points[:, :2]
+    points = np.column_stack([radius * xy * np.sqrt(1 - xy[:, ::-1] ** 2 / 2), square.points[:, 2]])
+    return bl.Mesh(points, square.springs, square.fixed, quads=square.quads, top=square.top)
+
+
+def strip(n):
+    """A plate that is held along its first two rows of nodes, and is free elsewhere."""
+    sheet = bl.sheet_mesh(n, (0.3, 0.3, 0.1))
+    return bl.Mesh(sheet.points, sheet.springs, sheet.top[0], quads=sheet.quads, top=sheet.top)
+
+
+def rise(mesh, thickness, pressure):
+    shape = bl.equilibrium(bl.Bladder(mesh, bl.Shell(MU, thickness), gravity=0), pressure)
+    return shape.height - mesh.points[:, 2].max()
+
+
+@pytest.mark.parametrize(
+    ("mesh", "factor"), [(lambda n: bl.sheet_mesh(n), 0.6595), (lambda n: disc(n, 0.15), 0.5949)]
+)
+def test_a_clamped_membrane_meets_its_closed_form(mesh, factor):
+    a, t, load = 0.15, 2e-6, 2e-5
+    exact = factor * a * load ** (1 / 3)
+    errors = [abs(rise(mesh(n), t, load * 3 * MU * t / a) / exact - 1) for n in (5, 9, 17)]
+    assert errors[0] > errors[1] > errors[2] and errors[2] < 0.02
+
+
+def test_a_clamped_plate_converges_at_second_order():
+    t, p = 3e-3, 1e-4
+    exact = 0.001265 * p * 0.3**4 / (3 * MU * t**3 / 9)
+    errors = np.array([rise(bl.sheet_mesh(n), t, p) / exact - 1 for n in (9, 17, 33)])
+    assert abs(errors[1]) < 0.05
+    np.testing.assert_allclose(np.log2(errors[:-1] / errors[1:]), 2, atol=0.15)
+
+
+def test_a_plate_with_free_edges_lies_between_a_beam_and_a_cylinder():
+    t, p = 3e-3, 1e-6
+    model = bl.Bladder(strip(13), bl.Shell(MU, t), gravity=0)
+    tip = bl.equilibrium(model, p).top[-1, :, 2].mean() - 0.1
+    cylinder = p * 0.3**4 / (8 * MU * t**3 / 3)
+    assert 1.03 * cylinder < tip < cylinder / (1 - 0.5**2)
+
+
+def sphere_pressure(n, stretch, shell):
+    """Sealed air sets the volume, so it goes over the top of the pressure's curve."""
+    model = bl.Bladder(bl.sphere_mesh(n, 0.1), shell, air=bl.Air("sealed"), gravity=0)
+    start = model.mesh.points * stretch
+    shape = bl.equilibrium(model, 101_325 * (stretch**3 - 1), start=start)
+    return shape.pressure, (shape.volume / model.mesh.volume) ** (1 / 3)
+
+
+def test_a_spheres_greatest_pressure():
+    shell, errors = bl.Shell(MU, 1e-3), []
+    for n in (5, 9):
+        best = minimize_scalar(
+            lambda s, n=n: -sphere_pressure(n, s, shell)[0],
+            bounds=(1.2, 1.6),
+            options={"xatol": 3e-3},
+        )
+        pressure, stretch = sphere_pressure(n, best.x, shell)
+        errors.append(abs(pressure / (1.23946 * MU * 1e-3 / 0.1) - 1))
+    assert errors[1] < min(errors[0], 0.02) and stretch == pytest.approx(1.38309, rel=0.02)
+
+
+def test_a_yeoh_sphere_stiffens_as_it_should():
+    pressure, s = sphere_pressure(9, 2.0, bl.Shell(MU, 1e-3, yeoh=(4e3, 500)))
+    j = 2 * s**2 + s**-4 - 3
+    exact = 4 * 1e-3 / 0.1 * (1 / s - s**-7) * (MU / 2 + 2 * 4e3 * j + 3 * 500 * j**2)
+    assert pressure == pytest.approx(exact, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    "mesh", [bl.box_mesh(4, 3, (0.3, 0.2, 0.1)), strip(4)], ids=["box", "strip"]
+)
+def test_jacobians_and_energy_agree_with_central_differences(mesh):
+    rng = np.random.default_rng(0)
+    model = bl.Bladder(mesh, RUBBER, gravity=0)
+    system = System(model)
+    q = system.gather(mesh.points) + 0.006 * rng.normal(size=len(system.dofs))
+    u = 0.1 * rng.normal(size=len(q))
+
+    def force(dq=0, du=0):
+        return system.force(q + dq, u + du, 0.0)[0]
+
+    def energy(dq):
+        return sum(term.energy(system.nodal(q + dq)[0]) for term in model._terms)
+
+    stiffness, both = system.tangent(q, u, 0.0), system.tangent(q, u, 0.0, damping=1.0)
+    for unit in np.eye(len(q)):
+        h = 1e-7 * unit
+        by_x, by_v = (force(dq=-h) - force(dq=h)) / 2e-7, (force(du=-h) - force(du=h)) / 2e-7
+        np.testing.assert_allclose(stiffness @ unit, by_x, atol=1e-4)
+        np.testing.assert_allclose(both @ unit - stiffness @ unit, by_v, atol=1e-4)
+        assert (energy(-h) - energy(h)) / 2e-7 == pytest.approx(force(du=-u) @ unit, abs=1e-6)
+
+
+def test_a_rigid_motion_costs_nothing():
+    model = bl.Bladder(bl.sphere_mesh(5), bl.Shell(MU, 3e-3), gravity=0)
+    x = Rotation.from_rotvec([0.5, -2, 1]).apply(model.mesh.points)
+    spin, force = np.cross([1, 2, 3], x), np.zeros(x.shape)
+    powers = [term.force(x, spin, 0.0, force) for term in model._terms]
+    assert np.abs(force).max() < 1e-10 and np.abs(powers).max() < 1e-15
+
+
+def test_it_moves_to_rest_with_its_ledger_closed_and_saves(tmp_path):
+    model = bl.Bladder(bl.box_mesh(5, 4), RUBBER)
+    run = bl.simulate(model, bl.Schedule([0, 0.2], [0, 400]), 6, output_step=0.5)
+    table = bl.energy.audit(run)
+    assert table.ledger.abs().max() < 1e-6 < 1e-3 < table.dissipated.iloc[-1]
+    np.testing.assert_allclose(run.x[-1], bl.equilibrium(model, 400).x, atol=1e-6)
+    run.save(tmp_path / "run.npz")
+    assert bl.load_run(tmp_path / "run.npz") == run
+    assert bl.io.write_paraview(run.at(6), tmp_path / "shape.vtu").exists()
+    with pytest.raises(bl.InputError, match="only Springs"):
+        bl.io.write_thesis_run(run, tmp_path)
+
+
+@pytest.mark.parametrize(("n", "m"), [(4, 3), (11, 6), (17, 9)])
+def test_mass_by_region_does_not_depend_on_the_mesh(n, m):
+    top, walls = 0.24**2, 1.2 * 0.097
+    volume = 3e-3 * top + 5e-3 * walls + 6e-3 * (0.09 + 1.2 * 0.127 - top - walls)
+    assert bl.Bladder(bl.box_mesh(n, m), RUBBER).mass == pytest.approx(1070 * volume, rel=0.01)
+
+
+def test_replace_and_presets():
+    model = bl.Bladder(bl.box_mesh(5, 4), bl.Shell.preset("Dragon Skin 20", 0.003))
+    assert model.replace({"thickness": 0.006}).mass == pytest.approx(2 * model.mass)
+    changed = model.replace({"thickness.top": 0.002, "thickness": 0.004, "shear_modulus": 1e5})
+    assert changed.material == bl.Shell(1e5, {"top": 0.002, "walls": 0.004})
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda: bl.Shell(0, 1e-3), "shear_modulus must be positive"),
+        (lambda: bl.Shell(MU, {"top": 1e-3}), "both 'top' and 'walls'"),
+        (lambda: bl.Shell(MU, 1e-3, np.nan), "density must be finite"),
+        (lambda: bl.Shell.preset("jelly", 1e-3), "Ecoflex 00-30"),
+        (lambda: bl.Bladder(bl.box_mesh(), bl.Shell(MU, 3)), "in metres"),
+        (lambda: bl.Bladder(bl.box_mesh(), bl.Shell(MU, [1e-3] * 5)), "5 values for 405 quads"),
+        (lambda: bl.Bladder(bl.box_mesh(), RUBBER, mass=1), "mass cannot be set"),
+        (lambda: bl.Bladder(bl.box_mesh(), RUBBER).replace({"k": 1}), "shear_modulus"),
+        (lambda: bl.Bladder(bl.Mesh(np.eye(3), [[0, 1]], [0]), bl.Shell(MU, 1e-3)), "quad"),
+    ],
+)
+def test_a_bad_shell_is_refused(make, words):
+    with pytest.raises(bl.InputError, match=words):
+        make()
