@@ -109,7 +109,7 @@ def test_jacobians_and_energy_agree_with_central_differences(mesh):
 
 def test_a_rigid_motion_costs_nothing():
     model = bl.Bladder(bl.sphere_mesh(5), bl.Shell(MU, 3e-3), gravity=0)
-    x = Rotation.from_rotvec([0.5, -2, 1]).apply(model.mesh.points)
+    x = Rotation.from_rotvec([0.5, -2, 1]).apply(model.mesh.points.copy())
     spin, force = np.cross([1, 2, 3], x), np.zeros(x.shape)
     powers = [term.force(x, spin, 0.0, force) for term in model._terms]
     assert np.abs(force).max() < 1e-10 and np.abs(powers).max() < 1e-15

@@ -107,7 +107,7 @@ def _sherman_morrison(solve: Solve, u: Floats, w: Floats) -> Solve:
 
     def updated(b: Floats) -> Floats:
         x = solve(b)
-        return x - (w @ x) * response
+        return x - np.multiply.outer(response, w @ x)
 
     return updated
 

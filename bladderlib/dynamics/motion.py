@@ -51,6 +51,22 @@ def simulate(
     max_steps = check.count("max_steps", max_steps, 1)
     if not callable(pressure):
         pressure = Schedule([0], [gauge("pressure", pressure)])
+    run = motion_at(t, model, pressure, start, rtol, atol, max_steps, progress)
+    warn_if_unphysical(run)
+    return run
+
+
+def motion_at(
+    t: Floats,
+    model: Bladder,
+    pressure: Callable[[float], float],
+    start: Any,
+    rtol: float,
+    atol: float,
+    max_steps: int = 50_000,
+    progress: bool = False,
+) -> Run:
+    """`simulate` without its checks and warnings, at any increasing times from 0."""
     command, stops = _command(pressure, t)
     system = System(model)
     q = starting_point(system, start)
@@ -93,9 +109,7 @@ def simulate(
     except (Stalled, InputError) as cause:
         message = f"stopped at t = {now:.6g} s of {t[-1]:g}: {cause}"
         raise SolverError(message, so_far()) from cause.__cause__
-    run = so_far()
-    warn_if_unphysical(run)
-    return run
+    return so_far()
 
 
 def _output_times(t_end: float, step: float, nodes: int) -> Floats:

@@ -37,25 +37,29 @@ def equilibrium(model: Bladder, pressure: float, start: Any = None) -> Shape:
     Raises SolverError if the bladder turns inside out or inflates without bound.
     """
     check.instance("model", model, Bladder)
-    pressure = gauge("pressure", pressure)
+    shape = rest_shape(model, gauge("pressure", pressure), start)
+    warn_if_unphysical(shape)
+    return shape
+
+
+def rest_shape(model: Bladder, pressure: float, start: Any = None) -> Shape:
+    """`equilibrium` without its checks and warnings, for a search that passes through many."""
     system = System(model)
     q = starting_point(system, start)
     bar = progress_bar("finding the rest shape: step {n}, {elapsed}")
     try:
         with bar, one_thread(), np.errstate(all="ignore"):
-            if start is None and pressure < (lift := _lifting_pressure(model)):
+            if start is None and pressure < (lift := lifting_pressure(model)):
                 # Under its weight alone a flat wall buckles either way, so let the air choose.
                 with suppress(Stalled):
                     q = _Descent(system, lift).settle(q, bar)
             q = _Descent(system, pressure).settle(q, bar)
     except (Stalled, ArpackError) as cause:
         raise SolverError(f"no rest shape at {pressure:g} Pa: {cause}") from None
-    shape = Shape(model, system.nodal(q)[0], pressure)
-    warn_if_unphysical(shape)
-    return shape
+    return Shape(model, system.nodal(q)[0], pressure)
 
 
-def _lifting_pressure(model: Bladder) -> float:
+def lifting_pressure(model: Bladder) -> float:
     """The whole weight, spread over the plan of the mesh."""
     if model.mesh.volume <= 0 or model.gravity <= 0:
         return -np.inf

@@ -12,9 +12,12 @@ from .._values import Floats, Points
 from ..dynamics.results import Shape
 from ..errors import InputError
 from ..imaging import Grid
+from ..mesh import Mesh
 from ..surface import Surface
 
 PITCH_TOLERANCE = 0.25
+EDGE = 0.5 + 1e-12  # of the top, in its spline's coordinates
+QUARTERS = [np.linalg.matrix_power([[0, 1], [-1, 0]], turn) for turn in range(4)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,33 +80,59 @@ def compare(shape: Any, grid: Any, pitch: float = 0.009) -> Any:
     for one, scan in zip(shape, grid, strict=True):
         check.instance("shape", one, Shape)
         check.instance("grid", scan, Grid)
-        if not one.top.size:
-            raise InputError("shape: its mesh has no top face")
-        if abs(scan.spacing / pitch - 1) > PITCH_TOLERANCE:
-            raise InputError(
-                f"grid: its dots are {1e3 * scan.spacing:.3g} mm apart, but pitch is "
-                f"{1e3 * pitch:g} mm. Give the true pitch, or repair the scan if the thesis's "
-                "script made it"
-            )
-    # A scan does not say which corner of the bladder it starts in.
-    tries = [found for turn in range(4) if (found := _posed(shape, grid, pitch, turn))]
-    if not tries:
+        check_pitch(one.model.mesh, scan, pitch)
+    return best_turn(shape, grid, pitch)[1]
+
+
+def check_pitch(mesh: Mesh, grid: Grid, pitch: float) -> None:
+    if not mesh.top.size:
+        raise InputError("the model's mesh has no top face")
+    if abs(grid.spacing / pitch - 1) > PITCH_TOLERANCE:
+        raise InputError(
+            f"grid: its dots are {1e3 * grid.spacing:.3g} mm apart, but pitch is "
+            f"{1e3 * pitch:g} mm. Give the true pitch, or repair the scan if the thesis's "
+            "script made it"
+        )
+    if all(np.abs(places(mesh, [grid], turn)[0]).max() * pitch > EDGE for turn in (0, 1)):
         raise InputError(
             f"grid: at a pitch of {1e3 * pitch:g} mm its dots do not fit on the top face"
         )
-    misfits = np.array([sum(np.nansum(c.residuals**2) for c in found) for found in tries])
-    return tries[np.argmax(misfits <= misfits.min() * (1 + 1e-4))]
+
+
+def best_turn(
+    shapes: Sequence[Shape], grids: Sequence[Grid], pitch: float
+) -> tuple[int, list[Comparison]]:
+    """A scan does not say which corner of the bladder it starts in, so try each quarter turn."""
+    tries = {turn: found for turn in range(4) if (found := _posed(shapes, grids, pitch, turn))}
+    if not tries:
+        raise InputError("the grids fit on the top face only if they are turned different ways")
+    misfits = {turn: sum(np.nansum(c.residuals**2) for c in tries[turn]) for turn in tries}
+    turn = next(turn for turn in tries if misfits[turn] <= min(misfits.values()) * (1 + 1e-4))
+    return turn, tries[turn]
+
+
+def places(mesh: Mesh, grids: Sequence[Grid], turn: int) -> list[Floats]:
+    """Each dot's (u, v) on the top's spline, for a pitch of 1 m: (rows, columns, 2) for each grid.
+
+    The grids share a camera, so their axes are matched by where they point, not by their indices.
+    """
+    rest = mesh.points[mesh.top]
+    sides = np.linalg.norm([rest[-1, 0] - rest[0, 0], rest[0, -1] - rest[0, 0]], axis=1)
+    laid = [_offsets(grid) for grid in grids]
+    found = []
+    for offsets, axes in laid:
+        own = np.argmax([np.vdot(quarter.T @ axes, laid[0][1]) for quarter in QUARTERS])
+        found.append(offsets @ QUARTERS[(own + turn) % 4] / sides)
+    return found
 
 
 def _posed(
     shapes: Sequence[Shape], grids: Sequence[Grid], pitch: float, turn: int
 ) -> list[Comparison]:
     predicted = []
-    for shape, grid in zip(shapes, grids, strict=True):
-        rest = shape.model.mesh.points[shape.model.mesh.top]
-        sides = np.linalg.norm([rest[-1, 0] - rest[0, 0], rest[0, -1] - rest[0, 0]], axis=1)
-        uv = _material_coordinates(grid, turn) * pitch / sides
-        if np.abs(uv).max() > 0.5 + 1e-12:
+    for at, shape in enumerate(shapes):
+        uv = pitch * places(shape.model.mesh, [grids[0], grids[at]], turn)[1]
+        if np.abs(uv).max() > EDGE:
             return []
         predicted.append(Surface(shape.top)(uv[..., 0], uv[..., 1]))
     seen = np.vstack([grid.points[grid.placed] for grid in grids])
@@ -116,11 +145,11 @@ def _posed(
     ]
 
 
-def _material_coordinates(grid: Grid, turn: int) -> Floats:
-    """Each dot's offset from the centre, in pitches along the top's rows and columns."""
+def _offsets(grid: Grid) -> tuple[Floats, Floats]:
+    """Each dot's offset from the centre in pitches, and the two directions that those go in."""
     rows, columns = grid.placed.shape
     offsets = np.moveaxis(np.mgrid[:rows, :columns], 0, -1) - [(rows - 1) / 2, (columns - 1) / 2]
-    down, across = (np.nanmean(np.diff(grid.points, axis=a), axis=(0, 1)) for a in (0, 1))
-    if np.cross(down, across) @ grid.up < 0:  # otherwise a dome could be posed as a dish
-        offsets = offsets[..., ::-1]
-    return offsets @ np.linalg.matrix_power([[0, 1], [-1, 0]], turn)
+    axes = np.array([np.nanmean(np.diff(grid.points, axis=a), axis=(0, 1)) for a in (0, 1)])
+    if np.cross(*axes) @ grid.up < 0:  # otherwise a dome could be posed as a dish
+        return offsets[..., ::-1], axes[::-1]
+    return offsets, axes

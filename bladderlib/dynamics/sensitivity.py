@@ -1,0 +1,35 @@
+"""How a rest shape moves when its model changes a little."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._threads import one_thread
+from .._values import Floats, Points
+from ..errors import SolverError
+from ._system import System
+from .model import Bladder
+from .results import Shape
+
+
+def net_force(model: Bladder, x: Points, pressure: float) -> Points:
+    """On each node at rest, (N, 3) in N."""
+    x, still, total = x.copy(), np.zeros(x.shape), np.zeros(x.shape)
+    for term in model._terms:
+        term.force(x, still, pressure, total)
+    return total
+
+
+@one_thread()
+def response(shape: Shape, loads: Sequence[Points]) -> Floats:
+    """K⁻¹·load for each small extra load on a rest shape: (loads, N, 3) in m."""
+    moves = np.zeros((len(loads), shape.x.size))
+    if loads:
+        system = System(shape.model)
+        matrix = system.tangent(system.gather(shape.x), 0.0, shape.commanded)
+        symmetric = all(term.symmetric for term in system.terms)
+        solve = (matrix.cholesky(0.0) if symmetric else None) or matrix.lu(0.0)
+        if solve is None:
+            raise SolverError(f"the rest shape at {shape.commanded:g} Pa has no stiffness")
+        moves[:, system.dofs] = solve(np.column_stack([system.gather(f) for f in loads])).T
+    return moves.reshape(len(loads), *shape.x.shape)
