@@ -7,15 +7,15 @@ import numpy as np
 from .._values import Floats, Indices, Mask
 from ..errors import InputError
 from ..mesh import Mesh
-from ._membrane import Triangles, unfolded
+from ._membrane import CORNERS, unfolded
 
 # The plate's energy is ½·D·κᵀ·PLATE·κ for κ = (xx, yy, xy), at Poisson's ratio ½.
 PLATE = np.array([[1, 0.5, 0], [0.5, 1, 0], [0, 0, 1]])
 
 
 class Hinges(NamedTuple):
-    """Beyond each side of each triangle lies a wing: the nearest node of the next quad, or for the
-    diagonal the quad's own fourth. On a regular mesh the angles are then second differences.
+    """Each corner of a quad is a triangle. Beyond each of its sides lies a wing: the nearest node
+    of the next quad, or the quad's own fourth. On a regular mesh the angles are second differences.
     """
 
     nodes: Indices  # (E, 6): the triangle, then its three wings
@@ -25,8 +25,8 @@ class Hinges(NamedTuple):
     stiffness: Floats  # (E, 3, 3): the energy is ½·D·θᵀ·stiffness·θ
 
 
-def hinges_of(mesh: Mesh, triangles: Triangles) -> Hinges:
-    quads, corner = mesh.quads, triangles.nodes
+def hinges_of(mesh: Mesh, areas: Floats) -> Hinges:
+    quads, corner = mesh.quads, mesh.quads[:, CORNERS].reshape(-1, 3)
     twin = _twins(quads)  # side k of a quad runs from its corner k to k + 1
     after, before = twin.ravel(), np.roll(twin, 1, axis=1).ravel()
     own = np.arange(len(quads)).repeat(4)
@@ -62,7 +62,7 @@ def hinges_of(mesh: Mesh, triangles: Triangles) -> Hinges:
         length, s, h = laid[..., 1, :1], laid[..., 2, :1], laid[..., 2, 1:]
         angles += (_form(s * t + side * h * n) - s * length * _form(t)) / (2 * h)
     to_curvature = np.linalg.pinv(angles, rcond=0.02)
-    stiffness = triangles.areas[:, None, None] * to_curvature.mT @ PLATE @ to_curvature
+    stiffness = areas.reshape(-1, 1, 1) * to_curvature.mT @ PLATE @ to_curvature
     clamped = edge & mesh.fixed[corner] & mesh.fixed[np.roll(corner, -1, axis=1)]
     ghosts = np.where(edge[..., None], mirrored, np.nan)
     nodes = np.hstack([corner, wings])

@@ -17,8 +17,9 @@ REGIONS = ("top", "walls", "rim")
 class Material(Value):
     """A frozen dataclass whose fields are its constructor's arguments, so that it can be saved."""
 
-    _stiffness: str  # the names of its main constants, for sliders and for stiffness maps
+    _stiffness: str  # the names of its main constants
     _damping: str
+    _mapped: tuple[str, ...]  # the constants that a fit may let vary smoothly
 
     def _terms(self, mesh: Mesh) -> tuple[Term, ...]:
         raise NotImplementedError
@@ -38,8 +39,8 @@ class Material(Value):
     def _replace(self, mesh: Mesh, changes: Mapping[str, Any]) -> Self:
         raise NotImplementedError
 
-    def _elements(self, mesh: Mesh) -> tuple[Points, Floats]:
-        """The middle of each element, and its value of `_stiffness`."""
+    def _elements(self, mesh: Mesh, name: str) -> tuple[Points, Floats]:
+        """The middle of each element, and its value of that constant."""
         raise NotImplementedError
 
 

@@ -1,7 +1,8 @@
 """An incompressible rubber sheet, stretched in its own plane.
 
-Each corner of each quad is a triangle of uniform strain that counts half. Its strain is linear in
-its three squared side lengths, so it acts as three coupled springs.
+A quad's strain is sampled by five triangles. One joins the middles of its sides and counts most.
+The four at its corners would lock on their own, and only keep it from folding like an hourglass. A
+triangle's strain is linear in its three squared side lengths, so it acts as three coupled springs.
 """
 
 from typing import NamedTuple
@@ -12,14 +13,17 @@ from .._values import Floats, Indices, Points
 from ..mesh import kernel
 from ._term import Tangent, Term
 
+CORNERS = np.array([[0, 1, 3], [1, 2, 0], [2, 3, 1], [3, 0, 2]])
+MIDDLE = 0.9  # the share of the middle triangle
+_VERTICES = np.array([*np.eye(4)[CORNERS], [[0.5, 0.5, 0, 0], [0, 0.5, 0.5, 0], [0.5, 0, 0, 0.5]]])
+SIDES = np.roll(_VERTICES, -1, axis=1) - _VERTICES  # (5, 3, 4): each, from the quad's nodes
 
-class Triangles(NamedTuple):
-    """Side s runs from corner s to corner s + 1."""
 
-    nodes: Indices  # (E, 3)
-    areas: Floats  # (E,) that each stands for, in m²
-    squares: Floats  # (E, 3) squared rest lengths
-    to_strain: Floats  # (E, 3, 3): from changes in those to C − I, as (xx, yy, xy)
+class Quads(NamedTuple):
+    nodes: Indices  # (Q, 4)
+    areas: Floats  # (Q, 4) that each corner stands for, in m²
+    squares: Floats  # (Q, 5, 3) the sides' squared rest lengths
+    to_strain: Floats  # (Q, 5, 3, 3): from changes in those to C − I, as (xx, yy, xy)
 
 
 def unfolded(corners: Points) -> Floats:
@@ -30,40 +34,39 @@ def unfolded(corners: Points) -> Floats:
     return np.dstack([x, np.linalg.norm(arms - x[..., None] * along[:, None], axis=2)])
 
 
-def triangles_of(points: Points, quads: Indices) -> Triangles:
-    nodes = np.stack([quads, np.roll(quads, -1, 1), np.roll(quads, 1, 1)], axis=2).reshape(-1, 3)
-    flat = unfolded(points[nodes])
-    x, y = np.moveaxis(np.roll(flat, -1, axis=1) - flat, 2, 0)
-    to_strain = np.linalg.inv(np.dstack([x * x, y * y, 2 * x * y]))
-    squares = ((points[np.roll(nodes, -1, axis=1)] - points[nodes]) ** 2).sum(axis=2)
-    return Triangles(nodes, flat[:, 1, 0] * flat[:, 2, 1] / 4, squares, to_strain)
+def quads_of(points: Points, nodes: Indices) -> Quads:
+    flat = unfolded((_VERTICES @ points[nodes][:, None]).reshape(-1, 3, 3)).reshape(-1, 5, 3, 2)
+    x, y = np.moveaxis(np.roll(flat, -1, axis=2) - flat, 3, 0)
+    to_strain = np.linalg.inv(np.stack([x * x, y * y, 2 * x * y], axis=3))
+    return Quads(nodes, flat[:, :4, 1, 0] * flat[:, :4, 2, 1] / 4, x * x + y * y, to_strain)
 
 
 class MembraneTerm(Term):
     """W = Σ Cₙ·(I₁ − 3)ⁿ for each unit of volume, with I₁ = tr C + 1/det C (Yeoh).
 
-    `constants` (E, 3) are C₁, C₂ and C₃ times the triangle's volume. The viscous stress is the
+    `constants` (Q, 3) are C₁, C₂ and C₃ times the quad's thickness. The viscous stress is the
     small-strain elastic one, of the strain's rate, times `damping_time`.
     """
 
     stores = "elastic"
     works = "damping"
 
-    def __init__(self, triangles: Triangles, constants: Floats, damping_time: float) -> None:
-        self.stencil = triangles.nodes
-        self.data = triangles.nodes, triangles.squares, triangles.to_strain, constants, damping_time
+    def __init__(self, quads: Quads, constants: Floats, damping_time: float) -> None:
+        areas = np.column_stack([(1 - MIDDLE) * quads.areas, MIDDLE * quads.areas.sum(axis=1)])
+        self.stencil, constants = quads.nodes, areas[..., None] * constants[:, None]
+        self.data = quads.nodes, quads.squares, quads.to_strain, constants, damping_time
 
     def force(self, x: Points, v: Points, pressure: float, out: Points) -> float:
-        return _evaluate(x, v, *self.data, 0.0, out, np.empty((0, 3, 3, 3, 3)))[1]
+        return _evaluate(x, v, *self.data, 0.0, out, np.empty((0, 4, 4, 3, 3)))[1]
 
     def tangent(self, x: Points, v: Points, pressure: float, damping: float) -> Tangent:
-        blocks = np.zeros((len(self.stencil), 3, 3, 3, 3))
+        blocks = np.zeros((len(self.stencil), 4, 4, 3, 3))
         _evaluate(x, v, *self.data, damping, np.zeros(x.shape), blocks)
         return Tangent(blocks)
 
     def energy(self, x: Points) -> float:
         still, none = np.zeros((2, *x.shape))
-        return _evaluate(x.copy(), still, *self.data, 0.0, none, np.empty((0, 3, 3, 3, 3)))[0]
+        return _evaluate(x.copy(), still, *self.data, 0.0, none, np.empty((0, 4, 4, 3, 3)))[0]
 
 
 @kernel
@@ -83,23 +86,26 @@ def _evaluate(
     energy = power = 0.0
     d, w = np.empty((3, 3)), np.empty((3, 3))  # each side, and its rate
     g, rate, slope, pull = np.empty(3), np.empty(3), np.empty(3), np.empty(3)
-    for e in range(len(nodes)):
-        t = to_strain[e]
-        g[:] = rate[:] = 0.0
+    block = np.empty((3, 3))
+    for triangle in range(5 * len(nodes)):
+        e, k = triangle // 5, triangle % 5
+        t = to_strain[e, k]
+        g[:] = rate[:] = d[:] = w[:] = 0.0
         for s in range(3):
             square = growth = 0.0
             for a in range(3):
-                d[s, a] = x[nodes[e, (s + 1) % 3], a] - x[nodes[e, s], a]
-                w[s, a] = v[nodes[e, (s + 1) % 3], a] - v[nodes[e, s], a]
+                for p in range(4):
+                    d[s, a] += SIDES[k, s, p] * x[nodes[e, p], a]
+                    w[s, a] += SIDES[k, s, p] * v[nodes[e, p], a]
                 square += d[s, a] * d[s, a]
                 growth += 2 * d[s, a] * w[s, a]
             for i in range(3):
-                g[i] += t[i, s] * (square - squares[e, s])
+                g[i] += t[i, s] * (square - squares[e, k, s])
                 rate[i] += t[i, s] * growth
         trace, minor = g[0] + g[1], g[0] * g[1] - g[2] * g[2]
         inverse = 1 / (1 + trace + minor)
         excess = (trace * trace + (trace - 1) * minor) * inverse  # I₁ − 3, without cancellation
-        c1, c2, c3 = constants[e, 0], constants[e, 1], constants[e, 2]
+        c1, c2, c3 = constants[e, k, 0], constants[e, k, 1], constants[e, k, 2]
         energy += excess * (c1 + excess * (c2 + excess * c3))
         first, second = c1 + excess * (2 * c2 + 3 * c3 * excess), 2 * c2 + 6 * c3 * excess
         viscous = time * c1
@@ -109,9 +115,9 @@ def _evaluate(
             slope[s] = t[0, s] * (1 + g[1]) + t[1, s] * (1 + g[0]) - 2 * t[2, s] * g[2]  # of det C
             pull[s] = first * (t[0, s] + t[1, s] - slope[s] * inverse**2)
             pull[s] += viscous * (t[0, s] * drag[0] + t[1, s] * drag[1] + t[2, s] * drag[2])
-            for a in range(3):
-                out[nodes[e, s], a] += 2 * pull[s] * d[s, a]
-                out[nodes[e, (s + 1) % 3], a] -= 2 * pull[s] * d[s, a]
+            for p in range(4):
+                for a in range(3):
+                    out[nodes[e, p], a] -= 2 * SIDES[k, s, p] * pull[s] * d[s, a]
         for pair in range(9 if len(blocks) else 0):
             s, r = pair // 3, pair % 3
             bend = t[0, s] * t[1, r] + t[1, s] * t[0, r] - 2 * t[2, s] * t[2, r]  # of det C
@@ -121,13 +127,12 @@ def _evaluate(
             sticky = viscous * (2 * own * other - bend)
             for a in range(3):
                 for b in range(3):
-                    entry = (
-                        4 * d[s, a] * ((elastic + damping * sticky) * d[r, b] + sticky * w[r, b])
-                    )
-                    if s == r and a == b:
-                        entry += 2 * pull[s]
-                    blocks[e, s, r, a, b] += entry
-                    blocks[e, (s + 1) % 3, r, a, b] -= entry
-                    blocks[e, s, (r + 1) % 3, a, b] -= entry
-                    blocks[e, (s + 1) % 3, (r + 1) % 3, a, b] += entry
+                    along = (elastic + damping * sticky) * d[r, b] + sticky * w[r, b]
+                    block[a, b] = 4 * d[s, a] * along + (2 * pull[s] if s == r and a == b else 0.0)
+            for p in range(4):
+                for q in range(4):
+                    weight = SIDES[k, s, p] * SIDES[k, r, q]
+                    for a in range(3 if weight else 0):
+                        for b in range(3):
+                            blocks[e, p, q, a, b] += weight * block[a, b]
     return energy, power

@@ -83,9 +83,9 @@ def motion_at(
         works = dict(zip(["total", *system.works], work[:, :done], strict=True))
         return Run(model, schedule, t[:done], x[:done], v[:done], works)
 
-    bar = progress_bar("simulating: {n:.3g} of {total:g} s |{bar}|", t[-1], progress)
+    progress_shown = progress_bar("simulating: {n:.3g} of {total:g} s |{bar}|", t[-1], progress)
     try:
-        with bar, one_thread(), np.errstate(all="ignore"):
+        with progress_shown as bar, one_thread(), np.errstate(all="ignore"):
             solver = Integrator(system, command, q, rtol, atol)
             for _ in range(max_steps):
                 solver.step(until=stops[np.searchsorted(stops, now, side="right")])

@@ -46,9 +46,9 @@ def rest_shape(model: Bladder, pressure: float, start: Any = None) -> Shape:
     """`equilibrium` without its checks and warnings, for a search that passes through many."""
     system = System(model)
     q = starting_point(system, start)
-    bar = progress_bar("finding the rest shape: step {n}, {elapsed}")
+    progress = progress_bar("finding the rest shape: step {n}, {elapsed}")
     try:
-        with bar, one_thread(), np.errstate(all="ignore"):
+        with progress as bar, one_thread(), np.errstate(all="ignore"):
             if start is None and pressure < (lift := lifting_pressure(model)):
                 # Under its weight alone a flat wall buckles either way, so let the air choose.
                 with suppress(Stalled):

@@ -15,7 +15,7 @@ from ..mesh import Mesh
 from ._bending import BendingTerm
 from ._hinges import Hinges, hinges_of, stiffness_for
 from ._material import REGIONS, Constant, Material, brief, constant, rim_of
-from ._membrane import MembraneTerm, Triangles, triangles_of
+from ._membrane import MembraneTerm, Quads, quads_of
 from ._term import Term
 
 # Neo-Hookean shear moduli in Pa, up to a stretch of 2, for the tensile tests of Marechal et al.,
@@ -51,6 +51,7 @@ class Shell(Material):
     damping_time: float
     yeoh: tuple[float, ...]
     _stiffness, _damping = "shear_modulus", "damping_time"
+    _mapped = tuple(BY_REGION)
 
     def __init__(
         self,
@@ -83,24 +84,22 @@ class Shell(Material):
         return modulus, thickness
 
     def _terms(self, mesh: Mesh) -> tuple[Term, ...]:
-        triangles, hinges = _geometry(mesh)
+        quads, hinges = _geometry(mesh)
         modulus, thickness = self.per_quad(mesh)
         if thickness.max() > (side := np.ptp(mesh.points, axis=0).max()) / 2:
             raise InputError(
                 f"thickness is {thickness.max():g} m, on a mesh {side:g} m across. Is it in metres?"
             )
         constants = np.column_stack(np.broadcast_arrays(modulus / 2, *self.yeoh))
-        constants = (constants * thickness[:, None]).repeat(4, axis=0) * triangles.areas[:, None]
         bending = stiffness_for(hinges, modulus * thickness**3 / 3)
         return (
-            MembraneTerm(triangles, constants, self.damping_time),
+            MembraneTerm(quads, constants * thickness[:, None], self.damping_time),
             BendingTerm(hinges, mesh.points, bending, self.damping_time),
         )
 
     def _masses(self, mesh: Mesh) -> Floats:
-        triangles = _geometry(mesh)[0]
-        each = self.density * self.per_quad(mesh)[1].repeat(4) * triangles.areas / 3
-        return np.bincount(triangles.nodes.ravel(), each.repeat(3), len(mesh.points))
+        each = self.density * self.per_quad(mesh)[1][:, None] * _geometry(mesh)[0].areas
+        return np.bincount(mesh.quads.ravel(), each.ravel(), len(mesh.points))
 
     def _units(self) -> dict[str, str]:
         suffixes = ["", *(f".{region}" for region in REGIONS)]
@@ -135,8 +134,8 @@ class Shell(Material):
                 values[symbol] = {**regions, region: new}
         return Shell(**values)
 
-    def _elements(self, mesh: Mesh) -> tuple[Points, Floats]:
-        return mesh.points[mesh.quads].mean(axis=1), self.per_quad(mesh)[0]
+    def _elements(self, mesh: Mesh, name: str) -> tuple[Points, Floats]:
+        return mesh.points[mesh.quads].mean(axis=1), _spread(name, getattr(self, name), mesh)
 
     def __repr__(self) -> str:
         shown = [field.name for field in fields(self) if field.name != "yeoh" or any(self.yeoh)]
@@ -176,12 +175,12 @@ def _shares(mesh: Mesh, with_rim: bool) -> dict[str, Floats]:
 
 @lru_cache(maxsize=8)
 @one_thread()
-def _geometry(mesh: Mesh) -> tuple[Triangles, Hinges]:
+def _geometry(mesh: Mesh) -> tuple[Quads, Hinges]:
     if len(np.unique(mesh.quads)) < len(mesh.points):
         raise InputError("Shell needs a mesh in which every node belongs to a quad")
     corners = mesh.points[mesh.quads]
     arms = np.roll(corners, 1, axis=1) - corners, np.roll(corners, -1, axis=1) - corners
     if not (areas := np.linalg.norm(np.cross(*arms), axis=2)).min() > 1e-9 * areas.max():
         raise InputError(f"mesh: quad {areas.min(axis=1).argmin()} has a corner with no area")
-    triangles = triangles_of(mesh.points, mesh.quads)
-    return triangles, hinges_of(mesh, triangles)
+    quads = quads_of(mesh.points, mesh.quads)
+    return quads, hinges_of(mesh, quads.areas)

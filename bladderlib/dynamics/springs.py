@@ -28,6 +28,7 @@ class Springs(Material):
     k: Constant
     c: Constant
     _stiffness, _damping = "k", "c"
+    _mapped = ("k",)
 
     def __init__(self, k: Any, c: Any = 0.0) -> None:
         self._set(k=_constant("k", k), c=_constant("c", c))
@@ -67,8 +68,8 @@ class Springs(Material):
                 constants[symbol] = {**_by_family(old), **dict.fromkeys(families, new)}
         return Springs(**constants)
 
-    def _elements(self, mesh: Mesh) -> tuple[Points, Floats]:
-        return mesh.points[mesh.springs].mean(axis=1), self.per_spring(mesh)[0]
+    def _elements(self, mesh: Mesh, name: str) -> tuple[Points, Floats]:
+        return mesh.points[mesh.springs].mean(axis=1), _spread(name, getattr(self, name), mesh)
 
     def __repr__(self) -> str:
         return f"Springs(k={brief(self.k)}, c={brief(self.c)})"

@@ -29,7 +29,7 @@ class Parameters:
     def __init__(
         self,
         model: Bladder,
-        free: Any,
+        free: Sequence[str],
         pitch: float,
         unknown: Sequence[int],
         bounds: Mapping[str, Any],
@@ -37,12 +37,15 @@ class Parameters:
     ) -> None:
         material, mesh = model.material, model.mesh
         units = material._units() | ({} if model._own_mass else {"mass": "kg"})
-        free = checked_names(
-            free, [*units, map_name := f"{material._stiffness}.map", "pitch", "pressure"]
-        )
+        maps = [f"{name}.map" for name in material._mapped]
+        known = [*units, *maps, "pitch", "pressure"]
+        free = list(dict.fromkeys(check.option("each name in free", name, known) for name in free))
+        if len(maps := [name for name in maps if name in free]) > 1:
+            raise InputError(f"free: only one of {' and '.join(maps)} can be fitted at a time")
+        self.mapped = "".join(maps).removesuffix(".map")
         self.start_model, self.start_pitch = model, pitch
         self.constants = [name for name in free if name in units]
-        self.knots = KNOTS**2 * (map_name in free)
+        self.knots = KNOTS**2 * len(maps)
         self.lift = max(lifting_pressure(model), 1.0)
         self.names = self.constants + [""] * self.knots + ["pitch"] * ("pitch" in free)
         self.pressure_at = {at: len(self.names) + i for i, at in enumerate(unknown)}
@@ -55,7 +58,7 @@ class Parameters:
 
         self.prior = ANCHOR * np.eye(len(self.names))
         if self.knots:
-            self.blend = _blend(model)
+            self.blend = _blend(model, self.mapped)
             one, bend = np.eye(KNOTS), np.diff(np.eye(KNOTS), 2, axis=0)
             rows = np.vstack([np.kron(one, one), np.kron(one, bend), np.kron(bend, one)])
             padding = len(self.constants), len(self.names) - self.physical
@@ -82,8 +85,8 @@ class Parameters:
         if not self.knots:
             return model
         factors = np.exp(self.blend @ z[len(self.constants) : self.physical])
-        material = model.material
-        return model.replace({material._stiffness: material._elements(model.mesh)[1] * factors})
+        plain = model.material._elements(model.mesh, self.mapped)[1]
+        return model.replace({self.mapped: plain * factors})
 
     def map(self, z: Floats) -> Floats | None:
         knots = np.exp(z[len(self.constants) : self.physical])
@@ -121,17 +124,10 @@ class Parameters:
         return self.coordinates(limits)
 
 
-def checked_names(free: Any, known: list[str]) -> list[str]:
-    free = [free] if isinstance(free, str) else free
-    check.instance("free", free, list, tuple, set, np.ndarray)
-    names = [check.option("each name in free", name, known) for name in free]
-    return list(dict.fromkeys(sorted(names) if isinstance(free, set) else names))
-
-
-def _blend(model: Bladder) -> Floats:
+def _blend(model: Bladder, name: str) -> Floats:
     """Each knot's share in each element. The map lies over the plan, so a wall takes its edge's."""
     rest = model.mesh.points[model.mesh.top]
     axes = np.array([rest[-1, 0] - rest[0, 0], rest[0, -1] - rest[0, 0]])
-    uv = (model.material._elements(model.mesh)[0] - rest[0, 0]) @ np.linalg.pinv(axes) - 0.5
+    uv = (model.material._elements(model.mesh, name)[0] - rest[0, 0]) @ np.linalg.pinv(axes) - 0.5
     knots = Surface(np.zeros((KNOTS, KNOTS, 3)))
     return knots.weights(*uv.clip(-0.5, 0.5).T).reshape(len(uv), -1)

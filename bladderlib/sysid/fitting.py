@@ -112,8 +112,8 @@ def fit(
 
     `free` takes the names of `model.replace`, whose values in `model` are the first guess; by
     default it is the stiffness alone. It may also hold "pitch", "pressure" (to doubt each one that
-    is not zero), and "k.map" or "shear_modulus.map": a smooth factor on the stiffness, held the
-    closer to 1 the greater `smoothing` is. `bounds` gives (low, high) by name.
+    is not zero), and one of "k.map", "shear_modulus.map" and "thickness.map": a smooth factor,
+    held the closer to 1 the greater `smoothing` is. `bounds` gives (low, high) by name.
 
     Timed observations need the `schedule` of the pressure. At t = 0 the bladder is still, in the
     shape `start`, or else in its rest shape under the schedule's first pressure.
@@ -126,7 +126,7 @@ def fit(
     seen = checked(observations, model.mesh, pitch)
     free = [model.material._stiffness] if free is None else free
     free = [free] if isinstance(free, str) else free
-    check.instance("free", free, list, tuple, set)
+    check.instance("free", free, list, tuple)
     if "pressure" in free:
         seen = [Observation(one.grid) if one.pressure else one for one in seen]
     unknown = [at for at, one in enumerate(seen) if one.pressure is None and one.time is None]
