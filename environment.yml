@@ -8,6 +8,7 @@ dependencies:
   - numpy
   - pandas
   - scikit-image
+  - scikit-learn
   - scipy
   - pip
   # pip adds JupyterLab and plotly, which must be recent, and pyrealsense2 where it has a wheel.

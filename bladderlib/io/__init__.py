@@ -4,12 +4,14 @@ from .campaigns import read_campaign, save_capture
 from .grids import read_grid, write_points
 from .paraview import write_paraview
 from .points import read_points
+from .tensile import read_tensile
 from .thesis_runs import read_thesis_run, write_thesis_run
 
 __all__ = [
     "read_campaign",
     "read_grid",
     "read_points",
+    "read_tensile",
     "read_thesis_run",
     "save_capture",
     "write_paraview",

@@ -1,8 +1,26 @@
 """The model against measurements: comparing it with them, and identifying it from them."""
 
+from .balance import Balance, force_balance
 from .comparison import Comparison, Pose, compare
 from .fitting import Fit, fit
+from .learned import Estimator, train
 from .observations import Observation
+from .tensile import Rubber, fit_tensile
 from .validation import bootstrap, held_out
 
-__all__ = ["Comparison", "Fit", "Observation", "Pose", "bootstrap", "compare", "fit", "held_out"]
+__all__ = [
+    "Balance",
+    "Comparison",
+    "Estimator",
+    "Fit",
+    "Observation",
+    "Pose",
+    "Rubber",
+    "bootstrap",
+    "compare",
+    "fit",
+    "fit_tensile",
+    "force_balance",
+    "held_out",
+    "train",
+]

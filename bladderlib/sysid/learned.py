@@ -1,0 +1,163 @@
+"""Identification by a small neural network, as the thesis proposes in its closing chapter."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.polynomial.legendre import legvander2d
+from scipy.stats import qmc
+
+from .. import _checks as check
+from .._progress import progress_bar
+from .._threads import one_thread
+from .._values import Floats
+from ..dynamics.air import gauge
+from ..dynamics.model import Bladder
+from ..dynamics.rest import rest_shape
+from ..dynamics.results import Shape
+from ..errors import InputError, ModelWarning, SolverError
+from ..imaging import Grid
+from ..imaging.grid import lattice_shape
+from ..surface import Surface
+from ._parameters import Parameters
+from .comparison import best_turn, check_pitch, places
+from .observations import Observation, checked
+
+COPIES = 10  # of each training case, with different noise
+MAX_CASES = 10**5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Estimator:
+    """A network that `train` made for one bladder, one lattice and one list of `pressures`."""
+
+    pressures: tuple[float, ...]
+    _parameters: Parameters
+    _nominal: list[Shape]
+    _shape: tuple[int, int]
+    _reach: float
+    _network: Any
+
+    def predict(self, observations: Sequence[Observation]) -> pd.Series:
+        """The parameters, by name, from one capture at each of `pressures`. It gives no interval."""
+        parameters = self._parameters
+        seen = checked(observations, parameters.start_model.mesh, parameters.start_pitch)
+        by_pressure = {one.pressure: one.grid for one in seen}
+        if len(seen) != len(self.pressures) or set(by_pressure) != set(self.pressures):
+            raise InputError(f"observations must be one at each of {list(self.pressures)} Pa")
+        if sorted(seen[0].grid.placed.shape) != sorted(self._shape):
+            raise InputError(
+                f"observations must have the {self._shape} dots that it was trained on"
+            )
+        grids = [by_pressure[pressure] for pressure in self.pressures]
+        features, misfit = _features(self._nominal, grids, parameters.start_pitch)
+        z = self._reach * np.ravel(self._network.predict([features]))
+        basis = self._network[0]
+        unknown = features - basis.inverse_transform(basis.transform([features]))[0]
+        if (
+            np.abs(z).max() > 0.97 * self._reach
+            or np.linalg.norm(unknown) > 5 * self._network.usual + 0.05 * misfit
+        ):
+            message = "these captures are unlike the network's training cases, so it is guessing"
+            warnings.warn(message, ModelWarning, stacklevel=2)
+        return pd.Series(parameters.values(z), pd.Index(parameters.names, name="parameter"))
+
+    def __repr__(self) -> str:
+        return f"Estimator({', '.join(self._parameters.names)} from {list(self.pressures)} Pa)"
+
+
+def train(
+    model: Bladder,
+    pressures: Sequence[float],
+    free: Sequence[str],
+    pitch: float = 0.009,
+    *,
+    shape: tuple[int, int] = (32, 32),
+    noise: float = 0.0008,
+    spread: float = 3.0,
+    cases: int = 100,
+    seed: int = 0,
+) -> Estimator:
+    """Simulate `cases` bladders at the `pressures`, and learn their `free` constants from the dots.
+
+    Each constant is drawn from within a factor of `spread` of the model's, and each dot gets
+    `noise` m in every direction. Cases that have no rest shape are left out.
+    """
+    check.instance("model", model, Bladder)
+    check.instance("free", free, list, tuple)
+    pitch, noise = (
+        check.number("pitch", pitch, "positive"),
+        check.number("noise", noise, "non-negative"),
+    )
+    levels = tuple(
+        dict.fromkeys(gauge("pressures", p) for p in check.shaped("pressures", pressures, (None,)))
+    )
+    parameters = Parameters(model, free, pitch, [], {}, 1.0)
+    if not levels or not free or parameters.constants != list(free):
+        raise InputError("give at least one pressure, and in free only the model's constants")
+    if not 1 < check.number("spread", spread) <= 100 or check.count("cases", cases, 10) > MAX_CASES:
+        raise InputError(f"spread must be above 1 and at most 100, and cases at most {MAX_CASES:,}")
+    lattice = Grid(
+        pitch * np.dstack([*np.indices(shape := lattice_shape(shape)), np.zeros(shape)]), (0, 0, 1)
+    )
+    check_pitch(model.mesh, lattice, pitch)
+    uv = min(
+        (pitch * places(model.mesh, [lattice], turn)[0] for turn in (0, 1)),
+        key=lambda uv: np.abs(uv).max(),
+    )
+    nominal = [rest_shape(model, pressure) for pressure in levels]
+
+    rng, reach = np.random.default_rng(check.count("seed", seed, 0)), float(np.log(spread))
+    inputs, targets = [], []
+    with one_thread(), progress_bar("training: {n} of {total} cases |{bar}|", cases) as bar:
+        for target in 2 * qmc.LatinHypercube(len(free), rng=rng).random(cases) - 1:
+            bar.update()
+            case = parameters.model(reach * target)
+            try:
+                tops = [rest_shape(case, near.commanded, near).top for near in nominal]
+            except SolverError:
+                continue
+            grids = [Grid(Surface(top)(uv[..., 0], uv[..., 1]), (0, 0, 1)) for top in tops]
+            inputs.append(_features(nominal, grids, pitch)[0])
+            targets.append(target)
+        if len(inputs) < cases / 2:
+            raise SolverError(f"only {len(inputs)} of {cases} cases have rest shapes. Lower spread")
+        # The features are in an orthonormal basis, so the dots' noise reaches them unchanged.
+        noisy = np.repeat(inputs, COPIES, axis=0)
+        noisy += noise / np.sqrt(lattice.placed.size) * rng.normal(size=noisy.shape)
+        network = _fitted(noisy, np.repeat(targets, COPIES, axis=0), seed)
+    return Estimator(levels, parameters, nominal, shape, reach, network)
+
+
+def _features(nominal: list[Shape], grids: list[Grid], pitch: float) -> tuple[Floats, float]:
+    """The smooth part of each scan's departure from the nominal shape, which no pose affects."""
+    turn, found = best_turn(nominal, grids, pitch)
+    parts = []
+    for one, uv in zip(found, places(nominal[0].model.mesh, grids, turn), strict=True):
+        u, v = np.moveaxis(uv / np.abs(uv).max(axis=(0, 1)), 2, 0)
+        basis = legvander2d(u, v, [min(4, min(u.shape) - 1)] * 2)
+        rows = basis.reshape(-1, basis.shape[2])
+        known = one.grid.placed
+        scale = np.linalg.cholesky(rows.T @ rows / len(rows)).T
+        parts.append(scale @ np.linalg.lstsq(basis[known], one.residuals[known])[0])
+    return np.ravel(parts), float(np.linalg.norm(parts))
+
+
+def _fitted(inputs: Floats, targets: Floats, seed: int) -> Any:
+    from sklearn.decomposition import PCA
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.neural_network import MLPRegressor
+    from sklearn.pipeline import make_pipeline
+
+    basis = PCA(min(4 + 3 * targets.shape[1], *inputs.shape), whiten=True, svd_solver="full")
+    layers = MLPRegressor(
+        (24, 24), activation="tanh", solver="lbfgs", alpha=0.01, max_iter=600, random_state=seed
+    )
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # it stops early
+        network = make_pipeline(basis, layers).fit(inputs, targets.squeeze())
+    lost = inputs - basis.inverse_transform(basis.transform(inputs))
+    network.usual = float(np.linalg.norm(lost, axis=1).mean())
+    return network
