@@ -1,7 +1,5 @@
 """How a rest shape moves when its model changes a little."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from .._threads import one_thread
@@ -21,15 +19,15 @@ def net_force(model: Bladder, x: Points, pressure: float) -> Points:
 
 
 @one_thread()
-def response(shape: Shape, loads: Sequence[Points]) -> Floats:
+def response(shape: Shape, loads: Floats) -> Floats:
     """K⁻¹·load for each small extra load on a rest shape: (loads, N, 3) in m."""
     moves = np.zeros((len(loads), shape.x.size))
-    if loads:
+    if len(loads):
         system = System(shape.model)
         matrix = system.tangent(system.gather(shape.x), 0.0, shape.commanded)
         symmetric = all(term.symmetric for term in system.terms)
         solve = (matrix.cholesky(0.0) if symmetric else None) or matrix.lu(0.0)
         if solve is None:
             raise SolverError(f"the rest shape at {shape.commanded:g} Pa has no stiffness")
-        moves[:, system.dofs] = solve(np.column_stack([system.gather(f) for f in loads])).T
+        moves[:, system.dofs] = solve(loads.reshape(len(loads), -1)[:, system.dofs].T).T
     return moves.reshape(len(loads), *shape.x.shape)

@@ -99,7 +99,7 @@ class Shell(Material):
 
     def _masses(self, mesh: Mesh) -> Floats:
         each = self.density * self.per_quad(mesh)[1][:, None] * _geometry(mesh)[0].areas
-        return np.bincount(mesh.quads.ravel(), each.ravel(), len(mesh.points))
+        return np.bincount(mesh.quads.ravel(), each.ravel(), len(mesh.points)).astype(float)
 
     def _units(self) -> dict[str, str]:
         suffixes = ["", *(f".{region}" for region in REGIONS)]

@@ -69,7 +69,7 @@ def _columns(file: Path, table: Table) -> list[tuple[int, str]]:
         if all(chosen) and chosen[0] != chosen[1]:
             if len(chosen[0]) + len(chosen[1]) > 2:
                 raise InputError(
-                    f"{file}, line {line}: several columns could be strain or stress. Keep one of each"
+                    f"{file}, line {line}: keep one column of strain, and one of stress"
                 )
             return [chosen[0][0], chosen[1][0]]
     raise InputError(f"{file}: it has no header that names a strain (or stretch) and a stress")

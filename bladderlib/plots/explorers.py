@@ -12,6 +12,7 @@ from ..dynamics.model import Bladder
 from ..dynamics.motion import simulate
 from ..dynamics.rest import equilibrium
 from ..dynamics.results import Shape
+from ..dynamics.shell import Shell
 from ..dynamics.springs import CLOTH, Springs
 from ..errors import InputError, SolverError
 from ..imaging import Grid
@@ -31,17 +32,19 @@ def explore_bladder(
     """K and the pressure move the rest shape. c moves none, so it drives a step response.
 
     K and c stand for the structural springs; the model's other springs keep their ratios to them.
+    For a Shell the two are its shear modulus and its damping time.
     """
-    k0, c0, scaled = _scaling(model)
-    if not c0:
-        raise InputError("model: its structural springs need damping, for c to scale")
+    dials = _Dials(model)
+    if not dials.c:
+        raise InputError("model: it needs some damping, for the slider to scale")
     rest, room = _follower(), _room(model.mesh, 0.7)
 
     def draw(k: float, c: float, pressure: float) -> Drawn:
-        bladder = scaled(k, c)
+        bladder = dials.scaled(k, c)
         shape = rest(bladder, pressure)
         step = max(0.1 * abs(pressure), 10.0)
-        span = 5 * c0 / k  # the same for every c, so that a slower response looks slower
+        # The span is the same for every c, so that a slower response looks slower.
+        span = max(5 * dials.lag(k, dials.c), 0.5 * dials.shell)
         run = simulate(bladder, pressure + step, span, span / 60, start=shape, **QUICK)
         rise = mm(run.height - shape.height)
         response = charts.curves(
@@ -49,15 +52,15 @@ def explore_bladder(
         )
         status = (
             f"Centre {mm(shape.height):.1f} mm high, {1e3 * shape.volume:.2f} L, "
-            f"{shape.pressure:.0f} Pa acting; c/K = {c / k:.2g} s."
+            f"{shape.pressure:.0f} Pa acting; damping time {dials.lag(k, c):.2g} s."
         )
         return [shapes.shape(shape, "at rest", within=room(shape)), response], status
 
     top = check.number("max_pressure", max_pressure, "positive")
     return Explorer(
         draw,
-        k=slider("K (N/m)", k0, 200, 1e5),
-        c=slider("c (N·s/m)", c0, 100, 5000),
+        k=dials.stiffness(),
+        c=dials.damping(),
         pressure=slider("pressure (Pa)", check.number("pressure", pressure), 0, top, top / 200),
     )
 
@@ -66,12 +69,13 @@ def explore_overlay(
     model: Bladder, reference: Grid, grid: Grid, pressure: float = 500.0, pitch: float = 0.009
 ) -> Explorer:
     """The error against an inflated `grid` and a deflated `reference`, with one pose for both."""
-    k0, c0, scaled = _scaling(model)
-    rest = _follower()
-    deflated = lru_cache(maxsize=1)(lambda k: equilibrium(scaled(k, c0), 0.0))
+    dials, rest = _Dials(model), _follower()
+    deflated = lru_cache(maxsize=1)(lambda k: equilibrium(dials.scaled(k, dials.c), 0.0))
 
     def draw(k: float, pressure: float) -> Drawn:
-        low, high = compare([deflated(k), rest(scaled(k, c0), pressure)], [reference, grid], pitch)
+        low, high = compare(
+            [deflated(k), rest(dials.scaled(k, dials.c), pressure)], [reference, grid], pitch
+        )
         status = f"RMS height error: {mm(high.rms):.2f} mm inflated, {mm(low.rms):.2f} mm deflated."
         views = [
             scans.overlay(high, "section", "through the middle"),
@@ -82,14 +86,16 @@ def explore_overlay(
     pressure = check.number("pressure", pressure, "positive")
     return Explorer(
         draw,
-        k=slider("K (N/m)", k0, 200, 1e5),
+        k=dials.stiffness(),
         pressure=slider("pressure (Pa)", pressure, 10, 31_000),
     )
 
 
 def explore_families(model: Bladder) -> Explorer:
     """Switch each family's springs and dampers on and off, and let the box fall from undeformed."""
-    k, c, _ = _scaling(model)
+    dials = _Dials(model)
+    check.instance("the model's material", model.material, Springs)
+    k, c = dials.k, dials.c
     room = _room(model.mesh, 0.1)
 
     @lru_cache(maxsize=16)
@@ -162,15 +168,50 @@ def explore_oscillator(exact: Callable[..., Any]) -> Explorer:
     )
 
 
-def _scaling(model: Bladder) -> tuple[float, float, Callable[[float, float], Bladder]]:
-    """The model's structural k and c, and the model with all its springs scaled to others."""
-    check.instance("model", model, Bladder)
-    k, c = model.material.per_spring(model.mesh)
-    own = model.mesh.family == "structural"
-    if not k[own].any():
-        raise InputError("model: its structural springs need stiffness, for K to scale")
-    k0, c0 = float(k[own].mean()), float(c[own].mean())
-    return k0, c0, lambda to_k, to_c: model.replace({"k": k * to_k / k0, "c": c * to_c / (c0 or 1)})
+class _Dials:
+    """A material's stiffness `k` and damping `c`, and the model with all its own scaled to others.
+
+    For Springs they are the structural ones' K and c; for a Shell, μ in kPa and the damping time.
+    """
+
+    def __init__(self, model: Bladder) -> None:
+        check.instance("model", model, Bladder)
+        self.model, material = model, model.material
+        self.shell = isinstance(material, Shell)
+        names = material._stiffness, material._damping
+        k, self.c = (
+            material._value(model.mesh, n if self.shell else f"{n}.structural") for n in names
+        )
+        self.k = k / 1e3 if self.shell else k
+        if not k:
+            raise InputError("model: its structural springs need stiffness, for K to scale")
+
+    def scaled(self, k: float, c: float) -> Bladder:
+        material, mesh = self.model.material, self.model.mesh
+        if isinstance(material, Shell):
+            modulus, yeoh = (
+                material.per_quad(mesh)[0] * k / self.k,
+                np.multiply(material.yeoh, k / self.k),
+            )
+            shell = Shell(modulus, material.thickness, material.density, damping_time=c, yeoh=yeoh)
+            return Bladder(mesh, shell, air=self.model.air, gravity=self.model.gravity)
+        stiff, damped = material.per_spring(mesh)
+        return self.model.replace({"k": stiff * k / self.k, "c": damped * c / (self.c or 1)})
+
+    def lag(self, k: float, c: float) -> float:
+        return c if self.shell else c / k
+
+    def stiffness(self) -> Any:
+        return (
+            slider("μ (kPa)", self.k, 100, 2000)
+            if self.shell
+            else slider("K (N/m)", self.k, 200, 1e5)
+        )
+
+    def damping(self) -> Any:
+        if self.shell:
+            return slider("damping time (s)", self.c, 0.02, 1)
+        return slider("c (N·s/m)", self.c, 100, 5000)
 
 
 def _follower() -> Callable[[Bladder, float], Shape]:

@@ -33,7 +33,7 @@ class Forward:
         self.parameters, self.schedule, self.start = parameters, schedule, start
         self.times = np.unique([0.0, *(one.time for one in seen if one.time is not None)])
         keys = [
-            None if one.time is not None else (one.pressure, parameters.pressure_at.get(at))
+            None if one.time is not None else (one.pressure or 0.0, parameters.pressure_at.get(at))
             for at, one in enumerate(seen)
         ]
         self.timed = None in keys
@@ -61,36 +61,31 @@ class Forward:
 
     def slopes(self, z: Floats, shapes: list[Shape]) -> list[Floats]:
         """∂x/∂z of each shape, (parameters, N, 3). At rest it is K⁻¹·∂F/∂z, with K the Jacobian."""
-        parameters = self.parameters
+        parameters, resting = self.parameters, shapes[: len(self.states)]
         steps = np.eye(len(z))[: parameters.physical]
-        resting = shapes[: len(self.states)]
-        loads: list[list[Floats]] = [[] for _ in resting]
-        for step in FORCE_STEP * steps:
-            more, less = parameters.model(z + step), parameters.model(z - step)
-            for shape, own in zip(resting, loads, strict=True):
-                at = shape.x, shape.commanded
-                own.append((net_force(more, *at) - net_force(less, *at)) / (2 * FORCE_STEP))
-        slopes = [np.zeros((len(z), *shape.x.shape)) for shape in shapes]
-        for shape, own, slope, (_, at) in zip(resting, loads, slopes, self.states, strict=False):
-            rows = list(range(len(steps)))
+        loads = np.zeros((len(resting), len(z), *shapes[0].x.shape))
+        for row, step in enumerate(FORCE_STEP * steps):
+            for sign in (1, -1):
+                model = parameters.model(z + sign * step)
+                for load, shape in zip(loads, resting, strict=True):
+                    load[row] += sign * net_force(model, shape.x, shape.commanded) / 2 / FORCE_STEP
+        for load, shape, (_, at) in zip(loads, resting, self.states, strict=True):
             if at is not None:  # every air law is linear in the commanded pressure
-                rate = parameters.lift * np.cosh(z[at])
-                more, less = (
-                    net_force(shape.model, shape.x, shape.commanded + p) for p in (rate, 0)
-                )
-                own, rows = [*own, more - less], [*rows, at]
-            slope[rows] = response(shape, own)
+                rate = float(parameters.lift * np.cosh(z[at]))
+                load[at] = net_force(shape.model, shape.x, shape.commanded + rate)
+                load[at] -= net_force(shape.model, shape.x, shape.commanded)
+        slopes = list(map(response, resting, loads))
         self.anchor = z.copy(), shapes, slopes
 
+        moving = np.zeros((len(shapes) - len(resting), *loads.shape[1:]))
         for row, step in enumerate(MOTION_STEP * steps if self.timed else []):
             model, start = parameters.model(z + step), self.start
             if self.initial:
-                start = rest_shape(
-                    model, self.initial[0], self._guess(z + step, self.states.index(self.initial))
-                )
-            for at, moved in enumerate(self._motion(model, start), len(resting)):
-                slopes[at][row] = (moved.x - shapes[at].x) / MOTION_STEP
-        return slopes
+                guess = self._guess(z + step, self.states.index(self.initial))
+                start = rest_shape(model, self.initial[0], guess)
+            pairs = zip(self._motion(model, start), shapes[len(resting) :], strict=True)
+            moving[:, row] = [(moved.x - shape.x) / MOTION_STEP for moved, shape in pairs]
+        return [*slopes, *moving]
 
     def _guess(self, z: Floats, state: int) -> Floats | None:
         if self.anchor is None:

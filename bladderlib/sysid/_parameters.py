@@ -20,7 +20,7 @@ ANCHOR = 1e-6  # m for each e-fold: holds still what the data leave free, and mo
 
 
 class Parameters:
-    """z holds the logarithms of the model's constants, the map's knots, the pitch and the pressures.
+    """z holds logarithms: of the model's constants, a map's knots, the pitch and the pressures.
 
     A pressure goes as asinh(p/lift), which is logarithmic above the lifting pressure, and passes
     through zero.
@@ -35,7 +35,7 @@ class Parameters:
         bounds: Mapping[str, Any],
         smoothing: float,
     ) -> None:
-        material, mesh = model.material, model.mesh
+        material = model.material
         units = material._units() | ({} if model._own_mass else {"mass": "kg"})
         maps = [f"{name}.map" for name in material._mapped]
         known = [*units, *maps, "pitch", "pressure"]
@@ -88,9 +88,9 @@ class Parameters:
         plain = model.material._elements(model.mesh, self.mapped)[1]
         return model.replace({self.mapped: plain * factors})
 
-    def map(self, z: Floats) -> Floats | None:
-        knots = np.exp(z[len(self.constants) : self.physical])
-        return knots.reshape(KNOTS, KNOTS) if self.knots else None
+    def map(self, z: Floats, uv: Floats) -> Floats | None:
+        """The map's factor at places (..., 2) on the top."""
+        return np.exp(_shares(uv) @ z[len(self.constants) : self.physical]) if self.knots else None
 
     def pitch(self, z: Floats) -> float:
         return self.values(z)[self.physical] if "pitch" in self.names else self.start_pitch
@@ -129,5 +129,9 @@ def _blend(model: Bladder, name: str) -> Floats:
     rest = model.mesh.points[model.mesh.top]
     axes = np.array([rest[-1, 0] - rest[0, 0], rest[0, -1] - rest[0, 0]])
     uv = (model.material._elements(model.mesh, name)[0] - rest[0, 0]) @ np.linalg.pinv(axes) - 0.5
-    knots = Surface(np.zeros((KNOTS, KNOTS, 3)))
-    return knots.weights(*uv.clip(-0.5, 0.5).T).reshape(len(uv), -1)
+    return _shares(uv)
+
+
+def _shares(uv: Floats) -> Floats:
+    u, v = np.moveaxis(uv.clip(-0.5, 0.5), -1, 0)
+    return Surface(np.zeros((KNOTS, KNOTS, 3))).weights(u, v).reshape(*u.shape, -1)

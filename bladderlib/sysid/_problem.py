@@ -47,7 +47,7 @@ class Problem:
         self.mesh = self.parameters.start_model.mesh
         self.points = np.vstack([grid.points[grid.placed] for grid in self.grids])
         self.soft = SOFT * self.parameters.start_pitch
-        self.weights = np.ones(len(self.points))
+        self.weights: Floats = np.ones(len(self.points))
 
         # Number the cells as the first grid does, since another may start in another corner.
         laid, shape = places(self.mesh, self.grids, 0), self.grids[0].placed.shape
@@ -72,7 +72,7 @@ class Problem:
         self, z: Floats, shapes: list[Shape], pose: Pose, turn: int
     ) -> list[Comparison]:
         found = []
-        for grid, uv, at in zip(self.grids, self._places(z, turn), self.forward.index, strict=True):
+        for grid, uv, at in zip(self.grids, self.on_top(z, turn), self.forward.index, strict=True):
             predicted = Surface(shapes[at].top)(uv[..., 0], uv[..., 1])
             found.append(Comparison(shapes[at], grid, pose, pose.apply(grid.points), predicted))
         return found
@@ -92,7 +92,7 @@ class Problem:
         low, high = self.parameters.low, self.parameters.high.copy()
         if "pitch" in self.parameters.names:  # the dots must stay on the top
             at = self.parameters.physical
-            widest = 0.5 / np.abs(self._places(0 * z, turn)[0]).max()
+            widest = 0.5 / np.abs(self.on_top(0 * z, turn)[0]).max()
             high[at] = max(min(high[at], np.log(widest)), z[at] + 1e-9)
         with progress_bar("fitting: step {n}, {elapsed}") as search.bar:
             result = least_squares(
@@ -107,14 +107,14 @@ class Problem:
             )
         return search.solution(result.x, result.cost, result.status > 0)
 
-    def _places(self, z: Floats, turn: int) -> list[Floats]:
+    def on_top(self, z: Floats, turn: int) -> list[Floats]:
         pitch = self.parameters.pitch(z)
         return [(pitch * uv).clip(-0.5, 0.5) for uv in places(self.mesh, self.grids, turn)]
 
     def by_dot(self, z: Floats, turn: int, shapes: list[Shape], tangents: Any = None) -> Floats:
-        """The model's point under each placed dot, (D, 3); with `tangents`, its slopes (D, 3, z)."""
+        """The model's point under each dot, (D, 3); with `tangents`, its slopes (D, 3, z)."""
         parts = []
-        for grid, uv, at in zip(self.grids, self._places(z, turn), self.forward.index, strict=True):
+        for grid, uv, at in zip(self.grids, self.on_top(z, turn), self.forward.index, strict=True):
             surface, (u, v) = Surface(shapes[at].top), uv[grid.placed].T
             if tangents is None:
                 parts.append(surface(u, v))
@@ -132,12 +132,14 @@ class _Search:
 
     bar: Any
 
-    def __init__(self, problem: Problem, z: Floats, shapes: list[Shape], turn: int, pose: Pose):
+    def __init__(
+        self, problem: Problem, z: Floats, shapes: list[Shape], turn: int, pose: Pose
+    ) -> None:
         self.problem, self.z, self.turn, self.pose = problem, z, turn, pose
         placed = pose.apply(problem.points)
         self.middle = placed.mean(axis=0)
         self.arms, self.size = placed - self.middle, float(np.ptp(placed, axis=0).max())
-        self.tried = np.zeros(len(z) + 6), shapes
+        self.tried: tuple[Floats, list[Shape]] = np.zeros(len(z) + 6), shapes
         self.accepted: tuple[Any, ...] = ()
 
     def residuals(self, x: Floats) -> Floats:
@@ -180,7 +182,7 @@ class _Search:
         return measured - self.problem.by_dot(self.z + x[:-6], self.turn, shapes)
 
     def _softened(self, distances: Floats) -> tuple[Floats, Floats]:
-        """The factor that makes a distance's square its pseudo-Huber loss, and the result's slope."""
+        """The factor that turns a squared distance into its pseudo-Huber loss, and the slope."""
         root = np.sqrt(1 + (distances / self.problem.soft) ** 2)
         factor, weights = np.sqrt(2 / (1 + root)), np.sqrt(self.problem.weights)[:, None]
         return weights * factor, weights / (factor * root)

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from html import escape
 from typing import Any
@@ -36,7 +35,7 @@ class Fit:
     table        by parameter: `value`, its 95 % interval `low` and `high`, and `identifiable`
     model        the fitted model, and `pitch` the dots' spacing in m
     comparisons  each observation laid on its fitted shape, all with the one `pose`
-    map          a stiffness map's factors at its knots, laid out like `mesh.top`, or None
+    map          if one was fitted, its factor under each dot of the first grid
     converged    whether the search ended at a minimum, and on no bound
     notes        in words: what went wrong, what the data leave open, and what is assumed
     """
@@ -156,7 +155,12 @@ def fit(
         warn_if_unphysical(shape)
     fitted = parameters.model(z)
     notes = verdict.failures + verdict.notes + notes + _assumptions(fitted, parameters, seen)
-    laid = parameters.pitch(z), solution.pose, found, parameters.map(z)
+    laid = (
+        parameters.pitch(z),
+        solution.pose,
+        found,
+        parameters.map(z, problem.on_top(z, solution.turn)[0]),
+    )
     return Fit(verdict.table, fitted, *laid, verdict.converged, notes, problem, solution)
 
 
@@ -198,15 +202,18 @@ def _rough_pressures(parameters: Parameters, z: Floats, seen: list[Observation])
     grids = [seen[at].grid for at in parameters.pressure_at]
     best, least = np.zeros(len(grids)), np.full(len(grids), np.inf)
     model, pressure, shape = parameters.model(z), 0.0, None
-    with suppress(SolverError):
-        while grids and pressure < ATMOSPHERE:
-            with suppress(SolverError if not pressure else ()):  # it may stand only with air
-                shape = rest_shape(model, pressure, shape)
-                errors = np.array([compare(shape, g, parameters.start_pitch).rms for g in grids])
-                if (errors > 1.2 * least).all():
-                    break
-                best, least = np.where(errors < least, pressure, best), np.minimum(errors, least)
-            pressure = 3 * pressure or 1.5 * parameters.lift
+    while grids and pressure < ATMOSPHERE:
+        try:
+            shape = rest_shape(model, pressure, shape)
+        except SolverError:
+            if shape is not None:  # otherwise it may yet stand with more air
+                break
+        else:
+            errors = np.array([compare(shape, grid, parameters.start_pitch).rms for grid in grids])
+            if (errors > 1.2 * least).all():
+                break
+            best, least = np.where(errors < least, pressure, best), np.minimum(errors, least)
+        pressure = 3 * pressure or 1.5 * parameters.lift
     return best
 
 

@@ -42,7 +42,7 @@ class Estimator:
     _network: Any
 
     def predict(self, observations: Sequence[Observation]) -> pd.Series:
-        """The parameters, by name, from one capture at each of `pressures`. It gives no interval."""
+        """The parameters by name, from one capture at each of `pressures`, with no interval."""
         parameters = self._parameters
         seen = checked(observations, parameters.start_model.mesh, parameters.start_pitch)
         by_pressure = {one.pressure: one.grid for one in seen}
@@ -154,7 +154,12 @@ def _fitted(inputs: Floats, targets: Floats, seed: int) -> Any:
 
     basis = PCA(min(4 + 3 * targets.shape[1], *inputs.shape), whiten=True, svd_solver="full")
     layers = MLPRegressor(
-        (24, 24), activation="tanh", solver="lbfgs", alpha=0.01, max_iter=600, random_state=seed
+        hidden_layer_sizes=(24, 24),
+        activation="tanh",
+        solver="lbfgs",
+        alpha=0.01,
+        max_iter=600,
+        random_state=seed,
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # it stops early
         network = make_pipeline(basis, layers).fit(inputs, targets.squeeze())

@@ -43,7 +43,7 @@ class Rubber:
 
 
 def fit_tensile(test: Any, law: str = "neo-hookean", max_stretch: float = 2.0) -> Rubber:
-    """Least squares on the true stress of `io.read_tensile`'s table, as far as `max_stretch`.
+    """Least squares on the stress of `io.read_tensile`'s table, as far as `max_stretch`.
 
     `law` is "neo-hookean" or "yeoh". Only the pull counts: rows after the greatest stress do not.
     """
@@ -60,7 +60,7 @@ def fit_tensile(test: Any, law: str = "neo-hookean", max_stretch: float = 2.0) -
         )
     stretch, stress = stretch[used], stress[used]
     terms = _terms(stretch)[:, :count]
-    constants = np.linalg.lstsq(terms * stretch[:, None], stress * stretch)[0]
+    constants = np.linalg.lstsq(terms, stress)[0]
     curve = _terms(np.linspace(1, stretch.max(), 200))[:, :count] @ constants
     if constants[0] <= 0 or (np.diff(curve) <= 0).any():
         raise InputError(
