@@ -22,7 +22,7 @@ lint: $(READY)
 	$(BIN)/lint-imports --no-logo
 
 bench: $(READY)
-	for name in a3 reading; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in a3 reading identification; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 notebooks: $(READY)
 	$(BIN)/python scripts/refresh_notebooks.py

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from .shell import Shell
 from .springs import Springs
 
 STANDARD_GRAVITY = 9.80665
+_air_term = lru_cache(maxsize=8)(AirTerm)  # sliders and fits make many models that share one
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -65,7 +67,7 @@ class Bladder(Value):
             _own_mass=own is not None,
             gravity=check.number("gravity", gravity),
         )
-        gas = AirTerm(mesh, air)
+        gas = _air_term(mesh, air)
         weight = GravityTerm(mesh, self.node_masses, self.gravity)
         self._gas: AirTerm
         self._masses: Floats

@@ -14,7 +14,7 @@ from ..dynamics.sensitivity import net_force, response
 from ._parameters import Parameters
 from .observations import Observation
 
-FORCE_STEP = 1e-5  # the force is linear in most parameters, and then any step is exact
+FORCE_STEP = 1e-6  # the force is linear in most constants, and then the difference is exact
 MOTION_STEP = 1e-3
 TOLERANCES = 1e-6, 1e-8  # of a motion
 LEAP = 0.02  # of the mesh's size: the furthest that a first-order guess at a shape is trusted
@@ -65,15 +65,15 @@ class Forward:
         steps = np.eye(len(z))[: parameters.physical]
         loads = np.zeros((len(resting), len(z), *shapes[0].x.shape))
         for row, step in enumerate(FORCE_STEP * steps):
-            for sign in (1, -1):
-                model = parameters.model(z + sign * step)
-                for load, shape in zip(loads, resting, strict=True):
-                    load[row] += sign * net_force(model, shape.x, shape.commanded) / 2 / FORCE_STEP
+            model = parameters.model(z + step)
+            for load, shape in zip(loads, resting, strict=True):
+                load[row] = net_force(model, shape.x, shape.commanded)
         for load, shape, (_, at) in zip(loads, resting, self.states, strict=True):
+            now = net_force(shape.model, shape.x, shape.commanded)
+            load[: len(steps)] = (load[: len(steps)] - now) / np.expm1(FORCE_STEP)
             if at is not None:  # every air law is linear in the commanded pressure
                 rate = float(parameters.lift * np.cosh(z[at]))
-                load[at] = net_force(shape.model, shape.x, shape.commanded + rate)
-                load[at] -= net_force(shape.model, shape.x, shape.commanded)
+                load[at] = net_force(shape.model, shape.x, shape.commanded + rate) - now
         slopes = list(map(response, resting, loads))
         self.anchor = z.copy(), shapes, slopes
 

@@ -44,6 +44,7 @@ class Parameters:
             raise InputError(f"free: only one of {' and '.join(maps)} can be fitted at a time")
         self.mapped = "".join(maps).removesuffix(".map")
         self.start_model, self.start_pitch = model, pitch
+        self._last: tuple[list[float], Bladder] = [], model
         self.constants = [name for name in free if name in units]
         self.knots = KNOTS**2 * len(maps)
         self.lift = max(lifting_pressure(model), 1.0)
@@ -77,11 +78,14 @@ class Parameters:
             )
 
     def model(self, z: Floats) -> Bladder:
-        changes = dict(zip(self.constants, self.values(z), strict=False))
-        model = self.start_model
-        if "mass" in changes:  # keep its distribution
-            changes["mass"] *= model.mass / np.sum(model.mass)
-        model = model.replace(changes) if changes else model
+        values = self.values(z)[: len(self.constants)].tolist()
+        known, model = self._last
+        if values != known:  # a map's derivatives all share one set
+            changes = dict(zip(self.constants, values, strict=True))
+            model = self.start_model
+            if "mass" in changes:  # keep its distribution
+                changes["mass"] *= model.mass / np.sum(model.mass)
+            self._last = values, (model := model.replace(changes))
         if not self.knots:
             return model
         factors = np.exp(self.blend @ z[len(self.constants) : self.physical])

@@ -45,7 +45,7 @@ class Rubber:
 def fit_tensile(test: Any, law: str = "neo-hookean", max_stretch: float = 2.0) -> Rubber:
     """Least squares on the stress of `io.read_tensile`'s table, as far as `max_stretch`.
 
-    `law` is "neo-hookean" or "yeoh". Only the pull counts: rows after the greatest stress do not.
+    `law` is "neo-hookean" or "yeoh". Rows after the greatest stress are left out.
     """
     count = LAWS[check.option("law", law, LAWS)]
     if not all(name in getattr(test, "keys", tuple)() for name in ("stretch", "stress")):
