@@ -12,8 +12,8 @@ def shapes():
     return [bl.equilibrium(bl.thesis.case("A.2").model, p) for p in (0, 125, 250, 375, 500)]
 
 
-def noisy(shapes, noise):
-    rng, free = np.random.default_rng(0), ~shapes[0].model.mesh.fixed[:, None]
+def noisy(shapes, noise, seed=0):
+    rng, free = np.random.default_rng(seed), ~shapes[0].model.mesh.fixed[:, None]
     return [
         bl.Shape(s.model, s.x + free * rng.normal(0, noise, s.x.shape), s.commanded) for s in shapes
     ]
@@ -45,7 +45,8 @@ def test_regularising_shrinks_the_answer(shapes):
 
 
 def test_the_cameras_noise_ruins_even_the_families(shapes):
-    assert force_balance(noisy(shapes, 8e-4), by="family").k.max() < 50
+    draws = [force_balance(noisy(shapes, 8e-4, seed), by="family").k for seed in range(20)]
+    assert np.mean(draws, axis=0).max() < 50
 
 
 def test_the_top_alone_needs_its_bend_springs(shapes):

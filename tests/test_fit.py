@@ -14,8 +14,8 @@ COARSE = bl.Bladder(bl.box_mesh(6, 4), bl.Springs(1000, 800), mass=0.1785)
 RUBBER = bl.Bladder(bl.box_mesh(6, 4), bl.Shell(2e5, 4e-3))
 
 
-def dots(shape, noise=8e-4, seed=0, **lattice):
-    points = Scene(shape, **lattice).dots.points @ TURN + [0.03, -0.02, 0.1]
+def dots(result, noise=8e-4, seed=0, **lattice):
+    points = Scene(result, **lattice).dots.points @ TURN + [0.03, -0.02, 0.1]
     return points + np.random.default_rng(seed).normal(0, noise, points.shape)
 
 

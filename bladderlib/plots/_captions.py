@@ -126,17 +126,17 @@ CAPTIONS = {
     ),
     "4.11": (
         "Deflated: the scan on the model",
-        "The scan at 101 kPa, rigidly posed on the thesis's model at no pressure. A dot that is "
-        "hidden from above shows from below.",
+        "The scan at 101 kPa, rigidly posed on the thesis's model at no pressure (top row), and on "
+        "a fitted rubber shell. A dot that is hidden from above shows from below.",
     ),
     "4.12": (
         "A match, at a far lower pressure",
         "The scan at 132 kPa, rigidly posed on the thesis's model at its hand-picked pressure, "
-        "which is a small fraction of the recorded one.",
+        "which is a small fraction of the recorded one (top row), and on a fitted rubber shell.",
     ),
     "4.13": (
         "The mismatch at the recorded pressure",
-        "The scan at 132 kPa and the thesis's model at that same pressure. One pose serves this "
-        "scan and the deflated one, because the camera did not move between them.",
+        "The scan at 132 kPa, with the thesis's model at that same pressure (top row) and a fitted "
+        "rubber shell. One pose serves this scan and the deflated one, as the camera did not move.",
     ),
 }
