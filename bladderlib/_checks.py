@@ -81,5 +81,6 @@ def option(name: str, value: Any, options: Collection[T]) -> T:
 
 def instance(name: str, value: Any, *kinds: type) -> None:
     if not isinstance(value, kinds):
-        wanted = " or a ".join(kind.__name__ for kind in kinds)
-        raise InputError(f"{name} must be a {wanted}, not {type(value).__name__}")
+        names = (kind.__name__ for kind in kinds)
+        wanted = " or ".join(f"{'an' if n[0] in 'AEIO' else 'a'} {n}" for n in names)
+        raise InputError(f"{name} must be {wanted}, not {type(value).__name__}")

@@ -116,6 +116,12 @@ def test_a_simulated_shape_is_measured_back_and_levelled():
     assert np.ptp(corners) < 5e-4 < 0.05 < np.ptp(grid.points[::31, ::31, 2])
 
 
+def test_scenes_of_one_bladder_share_a_camera(small):
+    shapes = [bl.equilibrium(small, p) for p in (0, 800)]
+    grids = [Scene(shape, shape=(8, 8), turn=0.3, tilt=0.3).dots for shape in shapes]
+    assert max(np.abs(c.residuals).max() for c in bl.sysid.compare(shapes, grids)) < 1e-12
+
+
 def test_zero_depth_is_a_hole_and_wrong_depth_is_rejected(scene, photo):
     pixels = np.rint(photo.intrinsics.project(scene.dots.points)).astype(int)
     depth = photo.depth.copy()

@@ -161,7 +161,7 @@ def test_bad_input_is_refused(seen):
     raw = bl.imaging.to_grid(bl.read_points(bl.thesis.scan_path(101)))
     for observations, options, words in [
         ([], {}, "at least one capture"),
-        ([first], {}, "must be a Observation"),
+        ([first], {}, "must be an Observation"),
         ([seen[0], Observation(first, 5)], {}, "the same capture"),
         ([seen[1], Observation(first.points[:30], 5)], {}, "30 × 32 dots"),
         ([seen[1], Observation(bl.imaging.level(first), 5)], {}, "another frame"),

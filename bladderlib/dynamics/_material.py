@@ -82,6 +82,8 @@ def brief(value: Any) -> str:
         return f"{len(value)} values from {value.min():.4g} to {value.max():.4g}"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key!r}: {brief(x)}" for key, x in value.items()) + "}"
+    if isinstance(value, tuple):
+        return f"({', '.join(map(brief, value))})"
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 

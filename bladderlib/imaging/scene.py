@@ -36,7 +36,7 @@ class Scene:
     undeformed top is `distance` m from the camera. Or it is a Grid, which is smoothed and keeps
     its own dots; one in the camera's frame keeps its place as well.
 
-    turn, tilt  about the camera's axis and about x, in radians
+    turn, tilt  about the camera's axis, and about x at `distance`, in radians
     dot, dark   the dots' width in m, and whether they are black and not white
     missing     the share of the dots that have rubbed off
     speckles    how many stray spots there are, of the dots' own size and colour
@@ -73,7 +73,7 @@ class Scene:
         else:
             markers, places, label = _from_shape(surface, lattice_shape(shape), pitch, distance)
         angles = [check.number("turn", turn), check.number("tilt", tilt)]
-        middle = markers.mean(axis=(0, 1))
+        middle = np.array([0, 0, distance])  # not the surface's own, which moves as it inflates
         markers = (markers - middle) @ Rotation.from_euler("zx", angles).as_matrix().T + middle
         if markers[..., 2].min() < 0.01:
             raise InputError("surface reaches the camera; raise distance")

@@ -68,7 +68,7 @@ def judge(problem: Problem, solution: Solution, found: list[Comparison]) -> Verd
     wide = shown & ~loose & (2 * reach > np.log(WIDEST))
     if wide.any() and not failures:
         notes.append(f"The data say little of {_listed(names[wide])}.")
-    if shown.any() and not failures:
+    if (shown & ~loose).any() and not failures:
         how = (
             "a block bootstrap, as the residuals are correlated"
             if correlated
