@@ -76,6 +76,7 @@ def arrange(
         left, top = at % columns * width, 1 - at // columns * (row + gap_y) / inner
         box = np.clip([[left, left + width - gap_x], [top - row / inner, top]], 0, 1).tolist()
         if "scene" in source:
+            box[0][1] = min(box[0][1] + 0.6 * gap_x * ruled, 1)  # it has no ruler to leave room for
             source["scene"] = fitted(
                 source["scene"], (width - gap_x) * (WIDTH - 40 - 100 * ("coloraxis" in source)), row
             )
