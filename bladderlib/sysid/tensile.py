@@ -56,7 +56,7 @@ def fit_tensile(test: Any, law: str = "neo-hookean", max_stretch: float = 2.0) -
     used &= np.arange(len(stress)) <= (stress.argmax() if len(stress) else 0)
     if len(np.unique(stretch[used])) < count + 2:
         raise InputError(
-            f"test: {used.sum()} rows with a stretch from 1 to {max_stretch:g} are too few for {law}"
+            f"test: {used.sum()} rows with a stretch from 1 to {max_stretch:g} are too few"
         )
     stretch, stress = stretch[used], stress[used]
     terms = _terms(stretch)[:, :count]
