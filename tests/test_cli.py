@@ -44,12 +44,13 @@ def test_the_gallery_builds_offline_and_keeps_a_changed_notebook(series, capsys)
 
 def test_a_failing_notebook_is_named_and_the_others_are_kept(series, capsys):
     add, work = series
-    add("01_broken.ipynb", "1 / 0")
+    add("01_broken.ipynb", f"1 / 0\n{DRAW}")
+    add("03_no_figure.ipynb", "raise SystemExit")
     add("02_spring.ipynb", DRAW)
     assert cli.main(["figures"]) == 1
     error = capsys.readouterr().err
     assert "01_broken.ipynb: a cell raised ZeroDivisionError" in error and "Traceback" not in error
-    assert (work / "figures/fig_2_01.html").exists()
+    assert (work / "figures/fig_2_01.html").exists() and "03_no_figure" not in error
 
 
 def test_importing_loads_no_plotting_or_camera_and_compiles_nothing():

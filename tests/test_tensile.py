@@ -41,7 +41,7 @@ def test_yeoh_constants_come_back_however_the_test_was_saved(
 
 def test_a_row_of_units_counts(tmp_path):
     (file := tmp_path / "pull.csv").write_text(
-        "Time,Tensile strain,Tensile stress\n(s),(%),(kPa)\n1,50,2\n"
+        "Time,Tensile strain,Tensile stress\n(s),(%),(k Pa)\n1,50,2\n"
     )
     assert bl.io.read_tensile(file).to_numpy().tolist() == [[1.5, 2000]]
 

@@ -76,7 +76,7 @@ def _columns(file: Path, table: Table) -> list[tuple[int, str]]:
 
 
 def _pascals(file: Path, name: str, given: str | None) -> float:
-    name = name.replace("²", "2").replace("^", "")
+    name = re.sub(r"\b([kmg])\s+pa\b", r"\1pa", name).replace("²", "2").replace("^", "")
     stated = [u for u in UNITS if re.search(rf"(?<![a-z]){u.lower()}(?![a-z0-9])", name)]
     if not (units := {UNITS[u] for u in [*stated, given] if u}):
         raise InputError(

@@ -91,7 +91,7 @@ def _collect(notebooks: list[Path]) -> tuple[dict[str, tuple[Any, str]], list[st
                 outcome = "failed"
             else:
                 found |= {number: (figure, name) for number, figure in figures.items()}
-                outcome = f"{seconds:3.0f} s  {' '.join(figures)}"
+                outcome = f"{seconds:3.0f} s  {' '.join(figures)}" if figures else "no figures"
             print(f"[{done}/{len(jobs)}] {name:36} {outcome}", flush=True)
     finally:
         pool.shutdown(cancel_futures=True)
@@ -104,6 +104,8 @@ def _figures_of(path: Path) -> tuple[dict[str, Any], float]:
         notebook = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
     except Exception as error:  # nbformat lets several kinds through
         raise InputError(f"{path}: not a notebook ({error})") from None
+    if not any("figure(" in cell.source for cell in notebook.cells if cell.cell_type == "code"):
+        return {}, 0.0
     try:
         execute(notebook, path.parent)
     except CellExecutionError as error:
