@@ -39,7 +39,7 @@ def coverage(seeds: int) -> None:
         "covered": ((table.low <= 1000) & (table.high >= 1000)).groupby("parameter").sum(),
         "RMS error, %": (error**2).groupby("parameter").mean() ** 0.5,
         "worst error, %": error.groupby("parameter").max(),
-        "slowest, s": table.seconds.groupby("parameter").max(),
+        "median time, s": table.seconds.groupby("parameter").median(),
     }
     print(f"{seeds} simulated campaigns", pd.DataFrame(summary).round(2), sep="\n", flush=True)
 
