@@ -1,4 +1,4 @@
-"""Sparse matrices over the free nodes, and their banded factorisations."""
+"""Sparse matrices over the free nodes, and their factorisations."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -8,19 +8,23 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 from scipy.sparse.csgraph import reverse_cuthill_mckee
+from scipy.sparse.linalg import splu
 
-from .._values import Floats, Indices, Mask
+from .._values import Floats, Indices
 from ..errors import InputError
-from ..mesh import kernel
+from ..mesh import Mesh, kernel
+from ._dissection import Dissection
 
 Solve = Callable[[Floats], Floats]
-MAX_BAND_BYTES = 2 * 10**9
+MAX_BYTES = 2 * 10**9
+MOST_BAND_WORK = 1e9  # operations, beyond which dissection is quicker
 
 
 class Pattern:
     """Where each element's 3 × 3 blocks go, with the free nodes renumbered for a narrow band."""
 
-    def __init__(self, fixed: Mask, stencils: Sequence[Indices]) -> None:
+    def __init__(self, mesh: Mesh, stencils: Sequence[Indices]) -> None:
+        fixed = mesh.fixed
         free = np.flatnonzero(~fixed)
         count = len(free)
         pairs = [np.broadcast_arrays(s[:, :, None], s[:, None, :]) for s in stencils]
@@ -40,10 +44,14 @@ class Pattern:
         self.width = 3 * int(np.abs(self.rows - self.columns).max()) + 2
         wanted = [key(i.ravel(), j.ravel()) for i, j in pairs]
         self.slots = [np.where(w < 0, -1, np.searchsorted(keys, w)) for w in wanted]
-        if (size := 8 * len(self.dofs) * self.width) > MAX_BAND_BYTES:
+        size, self.dissection = 8 * len(self.dofs) * self.width, None
+        if len(self.dofs) * self.width**2 > MOST_BAND_WORK:
+            self.dissection = Dissection(mesh.points[nodes], self.rows, self.columns)
+            size = self.dissection.bytes
+        if size > MAX_BYTES:
             raise InputError(
                 f"the mesh is too large to solve: its matrix needs {size / 1e9:.1f} GB, "
-                f"and the limit is {MAX_BAND_BYTES / 1e9:g} GB"
+                f"and the limit is {MAX_BYTES / 1e9:g} GB"
             )
 
 
@@ -75,6 +83,9 @@ class Matrix:
     def cholesky(self, diagonal: Floats | float) -> Solve | None:
         """Solves with A + diagonal, the sparse part made symmetric. None if that is indefinite."""
         p = self.pattern
+        if p.dissection:
+            solve = p.dissection.cholesky(self.data, diagonal)
+            return solve and self._with_low_rank(solve)
         band = np.zeros((p.width + 1, len(p.dofs)), order="F")
         _fill_symmetric(self.data, p.rows, p.columns, band)
         band[0] += diagonal
@@ -86,6 +97,8 @@ class Matrix:
     def lu(self, diagonal: Floats | float) -> Solve | None:
         """Solves with A + diagonal exactly, at several times the cost. None if it is singular."""
         p = self.pattern
+        if p.dissection:
+            return self._sparse_lu(p.dissection.order, diagonal)
         band = np.zeros((3 * p.width + 1, len(p.dofs)), order="F")
         entries = self.sparse.tocoo()
         band[2 * p.width + entries.row - entries.col, entries.col] = entries.data
@@ -94,6 +107,15 @@ class Matrix:
         if failed:
             return None
         return self._with_low_rank(lambda b: lapack.dgbtrs(factor, p.width, p.width, b, pivots)[0])
+
+    def _sparse_lu(self, order: Indices, diagonal: Floats | float) -> Solve | None:
+        whole = self.sparse.tocsr() + sparse.diags_array(np.broadcast_to(diagonal, len(order)))
+        try:
+            factor = splu(whole[order][:, order].tocsc(), "NATURAL", diag_pivot_thresh=1e-3)
+        except RuntimeError:
+            return None
+        back = np.argsort(order)
+        return self._with_low_rank(lambda b: factor.solve(b[order])[back])
 
     def _with_low_rank(self, solve: Solve) -> Solve:
         for u, w in self.low_rank:

@@ -66,4 +66,4 @@ class System:
 def _pattern(mesh: Mesh, stencils: tuple[tuple[bytes, int], ...]) -> Pattern:
     """Cached, because a slider makes many models on one mesh."""
     arrays = [np.frombuffer(data, dtype=np.int64).reshape(-1, width) for data, width in stencils]
-    return Pattern(mesh.fixed, arrays)
+    return Pattern(mesh, arrays)

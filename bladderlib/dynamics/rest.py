@@ -126,7 +126,9 @@ class _Descent:
         if solve is None:
             # A gas, or a load with no potential, can hold up a shape whose sparse symmetric part
             # is indefinite. Far from rest, though, such a matrix would lead to saddles.
-            solve = matrix.lu(self.shift) if self.near else None
+            # With neither, LU only hastens the way past a saddle, and on a large mesh costs more.
+            needless = matrix.pattern.dissection and self.symmetric and not matrix.low_rank
+            solve = matrix.lu(self.shift) if self.near and not needless else None
         elif not self.symmetric:
             shifted = _operator(lambda x: matrix @ x + self.shift * x, len(force))
             guide = _operator(solve, len(force))
