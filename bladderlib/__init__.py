@@ -6,20 +6,21 @@ Units are SI. A pressure is gauge pascals unless its name says otherwise.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .dynamics.air import Air
-from .dynamics.model import Bladder
-from .dynamics.motion import simulate
-from .dynamics.rest import equilibrium
-from .dynamics.results import Run, Shape
-from .dynamics.schedule import Schedule
-from .dynamics.shell import Shell
-from .dynamics.springs import Springs
-from .dynamics.storage import load_run
 from .errors import CameraError, InputError, ModelWarning, SolverError
-from .mesh import Mesh, box_mesh, sheet_mesh, sphere_mesh
 
 if TYPE_CHECKING:
+    from .dynamics.air import Air
+    from .dynamics.model import Bladder
+    from .dynamics.motion import simulate
+    from .dynamics.rest import equilibrium
+    from .dynamics.results import Run, Shape
+    from .dynamics.schedule import Schedule
+    from .dynamics.shell import Shell
+    from .dynamics.springs import Springs
+    from .dynamics.storage import load_run
     from .io import read_points
+    from .mesh import Mesh, box_mesh, sheet_mesh, sphere_mesh
+    from .sweeps import sweep
 
 __version__ = "0.1.0"
 __all__ = [
@@ -42,19 +43,38 @@ __all__ = [
     "sheet_mesh",
     "simulate",
     "sphere_mesh",
+    "sweep",
 ]
 
-# These bring pandas or plotly with them, so they load on first use.
-_LATE = ("energy", "imaging", "io", "plots", "surface", "sysid", "thesis")
+# Everything loads on first use, since numba, SciPy, pandas and plotly each take their time.
+_MODULES = ("dynamics", "energy", "imaging", "io", "mesh", "plots", "surface", "sysid", "thesis")
+_HOMES = {
+    "Air": ".dynamics.air",
+    "Bladder": ".dynamics.model",
+    "simulate": ".dynamics.motion",
+    "equilibrium": ".dynamics.rest",
+    "Run": ".dynamics.results",
+    "Shape": ".dynamics.results",
+    "Schedule": ".dynamics.schedule",
+    "Shell": ".dynamics.shell",
+    "Springs": ".dynamics.springs",
+    "load_run": ".dynamics.storage",
+    "read_points": ".io",
+    "Mesh": ".mesh",
+    "box_mesh": ".mesh",
+    "sheet_mesh": ".mesh",
+    "sphere_mesh": ".mesh",
+    "sweep": ".sweeps",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name in _LATE:
+    if name in _MODULES:
         return import_module(f".{name}", __name__)
-    if name == "read_points":
-        return import_module(".io", __name__).read_points
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name], __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return [*__all__, *_LATE]
+    return [*__all__, *_MODULES]

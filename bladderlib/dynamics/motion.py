@@ -44,7 +44,7 @@ def simulate(
     inflates without bound, if `max_steps` steps are not enough, or if it is interrupted.
     """
     check.instance("model", model, Bladder)
-    t = _output_times(t_end, output_step, len(model.mesh.points))
+    t = output_times(t_end, output_step, len(model.mesh.points))
     rtol, atol = check.number("rtol", rtol, "positive"), check.number("atol", atol, "positive")
     if not MIN_RTOL <= rtol < 1:
         raise InputError(f"rtol must be below 1, and at least {MIN_RTOL:g}, not {rtol:g}")
@@ -112,7 +112,7 @@ def motion_at(
     return so_far()
 
 
-def _output_times(t_end: float, step: float, nodes: int) -> Floats:
+def output_times(t_end: float, step: float, nodes: int) -> Floats:
     t_end = check.number("t_end", t_end, "positive")
     step = check.number("output_step", step, "positive")
     count = max(np.ceil(t_end / step - 1e-9), 1)

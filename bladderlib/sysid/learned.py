@@ -11,7 +11,8 @@ from numpy.polynomial.legendre import legvander2d
 from scipy.stats import qmc
 
 from .. import _checks as check
-from .._progress import progress_bar
+from .._files import PathLike
+from .._jobs import MAX_CASES, Arrays, run_cases
 from .._threads import one_thread
 from .._values import Floats
 from ..dynamics.air import gauge
@@ -27,7 +28,6 @@ from .comparison import best_turn, check_pitch, places
 from .observations import Observation, checked
 
 COPIES = 10  # of each training case, with different noise
-MAX_CASES = 10**5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,11 +80,14 @@ def train(
     spread: float = 3.0,
     cases: int = 100,
     seed: int = 0,
+    executor: Any = None,
+    folder: PathLike | None = None,
 ) -> Estimator:
     """Simulate `cases` bladders at the `pressures`, and learn their `free` constants from the dots.
 
     Each constant is drawn from within a factor of `spread` of the model's, and each dot gets
-    `noise` m in every direction. Cases that have no rest shape are left out.
+    `noise` m in every direction. Cases that have no rest shape are left out. `executor` and
+    `folder` are as in `sweep`.
     """
     check.instance("model", model, Bladder)
     check.instance("free", free, list, tuple)
@@ -111,20 +114,22 @@ def train(
     nominal = [rest_shape(model, pressure) for pressure in levels]
 
     rng, reach = np.random.default_rng(check.count("seed", seed, 0)), float(np.log(spread))
-    inputs, targets = [], []
-    with one_thread(), progress_bar("training: {n} of {total} cases |{bar}|", cases) as bar:
-        for target in 2 * qmc.LatinHypercube(len(free), rng=rng).random(cases) - 1:
-            bar.update()
-            case = parameters.model(reach * target)
-            try:
-                tops = [rest_shape(case, near.commanded, near).top for near in nominal]
-            except SolverError:
-                continue
-            grids = [Grid(Surface(top)(uv[..., 0], uv[..., 1]), (0, 0, 1)) for top in tops]
-            inputs.append(_features(nominal, grids, pitch)[0])
-            targets.append(target)
-        if len(inputs) < cases / 2:
-            raise SolverError(f"only {len(inputs)} of {cases} cases have rest shapes. Lower spread")
+
+    def job(target: Floats) -> Arrays:
+        case = parameters.model(reach * target)
+        tops = [rest_shape(case, near.commanded, near).top for near in nominal]
+        grids = [Grid(Surface(top)(uv[..., 0], uv[..., 1]), (0, 0, 1)) for top in tops]
+        return {"features": _features(nominal, grids, pitch)[0]}
+
+    drawn = 2 * qmc.LatinHypercube(len(free), rng=rng).random(cases) - 1
+    identity = [model, levels, parameters.names, uv, pitch, reach]
+    outcomes = run_cases("training", job, list(drawn), identity, executor, folder)
+    failures = [found for found in outcomes if isinstance(found, Exception)]
+    if len(failures) > cases / 2:
+        raise SolverError(f"{len(failures)} of {cases} cases failed, the first with: {failures[0]}")
+    inputs = [found["features"] for found in outcomes if isinstance(found, dict)]
+    targets = drawn[[isinstance(found, dict) for found in outcomes]]
+    with one_thread():
         # The features are in an orthonormal basis, so the dots' noise reaches them unchanged.
         noisy = np.repeat(inputs, COPIES, axis=0)
         noisy += noise / np.sqrt(lattice.placed.size) * rng.normal(size=noisy.shape)

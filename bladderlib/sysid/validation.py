@@ -1,11 +1,14 @@
 """Refitting to parts of the data: errors on unseen dots, and a full bootstrap."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .. import _checks as check
+from .._files import PathLike
+from .._jobs import MAX_CASES, Arrays, run_cases
 from .._progress import progress_bar
 from .._values import Floats
 from ..errors import InputError, ModelWarning
@@ -36,23 +39,41 @@ def held_out(fit: Fit) -> Floats:
     return np.sqrt(np.bincount(problem.capture, errors**2) / np.bincount(problem.capture))
 
 
-def bootstrap(fit: Fit, repeats: int = 200, seed: int = 0) -> pd.DataFrame:
+def bootstrap(
+    fit: Fit,
+    repeats: int = 200,
+    seed: int = 0,
+    *,
+    executor: Any = None,
+    folder: PathLike | None = None,
+) -> pd.DataFrame:
     """The parameters of a whole new fit to each resample of the grid's 4 × 4 blocks.
 
-    `fit.table` takes a single Newton step for each resample. This checks that shortcut.
+    `fit.table` takes a single Newton step for each resample. This checks that shortcut. A resample
+    that fails has NaN, and False under `converged`. `executor` and `folder` are as in `sweep`.
     """
     check.instance("fit", fit, Fit)
-    if check.count("repeats", repeats, 1) > 10**5:
-        raise InputError("repeats is over the limit of 100,000")
+    if check.count("repeats", repeats, 1) > MAX_CASES:
+        raise InputError(f"repeats is over the limit of {MAX_CASES:,}")
     rng = np.random.default_rng(check.count("seed", seed, 0))
-    parameters, rows = fit._problem.parameters, []
-    with progress_bar("resampling: {n} of {total} |{bar}|", repeats) as bar:
-        for counts in rng.multinomial(BLOCKS**2, [BLOCKS**-2] * BLOCKS**2, repeats):
-            solution = refit(fit, counts)
-            values = dict(zip(parameters.names, parameters.values(solution.z), strict=True))
-            rows.append({n: values[n] for n in fit.table.index} | {"converged": solution.finished})
-            bar.update()
-    return pd.DataFrame(rows)
+    problem, parameters = fit._problem, fit._problem.parameters
+    shown = np.array(parameters.names, dtype=str) != ""
+
+    def job(counts: Floats) -> Arrays:
+        solution = refit(fit, counts)
+        return {"row": np.append(parameters.values(solution.z)[shown], solution.finished)}
+
+    cases = list(rng.multinomial(BLOCKS**2, [BLOCKS**-2] * BLOCKS**2, repeats))
+    limits = parameters.names, parameters.prior, parameters.low, parameters.high, problem.max_steps
+    motion = problem.forward.schedule, problem.forward.times, problem.forward.index
+    identity = [fit.model, problem.grids, fit.pressures, motion, limits]
+    outcomes = run_cases("resampling", job, cases, identity, executor, folder)
+    lost = np.full(len(fit.table) + 1, np.nan)
+    rows = [lost if isinstance(found, Exception) else found["row"] for found in outcomes]
+    table = pd.DataFrame(rows, columns=[*fit.table.index, "converged"])
+    if failed := (table.converged != 1).sum():
+        warnings.warn(f"{failed} of {repeats} resamples did not converge", ModelWarning, 2)
+    return table.assign(converged=table.converged == 1)
 
 
 def refit(fit: Fit, by_block: Floats) -> Solution:

@@ -1,0 +1,97 @@
+"""One model under many settings."""
+
+import warnings
+from collections.abc import Mapping
+from itertools import product
+from math import prod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from . import _checks as check
+from ._archive import part
+from ._files import PathLike
+from ._jobs import MAX_CASES, Arrays, run_cases
+from .dynamics._validity import warn_if_unphysical
+from .dynamics.air import gauge
+from .dynamics.model import Bladder
+from .dynamics.motion import MAX_OUTPUT_BYTES, motion_at, output_times
+from .dynamics.rest import rest_shape
+from .dynamics.results import Run, Shape
+from .dynamics.schedule import Schedule
+from .errors import InputError, ModelWarning
+
+__all__ = ["sweep"]
+
+
+def sweep(
+    model: Bladder,
+    values: Mapping[str, Any],
+    pressure: float | Schedule = 0.0,
+    t_end: float | None = None,
+    output_step: float = 0.1,
+    *,
+    executor: Any = None,
+    folder: PathLike | None = None,
+) -> pd.DataFrame:
+    """A rest shape, or with `t_end` a run, for every combination of `values`.
+
+    `values` lists numbers by the names of `model.replace`, or by "pressure". The table has a column
+    for each, then the last `height` and `volume`, the Shape or Run as `result`, and `error`. A case
+    that fails has its message there, and the others go on.
+
+    `executor` is any concurrent.futures.Executor or a Dask client; by default, local processes.
+    Each result is saved in `folder`, if one is given, and the same call then resumes from there.
+    """
+    check.instance("model", model, Bladder)
+    check.instance("values", values, Mapping)
+    axes = {n: check.shaped(f"values[{n!r}]", v, (None,)).tolist() for n, v in values.items()}
+    if not axes or not 0 < (count := prod(map(len, axes.values()))) <= MAX_CASES:
+        raise InputError(f"values must make from 1 to {MAX_CASES:,} cases")
+    if isinstance(pressure, Schedule) and (t_end is None or "pressure" in axes):
+        raise InputError("a Schedule needs t_end, and cannot go with a sweep of the pressure")
+    nodes = len(model.mesh.points)
+    t = None if t_end is None else output_times(t_end, output_step, nodes)
+    if 24 * count * nodes * (1 if t is None else 2 * len(t)) > MAX_OUTPUT_BYTES:
+        raise InputError(f"the results would be over the limit of {MAX_OUTPUT_BYTES / 1e9:g} GB")
+
+    def setting(case: dict[str, float]) -> tuple[Bladder, Schedule]:
+        changed = model.replace({name: x for name, x in case.items() if name != "pressure"})
+        if isinstance(pressure, Schedule):
+            return changed, pressure
+        return changed, Schedule([0], [gauge("pressure", case.get("pressure", pressure))])
+
+    def job(case: dict[str, float]) -> Arrays:
+        changed, schedule = setting(case)
+        if t is None:
+            return {"x": rest_shape(changed, schedule(0.0)).x}
+        run = motion_at(t, changed, schedule, None, 1e-8, 1e-9)
+        return {"x": run.x, "v": run.v} | {f"work.{name}": w for name, w in run.work.items()}
+
+    for name, numbers in axes.items():  # refuse a bad value before any work is done
+        for number in (min(numbers), max(numbers)):
+            setting({name: number})
+    cases = [dict(zip(axes, numbers, strict=True)) for numbers in product(*axes.values())]
+    outcomes = run_cases("sweeping", job, cases, [model, pressure, t], executor, folder)
+    rows = []
+    for case, found in zip(cases, outcomes, strict=True):
+        row: dict[str, Any] = {"height": np.nan, "volume": np.nan, "result": None, "error": ""}
+        if isinstance(found, Exception):
+            row["error"] = str(found) or repr(found)
+        else:
+            changed, schedule = setting(case)
+            result: Shape | Run
+            if t is None:
+                result = last = Shape(changed, found["x"], schedule(0.0))
+            else:
+                result = Run(changed, schedule, t, found["x"], found["v"], part("work", found))
+                last = result.at(t[-1])
+            warn_if_unphysical(result)
+            height = last.height if model.mesh.top.size else np.nan
+            row |= {"height": height, "volume": last.volume, "result": result}
+        rows.append(case | row)
+    table = pd.DataFrame(rows)
+    if failed := (table.error != "").sum():
+        warnings.warn(f"{failed} of {count} cases failed; see `error`", ModelWarning, stacklevel=2)
+    return table

@@ -1,0 +1,91 @@
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import bladderlib as bl
+
+
+class Counting(ThreadPoolExecutor):
+    submitted = 0
+
+    def submit(self, *arguments):
+        self.submitted += 1
+        return super().submit(*arguments)
+
+
+def test_local_processes_give_what_a_loop_gives(small, small_run):
+    table = bl.sweep(small, {"k": [500, 1000], "c": [800]}, small_run.schedule, 0.3)
+    assert table.result[1] == small_run and table.height[0] > table.height[1]
+
+
+def test_a_failure_spares_the_others_and_a_second_call_resumes(small, tmp_path):
+    with Counting(1) as pool, pytest.warns(bl.ModelWarning, match="1 of 3 cases failed"):
+        table = bl.sweep(small, {"pressure": [100, 9e4, 300]}, executor=pool, folder=tmp_path)
+    assert "without bound" in table.error[1] and table.result[2] == bl.equilibrium(small, 300)
+    with Counting(1) as pool:
+        again = bl.sweep(small, {"pressure": [300, 200, 100]}, executor=pool, folder=tmp_path)
+        assert pool.submitted == 1 and again.result[0] == table.result[2]
+        softer = small.replace({"k": 900})
+        other = bl.sweep(softer, {"pressure": [300]}, executor=pool, folder=tmp_path)
+        assert pool.submitted == 2 and other.height[0] > again.height[0]
+
+
+def test_an_interrupt_keeps_the_finished_cases(small, tmp_path):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    class Interrupted(Counting):
+        def submit(self, *arguments):
+            if self.submitted < 2:
+                return super().submit(*arguments)
+            return super().submit(lambda: (wait_for_files(), interrupt()))
+
+    def wait_for_files():
+        while len(list(tmp_path.glob("case_*"))) < 2:
+            pass
+
+    values = {"pressure": [100, 200, 300]}
+    with Interrupted(1) as pool, pytest.raises(KeyboardInterrupt):
+        bl.sweep(small, values, executor=pool, folder=tmp_path)
+    with Counting(1) as pool:
+        assert bl.sweep(small, values, executor=pool, folder=tmp_path).height.notna().all()
+    assert pool.submitted == 1
+
+
+def test_version_1_still_resumes(tmp_path):
+    shutil.copytree(Path(__file__).parent / "samples/cases_v1", tmp_path, dirs_exist_ok=True)
+    model = bl.Bladder(bl.box_mesh(3, 3, (0.5, 0.5, 0.25)), bl.Springs(1000, 800), mass=0.25)
+    with Counting(1) as pool:
+        table = bl.sweep(model, {"pressure": [100]}, executor=pool, folder=tmp_path)
+    assert not pool.submitted
+    np.testing.assert_allclose(table.result[0].x, bl.equilibrium(model, 100).x, atol=1e-9)
+
+
+def test_on_a_real_dask_cluster(small):
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with (
+        distributed.LocalCluster(n_workers=2, **options) as cluster,
+        cluster.get_client() as client,
+    ):
+        table = bl.sweep(small, {"k": [500, 1000]}, 300, executor=client)
+    np.testing.assert_allclose(table.result[1].x, bl.equilibrium(small, 300).x, atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"values": {"k": [1, -1]}}, "must not be negative"),
+        ({"values": {"colour": [1]}}, "parameter's name"),
+        ({"values": {"k": []}}, "from 1 to"),
+        ({"values": {"k": range(1, 1000), "c": range(1000)}}, "from 1 to"),
+        ({"values": {"k": [1]}, "pressure": bl.Schedule([0], [1])}, "needs t_end"),
+        ({"values": {"k": [1]}, "executor": 4}, "must be an Executor"),
+    ],
+)
+def test_a_bad_sweep_is_refused_before_any_work(small, arguments, words):
+    with pytest.raises(bl.InputError, match=words):
+        bl.sweep(small, **arguments)
