@@ -13,7 +13,8 @@ lab: $(READY)
 	$(BIN)/bladderlib lab
 
 test: $(READY)
-	$(BIN)/pytest -n auto --maxprocesses 4
+	$(BIN)/pytest -n auto --maxprocesses 4 --ignore tests/test_browser.py
+	$(BIN)/pytest tests/test_browser.py
 
 lint: $(READY)
 	$(BIN)/ruff check .

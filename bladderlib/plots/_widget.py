@@ -18,8 +18,8 @@ Draw = Callable[..., tuple[Sequence[go.Figure], str]]
 class LiveFigure(go.FigureWidget):
     """A finished figure that reaches the browser in one message.
 
-    Plotly's own opens empty and sends its data next. A busy browser can draw it in between, and
-    never draws it again.
+    Plotly's own opens empty and sends its data next. A busy browser can miss that second message,
+    and then shows nothing.
     """
 
     def __init__(self, figure: go.Figure) -> None:
