@@ -23,7 +23,10 @@ lint: $(READY)
 	$(BIN)/lint-imports --no-logo
 
 bench: $(READY)
-	for name in a3 reading identification; do $(BIN)/python benchmarks/$$name.py || exit; done
+	"$(UV)" sync --frozen --inexact --compile-bytecode --extra test --group lint --group bench
+	for name in peers interactive scaling reading identification; do \
+		$(BIN)/python benchmarks/$$name.py || exit; \
+	done
 
 notebooks: $(READY)
 	$(BIN)/python scripts/refresh_notebooks.py
