@@ -13,6 +13,7 @@ from scipy.sparse.linalg import splu
 from .._values import Floats, Indices
 from ..errors import InputError
 from ..mesh import Mesh, kernel
+from . import _cholmod
 from ._dissection import Dissection
 
 Solve = Callable[[Floats], Floats]
@@ -53,6 +54,9 @@ class Pattern:
                 f"the mesh is too large to solve: its matrix needs {size / 1e9:.1f} GB, "
                 f"and the limit is {MAX_BYTES / 1e9:g} GB"
             )
+        self.sparse_solver: Dissection | _cholmod.Cholmod | None = self.dissection
+        if self.dissection and _cholmod.library():
+            self.sparse_solver = _cholmod.Cholmod(self.rows, self.columns)
 
 
 class Matrix:
@@ -83,8 +87,8 @@ class Matrix:
     def cholesky(self, diagonal: Floats | float) -> Solve | None:
         """Solves with A + diagonal, the sparse part made symmetric. None if that is indefinite."""
         p = self.pattern
-        if p.dissection:
-            solve = p.dissection.cholesky(self.data, diagonal)
+        if p.sparse_solver:
+            solve = p.sparse_solver.cholesky(self.data, diagonal)
             return solve and self._with_low_rank(solve)
         band = np.zeros((p.width + 1, len(p.dofs)), order="F")
         _fill_symmetric(self.data, p.rows, p.columns, band)

@@ -23,6 +23,7 @@ ROUNDING = 1e-14
 
 # Lengths, as fractions of the mesh's size.
 NEAR = 1e-3
+NEARER = 1e-5
 NUDGE = 1e-3
 LONGEST_STEP = 0.05
 
@@ -80,7 +81,9 @@ class _Descent:
         self.symmetric = all(term.symmetric for term in system.terms)
         self.size = float(np.ptp(system.mesh.points, axis=0).max())
         self.shift = 0.0
-        self.near = False  # have the steps become short?
+        self.length = np.inf  # of the last step
+        # A fine mesh wrinkles in many short steps. Exact solves do not hasten those, and cost most.
+        self.lu_within, self.rtol = (NEARER, 1e-2) if system.pattern.dissection else (NEAR, 1e-4)
 
     def force(self, q: Floats) -> Floats:
         return self.system.force(q, 0.0, self.pressure)[0]
@@ -98,7 +101,7 @@ class _Descent:
                 self.system.verify(q)
             elif (mode := _unstable_mode(matrix, 1e3 * noise)) is not None:
                 q = q + NUDGE * self.size * mode
-                force, self.near = self.force(q), False
+                force, self.length = self.force(q), np.inf
             else:
                 return q
         raise Stalled(f"the search had not settled after {MAX_ITERATIONS} steps")
@@ -114,9 +117,9 @@ class _Descent:
                 work = (force + 4 * self.force(q + step / 2) + after) @ step / 6  # Simpson's rule
                 expected = (force + self.shift * step) @ step / 2
                 if work > 0.1 * expected > 0:
-                    self.near = length < NEAR
+                    self.length = length
                     if work > 0.7 * expected:
-                        self.shift /= 10 if self.near else 4
+                        self.shift /= 10 if length < NEAR else 4
                     return q + step, after
             self.shift = max(3 * self.shift, least)
         raise Stalled("no step leads downhill")
@@ -126,13 +129,11 @@ class _Descent:
         if solve is None:
             # A gas, or a load with no potential, can hold up a shape whose sparse symmetric part
             # is indefinite. Far from rest, though, such a matrix would lead to saddles.
-            # With neither, LU only hastens the way past a saddle, and on a large mesh costs more.
-            needless = matrix.pattern.dissection and self.symmetric and not matrix.low_rank
-            solve = matrix.lu(self.shift) if self.near and not needless else None
+            solve = matrix.lu(self.shift) if self.length < self.lu_within else None
         elif not self.symmetric:
             shifted = _operator(lambda x: matrix @ x + self.shift * x, len(force))
             guide = _operator(solve, len(force))
-            return gmres(shifted, force, M=guide, rtol=1e-4, restart=30, maxiter=1)[0]
+            return gmres(shifted, force, M=guide, rtol=self.rtol, restart=30, maxiter=1)[0]
         return solve(force) if solve else None
 
 
