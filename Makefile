@@ -13,8 +13,7 @@ lab: $(READY)
 	$(BIN)/bladderlib lab
 
 test: $(READY)
-	$(BIN)/pytest -n auto --maxprocesses 4 --ignore tests/test_browser.py
-	$(BIN)/pytest tests/test_browser.py
+	$(BIN)/pytest -n auto --maxprocesses 4
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -27,6 +27,20 @@ TOP = """() => {
     const mesh = plot?._fullData?.find(trace => trace.type === "mesh3d");
     return mesh && plot.querySelector("canvas") && Math.max(...mesh.z);
 }"""
+ZOOM = """() => {
+    const { scene } = document.querySelector(".jupyter-widgets .js-plotly-plot")._fullLayout;
+    return scene._scene.glplot.getAspectratio().x;
+}"""
+# anywidget imports a widget's code from a blob, and gives it two seconds.
+SLOW_WIDGETS = """
+window.Blob = class extends Blob {
+    constructor(parts, options) {
+        window.delayed ||= options?.type === "text/javascript";
+        const wait = "await new Promise(done => setTimeout(done, 2100));";
+        super(options?.type === "text/javascript" ? [wait, ...parts] : parts, options);
+    }
+};
+"""
 
 
 @pytest.fixture
@@ -50,7 +64,7 @@ def lab(tmp_path):
             print(log.read_text())
 
 
-def test_the_pressure_slider_changes_the_drawn_mesh(lab):
+def test_the_pressure_slider_changes_the_drawn_mesh_even_if_it_was_slow_to_load(lab):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=export.find_browser(), args=export.OFFLINE
@@ -58,12 +72,20 @@ def test_the_pressure_slider_changes_the_drawn_mesh(lab):
         page = browser.new_page(viewport={"width": 1400, "height": 2400})
         page.set_default_timeout(180_000)
         page.on("console", lambda message: print(message.text[:300]))
+        page.add_init_script(SLOW_WIDGETS)
         page.goto(lab)
         page.wait_for_function(
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
         )
         page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
         before = page.wait_for_function(TOP).json_value()
+        assert page.evaluate("window.delayed")
+
+        unzoomed = page.evaluate(ZOOM)
+        page.locator(".jupyter-widgets .js-plotly-plot canvas").first.hover()
+        page.mouse.wheel(0, -100)
+        page.wait_for_function(f"({ZOOM})() > {unzoomed}")
+        zoomed = page.evaluate(ZOOM)
 
         slider = page.locator(".widget-slider", has_text="pressure (Pa)").first
         track = slider.locator(".noUi-base")
@@ -71,4 +93,5 @@ def test_the_pressure_slider_changes_the_drawn_mesh(lab):
         expect(slider.locator(".widget-readout")).not_to_have_text("500")
         page.wait_for_function(f"({TOP})() > {before + 3}")
         assert page.evaluate(TOP) > before + 3  # mm
+        assert page.evaluate(ZOOM) == pytest.approx(zoomed)
         browser.close()

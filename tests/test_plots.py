@@ -35,6 +35,11 @@ def test_a_scene_has_true_proportions_units_and_a_label(small):
     assert "simulated" in layout.title.text
 
 
+def test_every_public_name_loads():
+    assert all(callable(getattr(plots, name)) for name in plots.__all__)
+    assert not hasattr(plots, "nonsense")
+
+
 def test_a_title_stays_text(scans):
     assert "&lt;a href" in plots.scan(scans[101], '<a href="x">mine</a>').layout.title.text
 
@@ -47,6 +52,15 @@ def test_an_error_shows_in_the_explorer_and_the_last_good_shape_stays(small):
     assert explorer.figure.to_json() == good
     explorer.controls["pressure"].value = 1000
     assert "1000 Pa acting" in explorer.status.value
+
+
+def test_the_browser_is_sent_the_whole_figure_once_for_each_change():
+    explorer, sent = plots.explore_mesh(), []
+    explorer.children[-1].source.observe(lambda change: sent.append(change.new), "value")
+    explorer.controls["n"].value = 6
+    assert sent == [explorer.figure.to_json()]
+    explorer.figure.layout.title.text = "mine"
+    assert sent[1:] == [explorer.figure.to_json()]
 
 
 @pytest.mark.skipif(not export.find_browser(), reason=export.NO_BROWSER)

@@ -10,25 +10,10 @@ import plotly.graph_objects as go
 
 from ..errors import InputError, ModelWarning, SolverError
 from ._layout import arrange
-from ._style import CONFIG, RED, text
+from ._live import LiveFigure
+from ._style import RED, text
 
 Draw = Callable[..., tuple[Sequence[go.Figure], str]]
-
-
-class LiveFigure(go.FigureWidget):
-    """A finished figure that reaches the browser in one message.
-
-    Plotly's own opens empty and sends its data next. A busy browser can miss that second message,
-    and then shows nothing.
-    """
-
-    def __init__(self, figure: go.Figure) -> None:
-        super().__init__(figure)
-        self._config: dict[str, Any] = self._config | CONFIG
-        super().open()
-
-    def open(self) -> None:
-        """Put off until the end of `__init__`."""
 
 
 class Explorer(widgets.VBox):
@@ -36,7 +21,7 @@ class Explorer(widgets.VBox):
 
     `draw` takes the controls' values by name, and returns panels and the status. It must always
     give the same traces in the same order, because they are updated in place: that is several times
-    quicker than replacing them, and leaves the reader's camera where it is.
+    quicker than replacing them.
     """
 
     def __init__(self, draw: Draw, **controls: widgets.ValueWidget) -> None:
@@ -44,9 +29,9 @@ class Explorer(widgets.VBox):
         self.status = widgets.HTML()
         self.error: Exception | None = None
         self._drawn = self._compute()
-        self.figure = LiveFigure(go.Figure(*self._drawn))
+        self.figure = LiveFigure(*self._drawn)
         row = widgets.HBox(list(controls.values()), layout={"flex_flow": "row wrap"})
-        super().__init__([row, self.status, self.figure])
+        super().__init__([row, self.status, self.figure._view])
         for control in controls.values():
             control.observe(self._redraw, "value")
 
@@ -106,7 +91,7 @@ def alert(problem: object) -> str:
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
-    """What differs. Sending the rest again would undo what the reader has turned or zoomed."""
+    """What differs. Plotly is slow to check what it is given."""
     changed = {}
     for key, value in new.items():
         before: Any = old.get(key)

@@ -1,0 +1,44 @@
+"""A figure that the browser follows, however long it takes to load."""
+
+from pathlib import Path
+from typing import Any
+
+import ipywidgets as widgets
+from anywidget import AnyWidget
+from plotly.offline import get_plotlyjs
+from traitlets import Dict, Instance, Unicode
+
+from ._style import CONFIG, Plot
+
+
+class View(AnyWidget):
+    """Draws the figure whose JSON is the value of `source`.
+
+    An anywidget whose code takes over two seconds to load, as plotly.js can on a busy machine,
+    drops every later message from the kernel. Plotly's FigureWidget is one. So nothing here changes
+    once it is made, and the figure travels in a widget of ipywidgets' own, which has no such limit.
+    """
+
+    _esm = Unicode().tag(sync=True)
+    config = Dict(CONFIG).tag(sync=True)
+    source = Instance(widgets.Text).tag(sync=True, **widgets.widget_serialization)
+
+    def __init__(self, json: str) -> None:
+        script = Path(__file__).with_suffix(".js").read_text("utf-8")
+        super().__init__(_esm=f"{get_plotlyjs()}\n{script}", source=widgets.Text(json))
+
+
+class LiveFigure(Plot):
+    """A figure that sends itself, whole, to its `_view` after each change."""
+
+    def __init__(self, data: Any = None, layout: Any = None) -> None:
+        super().__init__(data, layout)
+        self._view = View(self.to_json())
+
+    def _send(self, *args: Any, **kwargs: Any) -> None:
+        if hasattr(self, "_view"):
+            self._view.source.value = self.to_json()
+
+    # Plotly calls these after a change, and once for all those of a `batch_update`.
+    _send_update_msg = _send_restyle_msg = _send_relayout_msg = _send
+    _send_addTraces_msg = _send_deleteTraces_msg = _send_moveTraces_msg = _send
