@@ -1,21 +1,25 @@
 """Figures and slider explorers. Each function returns a plotly figure, with lengths in mm."""
 
-from ._layout import figure, panels
-from .capturing import CapturePanel
-from .charts import curves, energy, ledger
-from .diagrams import flat_net, oscillator, spring_pattern, triangle
-from .drawings import bed, camera_rig, manipulation, prototype, unit
-from .explorers import (
-    explore_bladder,
-    explore_families,
-    explore_mesh,
-    explore_oscillator,
-    explore_overlay,
-)
-from .export import save_gif
-from .frames import depth, frame
-from .scans import dot_map, overlay, plan, points, scan, strain
-from .shapes import animate, facets, mesh, shape
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ._layout import figure, panels
+    from .capturing import CapturePanel
+    from .charts import curves, energy, ledger
+    from .diagrams import flat_net, oscillator, spring_pattern, triangle
+    from .drawings import bed, camera_rig, manipulation, prototype, unit
+    from .explorers import (
+        explore_bladder,
+        explore_families,
+        explore_mesh,
+        explore_oscillator,
+        explore_overlay,
+    )
+    from .export import save_gif
+    from .frames import depth, frame
+    from .scans import dot_map, overlay, plan, points, scan, strain
+    from .shapes import animate, facets, mesh, shape
 
 __all__ = [
     "CapturePanel",
@@ -52,3 +56,34 @@ __all__ = [
     "triangle",
     "unit",
 ]
+
+# Each loads on first use, so that a first figure does not wait for the camera's and fits' imports.
+_HOMES = {
+    "_layout": ["figure", "panels"],
+    "capturing": ["CapturePanel"],
+    "charts": ["curves", "energy", "ledger"],
+    "diagrams": ["flat_net", "oscillator", "spring_pattern", "triangle"],
+    "drawings": ["bed", "camera_rig", "manipulation", "prototype", "unit"],
+    "explorers": [
+        "explore_bladder",
+        "explore_families",
+        "explore_mesh",
+        "explore_oscillator",
+        "explore_overlay",
+    ],
+    "export": ["save_gif"],
+    "frames": ["depth", "frame"],
+    "scans": ["dot_map", "overlay", "plan", "points", "scan", "strain"],
+    "shapes": ["animate", "facets", "mesh", "shape"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f".{home}", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import ipywidgets as widgets
 import numpy as np
@@ -15,12 +15,13 @@ from ..dynamics.results import Shape
 from ..dynamics.shell import Shell
 from ..dynamics.springs import CLOTH, Springs
 from ..errors import InputError, SolverError
-from ..imaging import Grid
 from ..mesh import FAMILIES, Mesh, box_mesh
-from ..sysid import compare
-from . import charts, scans, shapes
+from . import charts, shapes
 from ._style import INK, SKIN, Plot, mm
 from ._widget import Explorer, slider
+
+if TYPE_CHECKING:
+    from ..imaging import Grid
 
 Drawn = tuple[list[Plot], str]
 QUICK: dict[str, Any] = {"rtol": 1e-4, "atol": 1e-5, "max_steps": 2000, "progress": False}
@@ -66,9 +67,12 @@ def explore_bladder(
 
 
 def explore_overlay(
-    model: Bladder, reference: Grid, grid: Grid, pressure: float = 500.0, pitch: float = 0.009
+    model: Bladder, reference: "Grid", grid: "Grid", pressure: float = 500.0, pitch: float = 0.009
 ) -> Explorer:
     """The error against an inflated `grid` and a deflated `reference`, with one pose for both."""
+    from ..sysid import compare  # a second to load, which the other explorers are spared
+    from . import scans
+
     dials, rest = _Dials(model), _follower()
     deflated = lru_cache(maxsize=1)(lambda k: equilibrium(dials.scaled(k, dials.c), 0.0))
 
