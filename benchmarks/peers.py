@@ -28,9 +28,9 @@ TARGET, THESIS = 1e-4, 1e-8  # the error in m at which times are compared; the t
 WHOLE, SHORT, STEP = "A.3", "A.3, first 2 s", "1 kPa step"
 BOX = bl.Bladder(bl.box_mesh(), bl.Springs(1000, 800), mass=0.1785, gravity=0)
 CASES = {
-    STEP: (bl.thesis.Case(BOX, bl.Schedule([0], [1000]), 0.2), np.linspace(0, 0.2, 21)),
-    SHORT: (bl.thesis.case("A.3"), np.linspace(0, 2, 21)),
     WHOLE: (bl.thesis.case("A.3"), np.linspace(0, 70, 701)),
+    SHORT: (bl.thesis.case("A.3"), np.linspace(0, 2, 21)),
+    STEP: (bl.thesis.Case(BOX, bl.Schedule([0], [1000]), 0.2), np.linspace(0, 0.2, 21)),
 }
 SOLVERS = {  # the module, and the name in the figure
     "bladderlib": ("ours", "bladderlib"),
@@ -55,7 +55,7 @@ LADDERS = {  # tolerances; for MuJoCo and Exudyn, steps in s
     },
     STEP: {
         "bladderlib": [1e-2, 1e-3, 1e-4, 1e-6],
-        "scipy": [1e-1, 1e-2],
+        "scipy": [1e-3, 1e-4],
         "cvode": [1e-2, 1e-3, 1e-4],
         "cvode-krylov": [1e-2, 1e-3, 1e-4],
         "mujoco": [1e-3, 2e-4, 5e-5],
