@@ -36,11 +36,7 @@ class Archive:
         try:
             with self._open(file) as archive:
                 values = self._header(archive)
-                if values["version"] not in range(1, self.version + 1):
-                    raise InputError(
-                        f"its format is version {values['version']}, and this bladderlib reads "
-                        f"up to version {self.version}; upgrade bladderlib"
-                    )
+                check_version(values["version"], self.version)
                 values |= {name: archive[name] for name in archive.files}
             return build(values)
         except InputError as error:
@@ -68,6 +64,14 @@ class Archive:
         if header.get("format") != f"bladderlib.{self.noun}":
             raise InputError(f"it is not a saved {self.noun}")
         return header
+
+
+def check_version(version: Any, newest: int) -> None:
+    if str(version) not in map(str, range(1, newest + 1)):
+        raise InputError(
+            f"its format is version {version}, and this bladderlib reads up to version {newest}; "
+            "upgrade bladderlib"
+        )
 
 
 def flat(prefix: str, value: Any) -> dict[str, Any]:

@@ -27,7 +27,7 @@ class Value:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Value) or type(other) is not type(self):
             return NotImplemented
-        return all(map(_same, self._content(), other._content()))
+        return self is other or all(map(_same, self._content(), other._content()))
 
     def __hash__(self) -> int:
         return hash(tuple(a.shape for a in self._content() if isinstance(a, np.ndarray)))

@@ -75,3 +75,21 @@ def small_run(small):
 @pytest.fixture(scope="session")
 def scans():
     return {kpa: bl.thesis.scan(kpa) for kpa in (101, 132)}
+
+
+@pytest.fixture(scope="session")
+def check_jacobians():
+    """Hold a system's stiffness and damping to central differences of its force."""
+
+    def check(system, q, u, pressure):
+        def force(dq=0, du=0):
+            return system.force(q + dq, u + du, pressure)[0]
+
+        stiffness, both = (system.tangent(q, u, pressure, damping) for damping in (0.0, 1.0))
+        for unit in np.eye(len(q)):
+            h = 1e-7 * unit
+            by_x, by_v = (force(dq=-h) - force(dq=h)) / 2e-7, (force(du=-h) - force(du=h)) / 2e-7
+            np.testing.assert_allclose(stiffness @ unit, by_x, atol=1e-4)
+            np.testing.assert_allclose(both @ unit - stiffness @ unit, by_v, atol=1e-4)
+
+    return check

@@ -50,23 +50,14 @@ def test_mass_is_shared_by_all_nodes(small):
 
 @pytest.mark.parametrize("air", AIRS, ids=str)
 @pytest.mark.parametrize("seed", range(2))
-def test_jacobians_agree_with_central_differences(small, air, seed):
+def test_jacobians_agree_with_central_differences(check_jacobians, small, air, seed):
     rng = np.random.default_rng(seed)
     springs = len(small.mesh.springs)
     changes = {"air": air, "k": rng.uniform(0, 2000, springs), "c": rng.uniform(0, 900, springs)}
     system = System(small.replace(changes))
     q = system.gather(small.mesh.points) + 0.008 * rng.normal(size=len(system.dofs))
     u = 0.1 * rng.normal(size=len(q))
-
-    def force(dq=0, du=0):
-        return system.force(q + dq, u + du, 700.0)[0]
-
-    stiffness, both = system.tangent(q, u, 700.0), system.tangent(q, u, 700.0, damping=1.0)
-    for unit in np.eye(len(q)):
-        h = 1e-7 * unit
-        by_x, by_v = (force(dq=-h) - force(dq=h)) / 2e-7, (force(du=-h) - force(du=h)) / 2e-7
-        np.testing.assert_allclose(stiffness @ unit, by_x, atol=1e-4)
-        np.testing.assert_allclose(both @ unit - stiffness @ unit, by_v, atol=1e-4)
+    check_jacobians(system, q, u, 700.0)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bladderlib as bl
+from bladderlib.dynamics._linear import Matrix
 from bladderlib.dynamics._system import System
 
 THESIS = bl.thesis.case("A.3").model
@@ -85,3 +86,13 @@ def test_a_shape_that_suction_pulls_through_itself_is_warned_of():
 def test_a_bad_pressure_is_refused(pressure, words):
     with pytest.raises(bl.InputError, match=words):
         bl.equilibrium(THESIS.replace({"air": bl.Air("sealed")}), pressure)
+
+
+@pytest.mark.parametrize("air", [bl.Air(), bl.Air("thesis", "equal")], ids=repr)
+def test_a_slider_step_needs_two_factorisations_and_ends_where_the_descent_does(monkeypatch, air):
+    model = bl.Bladder(bl.box_mesh(), bl.Springs(1000), air=air, mass=0.1785)
+    before, made, cholesky = bl.equilibrium(model, 500), [], Matrix.cholesky
+    monkeypatch.setattr(Matrix, "cholesky", lambda *given: made.append(1) or cholesky(*given))
+    quick = bl.equilibrium(model, 550, start=before)
+    assert len(made) == 2
+    np.testing.assert_allclose(quick.x, bl.equilibrium(model, 550).x, rtol=0, atol=1e-10)

@@ -85,26 +85,19 @@ def test_a_yeoh_sphere_stiffens_as_it_should():
 @pytest.mark.parametrize(
     "mesh", [bl.box_mesh(4, 3, (0.3, 0.2, 0.1)), strip(4)], ids=["box", "strip"]
 )
-def test_jacobians_and_energy_agree_with_central_differences(mesh):
+def test_jacobians_and_energy_agree_with_central_differences(check_jacobians, mesh):
     rng = np.random.default_rng(0)
     model = bl.Bladder(mesh, RUBBER, gravity=0)
     system = System(model)
     q = system.gather(mesh.points) + 0.006 * rng.normal(size=len(system.dofs))
     u = 0.1 * rng.normal(size=len(q))
-
-    def force(dq=0, du=0):
-        return system.force(q + dq, u + du, 0.0)[0]
+    check_jacobians(system, q, u, 0.0)
 
     def energy(dq):
         return sum(term.energy(system.nodal(q + dq)[0]) for term in model._terms)
 
-    stiffness, both = system.tangent(q, u, 0.0), system.tangent(q, u, 0.0, damping=1.0)
-    for unit in np.eye(len(q)):
-        h = 1e-7 * unit
-        by_x, by_v = (force(dq=-h) - force(dq=h)) / 2e-7, (force(du=-h) - force(du=h)) / 2e-7
-        np.testing.assert_allclose(stiffness @ unit, by_x, atol=1e-4)
-        np.testing.assert_allclose(both @ unit - stiffness @ unit, by_v, atol=1e-4)
-        assert (energy(-h) - energy(h)) / 2e-7 == pytest.approx(force(du=-u) @ unit, abs=1e-6)
+    slopes = [(energy(-h) - energy(h)) / 2e-7 for h in 1e-7 * np.eye(len(q))]
+    np.testing.assert_allclose(slopes, system.force(q, 0.0, 0.0)[0], rtol=0, atol=1e-6)
 
 
 def test_a_rigid_motion_costs_nothing():

@@ -44,11 +44,18 @@ def crosses_itself(x: Points, quads: Indices) -> bool:
 @kernel
 def _any_pierced(x: Points, quads: Indices, pairs: Indices) -> bool:
     """Does an edge of one quad go through the other, in any pair that shares no node?"""
+    low, high = np.full((len(quads), 3), np.inf), np.full((len(quads), 3), -np.inf)
+    for q in range(len(quads)):
+        for i in range(12):
+            low[q, i % 3] = min(low[q, i % 3], x[quads[q, i // 3], i % 3])
+            high[q, i % 3] = max(high[q, i % 3], x[quads[q, i // 3], i % 3])
     for pair in range(len(pairs)):
-        apart = True
-        for i in range(16):
-            apart &= quads[pairs[pair, 0], i // 4] != quads[pairs[pair, 1], i % 4]
-        for side in range(2 * apart):
+        one, two, suspect = pairs[pair, 0], pairs[pair, 1], True
+        for i in range(3):
+            suspect &= low[one, i] <= high[two, i] and low[two, i] <= high[one, i]
+        for i in range(16 * suspect):
+            suspect &= quads[one, i // 4] != quads[two, i % 4]
+        for side in range(2 * suspect):
             face, other = pairs[pair, side], pairs[pair, 1 - side]
             for i, j, k in TRIANGLES[:2]:
                 a, b, c = quads[face, i], quads[face, j], quads[face, k]

@@ -19,6 +19,7 @@ from .model import Bladder
 from .results import Shape, starting_point
 
 MAX_ITERATIONS = 1000
+SHORTCUT_STEPS = 30
 ROUNDING = 1e-14
 
 # Lengths, as fractions of the mesh's size.
@@ -90,14 +91,15 @@ class _Descent:
 
     def settle(self, q: Floats, bar: Any) -> Floats:
         force = self.force(q)
-        for _ in range(MAX_ITERATIONS):
+        for iteration in range(MAX_ITERATIONS):
             bar.update()
             matrix = self.system.tangent(q, 0.0, self.pressure)
             if not (np.isfinite(force).all() and np.isfinite(matrix.data).all()):
                 raise Stalled("the forces are not finite")
             noise = ROUNDING * matrix.scale()
-            if np.abs(force).max() > noise * max(np.abs(q).max(), self.size):
-                q, force = self.step(q, force, matrix)
+            if np.abs(force).max() > (tolerance := noise * max(np.abs(q).max(), self.size)):
+                found = None if iteration else self.shortcut(q, force, matrix, tolerance)
+                q, force = found or self.step(q, force, matrix)
                 self.system.verify(q)
             elif (mode := _unstable_mode(matrix, 1e3 * noise)) is not None:
                 q = q + NUDGE * self.size * mode
@@ -105,6 +107,33 @@ class _Descent:
             else:
                 return q
         raise Stalled(f"the search had not settled after {MAX_ITERATIONS} steps")
+
+    def shortcut(
+        self, q: Floats, force: Floats, matrix: Matrix, tolerance: float
+    ) -> tuple[Floats, Floats] | None:
+        """Rest, by Broyden's method on one factorisation, if q is already in its hollow."""
+        solve = matrix.cholesky(0.0)
+        if solve is None:
+            return None
+        steps = [solve(force)]
+        squares = [steps[0] @ steps[0]]
+        if not np.abs(steps[0]).max() < LONGEST_STEP * self.size:
+            return None
+        for count in range(SHORTCUT_STEPS):
+            q = q + steps[-1]
+            force = self.force(q)
+            if np.abs(force).max() < tolerance / 2:
+                return q, force
+            step = solve(force)
+            for j in range(count):
+                step += steps[j + 1] * (steps[j] @ step / squares[j])
+            step /= 1 - steps[-1] @ step / squares[-1]
+            steps.append(step)
+            squares.append(step @ step)
+            # Steps that do not shrink briskly may be leaving for another shape.
+            if not squares[-1] < squares[0] / 4 ** (count + 1):
+                break
+        return None
 
     def step(self, q: Floats, force: Floats, matrix: Matrix) -> tuple[Floats, Floats]:
         """The positions one step downhill, and the force there."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from .._archive import check_version
 from .._files import encoding_of, lines, readable
 from ..dynamics.air import gauge
 from ..errors import InputError
 from ._table import SAMPLE, Row, is_comment, split, to_number
-from .grids import check_version
 
 MANIFEST = "manifest.csv"
 FORMAT, VERSION = "bladderlib.campaign", 1

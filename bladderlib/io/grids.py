@@ -8,6 +8,7 @@ import numpy as np
 from scipy.io import savemat
 
 from .. import _checks as check
+from .._archive import check_version
 from .._files import PathLike, as_path, atomic, readable, writable
 from .._values import Points
 from ..errors import InputError
@@ -85,14 +86,6 @@ def grid_and_note(
 def thesis_name(file: Path) -> re.Match[str] | None:
     """Absolute kPa, date and repeat, from the file's name or its folder's."""
     return THESIS_NAME.fullmatch(file.stem) or THESIS_NAME.fullmatch(file.absolute().parent.name)
-
-
-def check_version(version: Any, newest: int) -> None:
-    if str(version) not in map(str, range(1, newest + 1)):
-        raise InputError(
-            f"its format is version {version}, and this bladderlib reads up to version {newest}; "
-            "upgrade bladderlib"
-        )
 
 
 def _cell(value: Any) -> str:
