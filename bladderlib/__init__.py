@@ -47,7 +47,18 @@ __all__ = [
 ]
 
 # Everything loads on first use, since numba, SciPy, pandas and plotly each take their time.
-_MODULES = ("dynamics", "energy", "imaging", "io", "mesh", "plots", "surface", "sysid", "thesis")
+_MODULES = (
+    "dynamics",
+    "energy",
+    "forcebed",
+    "imaging",
+    "io",
+    "mesh",
+    "plots",
+    "surface",
+    "sysid",
+    "thesis",
+)
 _HOMES = {
     "Air": ".dynamics.air",
     "Bladder": ".dynamics.model",
