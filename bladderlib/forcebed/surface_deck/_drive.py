@@ -42,13 +42,15 @@ class Drive:
             if isinstance(path, PPoly | BPoly | BSpline):
                 result[:, places] = [_sample(name, places, path, t, order) for order in range(3)]
                 continue
-            # The three samples stay inside the run: the function may know no other times.
+            # A cubic through four samples, all inside the run: the function may know no others.
             h = min(DIFFERENCE_STEP, self.t_end / 100)
-            centre = min(max(t, h), self.t_end - h)
-            times = centre - h, centre, min(centre + h, self.t_end)
-            before, x, after = (_sample(name, places, path, time) for time in times)
-            v, a, lag = (after - before) / (2 * h), (after - 2 * x + before) / h**2, t - centre
-            result[:, places] = x + lag * v + lag**2 / 2 * a, v + lag * a, a
+            centre = min(max(t, h), self.t_end - 2 * h)
+            times = (min(centre + k * h, self.t_end) for k in (-1, 0, 1, 2))
+            samples = np.array([_sample(name, places, path, time) for time in times])
+            a, jerk = (np.diff(samples, n, axis=0)[0] / h**n for n in (2, 3))
+            v, lag = (samples[2] - samples[0]) / (2 * h) - jerk * h**2 / 6, t - centre
+            result[0, places] = samples[1] + lag * (v + lag * (a / 2 + lag * jerk / 6))
+            result[1:, places] = v + lag * (a + lag * jerk / 2), a + lag * jerk
         return result
 
 

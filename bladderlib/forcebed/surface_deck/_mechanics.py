@@ -46,6 +46,10 @@ class Mechanics:
                     "put it on a Body_Point of its own"
                 )
         self.start = np.append(np.zeros_like(deck.velocities), deck.velocities)
+        moving = deck.bodies < len(deck.masses)
+        for _, places, _ in drive.paths:
+            moving[places] = True
+        self.deforming = {key for key, grid in deck.grids.items() if moving[grid].any()}
         self.last: dict[str, tuple[float, float]] = {}
 
     def follow(self, state: State) -> None:
@@ -105,10 +109,9 @@ class Mechanics:
             if touch.foot.held.any() and radius:
                 reach = min(reach, radius / 4)
             reach += max(touch.foot.distance - radius, 0)
-            if not touch.link.law:
-                reach += max(
-                    np.abs([touch.foot.u, touch.foot.v] / surface.spans).max() - 0.5, 0
-                ) * (surface.size)
+            if not touch.link.law:  # the straight continuation past an edge has no patches
+                past = np.abs([touch.foot.u, touch.foot.v] / surface.spans).max() - 0.5
+                reach += max(past, 0) * surface.size
             v, a = (np.linalg.norm(touch.shares @ rate) for rate in (state.v, state.a))
             if reach and (v or a):
                 longest = min(longest, 2 * reach / (v + np.sqrt(v**2 + 2 * a * reach)))
@@ -134,8 +137,11 @@ class Mechanics:
 
     def _touch(self, link: Link, x: Points) -> Touch:
         grid, p = self.deck.grids[link.surface], x[link.marker]
+        surface = self.deck.surfaces[link.surface]
         try:
-            foot = self._foot(link, self.deck.surfaces[link.surface].moved(x[grid]), p)
+            if link.surface in self.deforming:
+                surface = surface.moved(x[grid])
+            foot = self._foot(link, surface, p)
             if link.law and foot.held.any() and foot.distance:
                 normal = (p - foot.point) / foot.distance
             else:

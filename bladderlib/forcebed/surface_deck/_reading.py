@@ -106,9 +106,8 @@ def _by_id(known: list[Element], kind: str) -> dict[int, Element]:
 
 
 def _vectors(group: Collection[Element], names: list[str]) -> Floats:
-    return np.array([[element.number(name, 0) for name in names] for element in group]).reshape(
-        -1, 3
-    )
+    values = [element.number(name, 0) for element in group for name in names]
+    return np.reshape(values, (-1, 3))
 
 
 def _position(marker: Element) -> list[float]:

@@ -10,7 +10,7 @@ from scipy.integrate import RK45, Radau
 from ... import _checks as check
 from ..._progress import progress_bar
 from ..._values import Floats
-from ...dynamics.motion import MIN_RTOL, output_times
+from ...dynamics.motion import output_times
 from ...errors import InputError, Interrupted, ModelWarning, SolverError
 from ._deck import Deck
 from ._drive import Drive, Motion
@@ -45,9 +45,7 @@ def simulate(
     check.instance("deck", deck, Deck)
     # A marker keeps 9 numbers and a link 7, where a bladder's node keeps 6.
     times = output_times(t_end, output_step, 3 * (len(deck.markers) + len(deck.links) + 1) // 2)
-    rtol, atol = check.number("rtol", rtol, "positive"), check.number("atol", atol, "positive")
-    if not MIN_RTOL <= rtol < 1:
-        raise InputError(f"rtol must be below 1, and at least {MIN_RTOL:g}, not {rtol:g}")
+    rtol, atol = check.tolerances(rtol, atol)
     if (
         check.option("method", method, METHODS) == "Radau"
         and len(deck.masses) > MAX_IMPLICIT_BODIES
