@@ -227,3 +227,13 @@ def test_the_csv_and_the_objs(build, tmp_path):
             write(tmp_path / name)
     assert not files[0].exists()
     assert run.write_obj(tmp_path / "frames", overwrite=True) == files
+
+
+def test_constraints_that_repeat_share_the_load_and_those_that_conflict_stop(build):
+    second = BEAD.replace('id="1"', 'id="2"')
+    table = simulate(build(BEAD + second + GRAVITY, (0.5, 0.5, 0)), 0.1, 0.1).table
+    np.testing.assert_allclose(table[["constraint_1_F", "constraint_2_F"]], 9.81 / 2)
+    above = '<Reference_Marker id="98" body_id="99" pos_x="0.5" pos_y="0.5" pos_z="0.1"/>'
+    deck = build(BEAD + second.replace("99", "98") + above, (0.5, 0.5, 0))
+    with pytest.warns(bl.ModelWarning), pytest.raises(bl.SolverError, match="contradict"):
+        simulate(deck, 0.1)

@@ -1,6 +1,7 @@
 """The equations of a deck's point bodies. Their state y is B displacements, then B velocities."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -148,7 +149,7 @@ class Mechanics:
                 normal = -foot.normal if link.flip_normal else foot.normal
         except (InputError, SolverError) as error:
             raise SolverError(f"{link.origin}{error}") from None
-        shares = -np.bincount(grid.ravel(), foot.weights.ravel(), len(x))
+        shares = -1.0 * np.bincount(grid.ravel(), foot.weights.ravel(), len(x))
         shares[link.marker] += 1
         return Touch(link, foot, normal, float((p - foot.point) @ normal), shares)
 
@@ -173,7 +174,7 @@ class Mechanics:
         bending = s[2, 0] * du**2 + 2 * s[1, 1] * du * dv + s[0, 2] * dv**2
         return float(touch.normal @ (bending + 2 * du * flow[1, 0] + 2 * dv * flow[0, 1]))
 
-    def _respond(self, bound: list[Touch], wanted: list[float]) -> tuple[Floats, Floats]:
+    def _respond(self, bound: list[Touch], wanted: list[Any]) -> tuple[Floats, Floats]:
         """The reactions that change each gap by `wanted`, and each body's change, (B, 3).
 
         Least squares shares a load evenly among redundant constraints.
