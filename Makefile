@@ -23,7 +23,7 @@ lint: $(READY)
 
 bench: $(READY)
 	"$(UV)" sync --frozen --inexact --compile-bytecode --extra test --group lint --group bench
-	for name in peers interactive scaling reading identification; do \
+	for name in peers interactive scaling reading identification steering; do \
 		$(BIN)/python benchmarks/$$name.py || exit; \
 	done
 

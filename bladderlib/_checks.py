@@ -10,6 +10,7 @@ import numpy as np
 from ._values import Floats
 from .errors import InputError
 
+MIN_RTOL = 1e-13
 T = TypeVar("T")
 Sign = Literal["any", "positive", "non-negative"]
 
@@ -60,6 +61,13 @@ def times(name: str, value: Any) -> Floats:
     for at in np.flatnonzero(np.diff(result) <= 0)[:1]:
         raise InputError(f"{name} must increase, but {result[at + 1]:g} follows {result[at]:g}")
     return result
+
+
+def tolerances(rtol: Any, atol: Any) -> tuple[float, float]:
+    rtol, atol = number("rtol", rtol, "positive"), number("atol", atol, "positive")
+    if not MIN_RTOL <= rtol < 1:
+        raise InputError(f"rtol must be below 1, and at least {MIN_RTOL:g}, not {rtol:g}")
+    return rtol, atol
 
 
 def count(name: str, value: Any, least: int) -> int:

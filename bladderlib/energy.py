@@ -1,5 +1,7 @@
 """The work-energy audit (Eqs. 2.14–2.19)."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -9,7 +11,7 @@ from .dynamics.results import Run
 __all__ = ["audit"]
 
 
-def audit(run: Run) -> pd.DataFrame:
+def audit(run: Any) -> pd.DataFrame:
     """Where the energy went: a table in J, indexed by time in s.
 
     kinetic        ½·Σ m·v²
@@ -23,7 +25,12 @@ def audit(run: Run) -> pd.DataFrame:
                    for an exact solution, and a sharper test than `residual`
 
     The thesis's run files hold only the total work, so their tables lack the last three.
+
+    A force-bed unit's motion adds "contact", stored where things overlap, and "plate_work", which
+    the plate does as it moves. Friction and impacts count as dissipated.
     """
+    if isinstance(getattr(run, "_audit", None), pd.DataFrame):
+        return run._audit.copy()
     check.instance("run", run, Run)
     kinetic = np.einsum("n,tni,tni->t", run.model.node_masses, run.v, run.v) / 2
     table = pd.DataFrame({"kinetic": kinetic, "work": run.work["total"]}, pd.Index(run.t, name="t"))

@@ -1,8 +1,8 @@
 """Backward differentiation, orders 1 to 5, for M·ẍ = F(t, x, ẋ).
 
 SciPy's BDF sees only a first-order system, and factors a general matrix of twice the size
-(benchmarks/a3.py measures what that costs). Here the formula for ẋ = v is solved for the positions
-beforehand, which leaves Newton's method one banded matrix, α²M + αC + K.
+(benchmarks/peers.py measures what that costs). Here the formula for ẋ = v is solved for the
+positions beforehand, which leaves Newton's method one banded matrix, α²M + αC + K.
 """
 
 from collections.abc import Callable
@@ -29,6 +29,8 @@ class Integrator:
     The past is kept as the divided differences of y over `times`, newest first. They give the
     predictor, the error estimates and the output between steps.
     """
+
+    trial_steps = 0  # of Newton's, taken before any may count as converged
 
     def __init__(
         self,
@@ -157,18 +159,18 @@ class Integrator:
             return None
         per_velocity = np.hypot(weights[self.u], weights[self.q] / alpha)
         previous = 0.0
-        for iteration in range(NEWTON_STEPS):
+        for iteration in range(-self.trial_steps, NEWTON_STEPS):
             force, _ = system.force(q, u, pressure)
             change = self.alpha * self.solve(force - system.mass * (offset + alpha * u))
             size = _rms(change * per_velocity) / sqrt(2)
-            if iteration:
+            if iteration > 0:
                 self.rate = size / previous
             if not size < np.inf or self.rate > 0.9:
                 return None
             u += change
             q += change / alpha
             rate = self.rate if iteration else max(self.rate, 0.2)
-            if size * rate / (1 - rate) < NEWTON_TOLERANCE:
+            if iteration >= 0 and size * rate / (1 - rate) < NEWTON_TOLERANCE:
                 break
             previous = size
         else:

@@ -19,7 +19,6 @@ from .results import Run, starting_point
 from .schedule import Schedule
 
 MAX_OUTPUT_BYTES = 2 * 10**9
-MIN_RTOL = 1e-13
 
 
 def simulate(
@@ -45,9 +44,7 @@ def simulate(
     """
     check.instance("model", model, Bladder)
     t = output_times(t_end, output_step, len(model.mesh.points))
-    rtol, atol = check.number("rtol", rtol, "positive"), check.number("atol", atol, "positive")
-    if not MIN_RTOL <= rtol < 1:
-        raise InputError(f"rtol must be below 1, and at least {MIN_RTOL:g}, not {rtol:g}")
+    rtol, atol = check.tolerances(rtol, atol)
     max_steps = check.count("max_steps", max_steps, 1)
     if not callable(pressure):
         pressure = Schedule([0], [gauge("pressure", pressure)])

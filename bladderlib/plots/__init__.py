@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .frames import depth, frame
     from .scans import dot_map, overlay, plan, points, scan, strain
     from .shapes import animate, facets, mesh, shape
+    from .units import mat, play, state, track
 
 __all__ = [
     "CapturePanel",
@@ -41,18 +42,22 @@ __all__ = [
     "frame",
     "ledger",
     "manipulation",
+    "mat",
     "mesh",
     "oscillator",
     "overlay",
     "panels",
     "plan",
+    "play",
     "points",
     "prototype",
     "save_gif",
     "scan",
     "shape",
     "spring_pattern",
+    "state",
     "strain",
+    "track",
     "triangle",
     "unit",
 ]
@@ -75,6 +80,7 @@ _HOMES = {
     "frames": ["depth", "frame"],
     "scans": ["dot_map", "overlay", "plan", "points", "scan", "strain"],
     "shapes": ["animate", "facets", "mesh", "shape"],
+    "units": ["mat", "play", "state", "track"],
 }
 
 

@@ -29,8 +29,8 @@ CAPTIONS = {
     ),
     "1.6": (
         "Moving an object without grasping it",
-        "A unit lifts an object, tilts to move it, and lets out air to spread its load. These are "
-        "drawn poses: contact is not simulated here.",
+        "A unit lifts a ball, tilts under feedback to roll it to a target, and lets out air to "
+        "cradle a heavier one. The wall is the rubber fitted to the scans; the platform is ours.",
     ),
     "2.1": (
         "A mass on a spring and damper",

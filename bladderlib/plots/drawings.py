@@ -50,6 +50,13 @@ class _Parts:
         rings = np.stack(np.broadcast_arrays(r * np.cos(angle), r * np.sin(angle), z), axis=-1)
         self.add(base + rings, grid_quads(*rings.shape[:2]), color)
 
+    def strut(self, start: Points, end: Points, radius: float, color: str) -> None:
+        length = np.linalg.norm(end - start)
+        self.rod(np.zeros(3), radius, float(length), color)
+        points, quads = self.groups[color][-1]
+        turn = Rotation.align_vectors(end - start, [0, 0, 1])[0]
+        self.groups[color][-1] = start + turn.apply(points), quads
+
     def rod(self, base: Any, radius: float, length: float, color: str) -> None:
         self.turned(base, [0, radius, radius, 0], [0, 0, length, length], color)
 

@@ -8,6 +8,7 @@ from .. import _checks as check
 from .._values import Indices, Points
 from ..dynamics.results import Run, Shape
 from ..mesh import FAMILIES, Mesh, volume_and_areas
+from ._player import playable
 from ._style import (
     FAMILY_COLORS,
     GREY,
@@ -74,31 +75,7 @@ def animate(run: Run, title: str = "", frames: int = 36) -> Plot:
     """A run with a play button and a time slider. It needs no kernel once it is drawn."""
     times = frame_times(run, frames)
     plot = shape(run.at(times[0]), title, within=run.x)
-    jump = {"mode": "immediate", "frame": {"duration": 0}, "transition": {"duration": 0}}
-    plot.frames = [
-        {
-            "name": str(t),
-            "data": [{k: trace[k] for k in ("type", *"xyz")} for trace in skin(run.at(t))],
-        }
-        for t in times
-    ]
-    steps = [
-        {"method": "animate", "args": [[str(t)], jump], "label": moment(run, t)} for t in times
-    ]
-    play = jump | {"frame": {"duration": 150}, "fromcurrent": True}
-    buttons = [
-        {"label": "Play", "method": "animate", "args": [None, play]},
-        {"label": "Pause", "method": "animate", "args": [[None], jump]},
-    ]
-    slider = {"steps": steps, "x": 0.2, "len": 0.78, "ticklen": 0, "minorticklen": 0}
-    return plot.update_layout(
-        height=540,
-        margin_b=80,
-        updatemenus=[
-            {"type": "buttons", "direction": "left", "buttons": buttons, "x": 0.17, "y": -0.04}
-        ],
-        sliders=[slider | {"font": {"color": "white"}, "currentvalue": {"font": {"color": INK}}}],
-    )
+    return playable(plot, {moment(run, t): skin(run.at(t)) for t in times})
 
 
 def facets(points: Any, title: str = "", joints: Any = None, label: str = "simulated") -> Plot:

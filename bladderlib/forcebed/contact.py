@@ -1,0 +1,128 @@
+"""The law of contact, and the bladder's contact with its own plate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import _checks as check
+from .._values import Floats, Points, Value
+from ..dynamics._term import Tangent, Term
+from ..errors import InputError
+from ..mesh import Mesh, kernel
+
+REBOUND_SPEED = 0.01  # m/s: v₀ of the normal force
+
+
+@dataclass(frozen=True, eq=False)
+class Contact(Value):
+    """How two things push and rub where they overlap by δ and slip at s.
+
+        normal    N = penalty·δ^1.5·(1 + tanh(δ̇/v₀)·(1 − e²)/(1 + e²)),  v₀ = 0.01 m/s
+        friction  −μ·N·s/√(s² + creep²)
+
+    friction     Coulomb's μ
+    restitution  e: the share of its speed with which a ball would rebound from a rigid wall
+    penalty      in N/m^1.5
+    creep        in m/s: what is held by friction still slips at about this speed
+    softness     in m: under a sphere, pressure falls by a factor e where the gap widens by this
+    """
+
+    friction: float = 0.5
+    restitution: float = 0.5
+    penalty: float = 1e6
+    creep: float = 1e-4
+    softness: float = 2e-3
+
+    def __post_init__(self) -> None:
+        for name, value in list(vars(self).items()):
+            may_vanish = name in ("friction", "restitution")
+            self._set(
+                **{name: check.number(name, value, "non-negative" if may_vanish else "positive")}
+            )
+        if self.restitution > 1:
+            raise InputError(f"restitution must lie between 0 and 1, not {self.restitution:g}")
+
+    @property
+    def _constants(self) -> Floats:
+        loss = (1 - self.restitution**2) / (1 + self.restitution**2)
+        return np.array([self.penalty, loss, self.friction, self.creep])
+
+
+@kernel
+def push(law: Floats, depth: float, rate: float) -> tuple[float, float, float, float]:
+    """The normal force, its elastic part, and its derivatives by the depth and by the rate."""
+    elastic, turn = law[0] * depth**1.5, np.tanh(rate / REBOUND_SPEED)
+    force = elastic * (1 + law[1] * turn)
+    return force, elastic, 1.5 * force / depth, elastic * law[1] * (1 - turn**2) / REBOUND_SPEED
+
+
+@kernel
+def rub(
+    law: Floats, force: float, normal: Points, velocity: Points, lagged: float
+) -> tuple[Points, Floats, float]:
+    """Friction at a relative velocity, minus its derivative by that (3, 3), and the slip's speed.
+
+    Unless it is NaN, the speed `lagged` sets the drag instead, which makes the force linear.
+    """
+    slip = velocity - (velocity * normal).sum() * normal
+    speed, exact = np.sqrt((slip * slip).sum()), np.isnan(lagged)
+    square = (speed if exact else lagged) ** 2 + law[3] ** 2
+    drag = law[2] * force / np.sqrt(square)
+    slope = np.empty((3, 3))
+    for a in range(3):
+        for b in range(3):
+            along = exact * slip[a] * slip[b] / square
+            slope[a, b] = drag * ((a == b) - normal[a] * normal[b] - along)
+    return -drag * slip, slope, speed
+
+
+class PlateTerm(Term):
+    """The plane z = 0 holds up any node that reaches it."""
+
+    stores = "contact"
+    works = "rubbing"
+
+    def __init__(self, mesh: Mesh, contact: Contact) -> None:
+        self.stencil, self.law = np.arange(len(mesh.points))[:, None], contact._constants
+        self.slips = np.full(len(mesh.points), np.nan)  # of each node, when last evaluated
+        self.lagged = self.slips.copy()
+
+    def force(self, x: Points, v: Points, pressure: float, out: Points) -> float:
+        return _on_plate(
+            x, v, self.law, self.lagged, self.slips, 0.0, out, np.empty((0, 1, 1, 3, 3))
+        )
+
+    def tangent(self, x: Points, v: Points, pressure: float, damping: float) -> Tangent:
+        blocks = np.zeros((len(x), 1, 1, 3, 3))
+        _on_plate(x, v, self.law, self.lagged, self.slips, damping, np.zeros(x.shape), blocks)
+        return Tangent(blocks)
+
+    def energy(self, x: Points) -> float:
+        return float(0.4 * self.law[0] * ((-x[:, 2]).clip(0) ** 2.5).sum())
+
+
+@kernel
+def _on_plate(
+    x: Points,
+    v: Points,
+    law: Floats,
+    lagged: Floats,
+    slips: Floats,
+    damping: float,
+    out: Points,
+    blocks: Floats,
+) -> float:
+    power, up = 0.0, np.array([0.0, 0.0, 1.0])
+    slips[:] = np.nan
+    for i in range(len(x)):
+        if x[i, 2] < 0:
+            force, elastic, by_depth, by_rate = push(law, -x[i, 2], -v[i, 2])
+            friction, slope, slips[i] = rub(law, force, up, v[i], lagged[i])
+            power += (force - elastic) * v[i, 2]
+            for a in range(3):
+                out[i, a] += friction[a] + force * up[a]
+                power += friction[a] * v[i, a]
+                for b in range(3 if len(blocks) else 0):
+                    normal = up[a] * up[b] * (by_depth + damping * by_rate)
+                    blocks[i, 0, 0, a, b] = normal + damping * slope[a, b]
+    return power

@@ -1,0 +1,194 @@
+"""The three actuators under a unit's plate.
+
+The thesis gives their number and their rod ends' 65° of travel. The layout and sizes are ours:
+each actuator is hinged to the base so that it swings in a vertical plane through the unit's axis,
+and meets the plate in a ball joint. That leaves the plate exactly three freedoms.
+"""
+
+from dataclasses import dataclass
+from math import cos, hypot, radians, sin
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.optimize import root
+
+from .. import _checks as check
+from .._values import Floats, Points, Value
+from ..errors import InputError
+
+ANGLES = np.radians([0, 120, 240])
+SPOKES = np.column_stack([np.cos(ANGLES), np.sin(ANGLES), np.zeros(3)])
+SLACK = 1e-9
+
+
+def rotation(x: float, y: float, z: float) -> Floats:
+    """A rotation vector's matrix. SciPy's takes ten times as long, and runs ask at every step."""
+    angle = hypot(x, y, z) or 1e-300
+    x, y, z, c, s = x / angle, y / angle, z / angle, cos(angle), sin(angle)
+    v = 1 - c
+    return np.array(
+        [
+            [c + v * x * x, v * x * y - s * z, v * x * z + s * y],
+            [v * x * y + s * z, c + v * y * y, v * y * z - s * x],
+            [v * x * z - s * y, v * y * z + s * x, c + v * z * z],
+        ]
+    )
+
+
+class Pose(NamedTuple):
+    """The plate's centre is `height` m above the base, and it is turned by (roll, pitch, 0) rad.
+
+    That is a rotation vector: roll raises the +y side, and pitch lowers the +x side.
+    """
+
+    height: float
+    roll: float = 0.0
+    pitch: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Platform(Value):
+    """radius    of the circles of hinges and ball joints, in m; the first actuator is on +x
+    shortest  an actuator's length when drawn in, in m
+    stroke    how far it extends, in m
+    speed     its greatest speed, in m/s
+    travel    a rod end's whole swing in rad: half of it to any side of the plate's normal
+    """
+
+    radius: float = 0.1
+    shortest: float = 0.2
+    stroke: float = 0.15
+    speed: float = 0.05
+    travel: float = radians(65)
+
+    def __post_init__(self) -> None:
+        self._set(**{name: check.number(name, v, "positive") for name, v in vars(self).items()})
+        if self.travel > radians(120):
+            raise InputError(f"travel is in radians, and at most 2.09 (120°), not {self.travel:g}")
+
+    @property
+    def home(self) -> Pose:
+        """Level, at half stroke."""
+        return Pose(self.shortest + self.stroke / 2)
+
+    def frame(self, pose: Any) -> tuple[Points, Floats]:
+        """The plate's centre (3,) and rotation (3, 3). The hinges pull it a little off the axis."""
+        return self._frame(*self.check(pose))
+
+    def ends(self, pose: Any) -> Points:
+        """Each actuator's hinge and ball joint, (3, 2, 3)."""
+        return self._ends(self.check(pose))
+
+    def lengths(self, pose: Any) -> Floats:
+        """The actuators' lengths in m, (3,). A pose beyond their limits is refused."""
+        return self._lengths(self.check(pose))
+
+    def pose(self, lengths: Any) -> Pose:
+        """The inverse of `lengths`."""
+        lengths = check.shaped("lengths", lengths, (3,))
+        if fault := self._stroke_fault(lengths):
+            raise InputError(f"lengths: {fault}")
+        across, along = 2 / 3 * lengths @ SPOKES[:, :2] / self.radius
+        guess = [lengths.mean(), along, -across]
+        found = root(lambda pose: self._lengths(pose) - lengths, guess, tol=1e-14)
+        if np.abs(found.fun).max() > 1e-12:
+            raise InputError("lengths: they differ by more than the plate can span")
+        return self.check(found.x)
+
+    def check(self, pose: Any) -> Pose:
+        """The pose, if the actuators can reach it."""
+        pose = Pose(*check.shaped("pose", pose, (3,)).tolist())
+        if fault := self._fault(pose):
+            tilt = f"roll {np.degrees(pose.roll):.3g}°, pitch {np.degrees(pose.pitch):.3g}°"
+            raise InputError(f"height {pose.height:.4g} m, {tilt} is out of reach: {fault}")
+        return pose
+
+    def _frame(self, height: float, roll: float, pitch: float) -> tuple[Points, Floats]:
+        turn = rotation(roll, pitch, 0.0)
+        drift = (turn[0, 0] - turn[1, 1]) / 2, -turn[0, 1]
+        return np.array([self.radius * drift[0], self.radius * drift[1], height]), turn
+
+    def _ends(self, pose: Any) -> Points:
+        centre, turn = self._frame(*pose)
+        hinges = self.radius * SPOKES
+        return np.stack([hinges, centre + hinges @ turn.T], axis=1)
+
+    def _lengths(self, pose: Any) -> Floats:
+        return np.linalg.norm(np.diff(self._ends(pose), axis=1)[:, 0], axis=1)
+
+    def _fault(self, pose: Any) -> str | None:
+        if pose[0] <= 0 or hypot(*pose[1:]) > np.pi / 2:
+            return "the plate must be above the base and face up (angles are in radians)"
+        rods = np.diff(self._ends(pose), axis=1)[:, 0]
+        lengths = np.linalg.norm(rods, axis=1)
+        swings = np.arccos((rods @ self._frame(*pose)[1][:, 2] / lengths).clip(-1, 1))
+        if swings.max() > self.travel / 2 + SLACK:
+            return (
+                f"the rod end of actuator {swings.argmax() + 1} would swing "
+                f"{np.degrees(swings.max()):.1f}°, and its joint allows "
+                f"{np.degrees(self.travel / 2):.1f}° each way"
+            )
+        return self._stroke_fault(lengths)
+
+    def _stroke_fault(self, lengths: Floats) -> str | None:
+        beyond = np.abs(lengths - self.home.height) - self.stroke / 2
+        if beyond.max() <= SLACK:
+            return None
+        return (
+            f"actuator {beyond.argmax() + 1} would be {1e3 * lengths[beyond.argmax()]:.1f} mm "
+            f"long, and its stroke runs from {1e3 * self.shortest:g} to "
+            f"{1e3 * (self.shortest + self.stroke):g} mm"
+        )
+
+    def _towards(self, pose: Floats, wanted: Floats, seconds: float = np.inf) -> Floats:
+        """As far from a reachable pose towards another as the limits and the time allow."""
+        before, low, high = self._lengths(pose), 0.0, 1.0
+        part = high
+        for _ in range(16):
+            trial = pose + part * (wanted - pose)
+            travel = np.abs(self._lengths(trial) - before).max()
+            # The margin is for the lengths' slight curvature between two poses.
+            if self._fault(trial) or travel > 0.98 * self.speed * seconds:
+                high = part
+            elif (low := part) == 1:
+                break
+            part = (low + high) / 2
+        return pose + low * (wanted - pose)
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Move(Value):
+    """The plate passes through `poses` at increasing `times` in s, easing to a stop at each."""
+
+    times: Floats
+    poses: Floats
+
+    def __init__(self, times: Any, poses: Any) -> None:
+        times = check.times("times", times)
+        self._set(times=times, poses=check.shaped("poses", poses, (len(times), 3)))
+
+    def __call__(self, t: float) -> tuple[Floats, Floats]:
+        """The pose and its rate of change."""
+        at = int(np.searchsorted(self.times, t))
+        if at in (0, len(self.times)):
+            return self.poses[max(at - 1, 0)], np.zeros(3)
+        span, change = self.times[at] - self.times[at - 1], self.poses[at] - self.poses[at - 1]
+        s = (t - self.times[at - 1]) / span
+        eased, rate = s**3 * (10 - 15 * s + 6 * s * s), 30 * (s * (1 - s)) ** 2 / span
+        return self.poses[at - 1] + eased * change, rate * change
+
+    def _check(self, platform: Platform) -> None:
+        legs = [np.linspace(a, b, 33) for a, b in zip(self.times, self.times[1:], strict=False)]
+        for t in np.concatenate([self.times, *legs]):
+            pose, rate = self(t)
+            try:
+                lengths = platform.lengths(pose)
+            except InputError as error:
+                raise InputError(f"move, at t = {t:g} s: {error}") from None
+            speeds = np.abs(platform._lengths(pose + 1e-6 * rate) - lengths) / 1e-6
+            if speeds.max() > 1.0001 * platform.speed:
+                raise InputError(
+                    f"move, at t = {t:g} s: actuator {speeds.argmax() + 1} would run at "
+                    f"{1e3 * speeds.max():.1f} mm/s, and its speed is at most "
+                    f"{1e3 * platform.speed:g} mm/s. Allow more time"
+                )
