@@ -25,7 +25,7 @@ __all__ = [
     "regulate",
     "steer",
 ]
-_COMPANIONS = ("surface_deck",)
+_COMPANIONS = ("body", "mechanism", "smartmesh", "surface_deck")
 
 
 def __getattr__(name: str) -> Any:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ._layout import figure, panels
+    from .bodies import body, explore_pose, picture
     from .capturing import CapturePanel
     from .charts import curves, energy, ledger
     from .diagrams import flat_net, oscillator, spring_pattern, triangle
@@ -18,14 +19,17 @@ if TYPE_CHECKING:
     )
     from .export import save_gif
     from .frames import depth, frame
+    from .linkages import linkage
     from .scans import dot_map, overlay, plan, points, scan, strain
     from .shapes import animate, facets, mesh, shape
+    from .smartmeshes import smartmesh, smartmesh_section
     from .units import mat, play, state, track
 
 __all__ = [
     "CapturePanel",
     "animate",
     "bed",
+    "body",
     "camera_rig",
     "curves",
     "depth",
@@ -36,17 +40,20 @@ __all__ = [
     "explore_mesh",
     "explore_oscillator",
     "explore_overlay",
+    "explore_pose",
     "facets",
     "figure",
     "flat_net",
     "frame",
     "ledger",
+    "linkage",
     "manipulation",
     "mat",
     "mesh",
     "oscillator",
     "overlay",
     "panels",
+    "picture",
     "plan",
     "play",
     "points",
@@ -54,6 +61,8 @@ __all__ = [
     "save_gif",
     "scan",
     "shape",
+    "smartmesh",
+    "smartmesh_section",
     "spring_pattern",
     "state",
     "strain",
@@ -80,6 +89,9 @@ _HOMES = {
     "frames": ["depth", "frame"],
     "scans": ["dot_map", "overlay", "plan", "points", "scan", "strain"],
     "shapes": ["animate", "facets", "mesh", "shape"],
+    "linkages": ["linkage"],
+    "bodies": ["body", "explore_pose", "picture"],
+    "smartmeshes": ["smartmesh", "smartmesh_section"],
     "units": ["mat", "play", "state", "track"],
 }
 
