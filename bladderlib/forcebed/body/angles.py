@@ -1,0 +1,152 @@
+"""Frames of joint angles: their file, and the frames in between."""
+
+import reprlib
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ... import _checks as check
+from ..._files import PathLike, atomic, writable
+from ...errors import InputError
+from . import _text
+from ._turns import Angles, Triple, table, unknown, wrap
+from .model import ORIGIN, Body
+from .standard import or_default
+
+MAX_TITLE, MAX_FRAMES = 31, 50_000
+
+
+@dataclass(frozen=True, init=False)
+class Frame:
+    """One instant, for `body.pose(frame.angles, frame.origin)`.
+
+    title   at most 31 characters
+    angles  (yaw, pitch, roll) in degrees, by joint. A joint that is absent is at zero
+    origin  (x, y, z) in m
+    """
+
+    title: str
+    angles: dict[str, Triple]
+    origin: Triple
+
+    def __init__(self, title: str, angles: Angles | None = None, origin: Any = (0, 0, 0)) -> None:
+        if len(title := _text.name("title", title).strip()) > MAX_TITLE:
+            raise InputError(f"a title has at most {MAX_TITLE} characters, not {len(title)}")
+        joints = list(angles) if isinstance(angles, Mapping) else []
+        triples = map(tuple, table("angles", angles, joints).tolist())
+        vars(self).update(
+            title=title,
+            angles=dict(zip(joints, triples, strict=True)),
+            origin=tuple(_text.lengths("origin", origin, (3,)).tolist()),
+        )
+
+
+def read_angles(path: PathLike, body: Body | None = None) -> list[Frame]:
+    """The frames of an angle file, which has a line for each joint of `body` (or the default)."""
+    joints = or_default(body).joints
+    file, rows = _text.rows(path)
+    frames, at = [], 0
+    while at < len(rows):
+        (start, title), values = rows[at], dict[str, list[float]]()
+        with _text.located(file, start):
+            if _is_data(title, joints):
+                raise InputError(f"expected a frame's title, not {reprlib.repr(title)}")
+        for at in range(at + 1, len(rows) + 1):  # noqa: B020
+            complete = len(values) - (ORIGIN in values) == len(joints)
+            if at == len(rows) or (complete and not _is_data(rows[at][1], joints)):
+                break
+            with _text.located(file, rows[at][0]):
+                name, triple = _joint_line(rows[at][1], joints, values)
+            values[name] = triple
+        with _text.located(file, start):
+            if not complete:
+                raise InputError(_lacks(joints, values))
+            frames.append(Frame(title, {j: values[j] for j in joints}, values.get(ORIGIN, [0] * 3)))
+            check_count(len(frames))
+    return frames
+
+
+def _is_data(line: str, joints: Collection[str]) -> bool:
+    words = _text.fields(line)
+    return len(words) > 2 and words[0] in (*joints, ORIGIN) and _text.is_number(words[1])
+
+
+def _lacks(joints: Collection[str], seen: Collection[str]) -> str:
+    return f"the frame has no line for {', '.join(j for j in joints if j not in seen)}"
+
+
+def _joint_line(
+    line: str, joints: Collection[str], seen: Collection[str]
+) -> tuple[str, list[float]]:
+    name, *words = _text.fields(line)
+    if name in seen:
+        raise InputError(f"{name} is repeated in this frame")
+    if name not in (*joints, ORIGIN):
+        if len(words) == 3 and all(map(_text.is_number, words)):
+            raise InputError(unknown("joint", name, joints))
+        raise InputError(f"{_lacks(joints, seen)} before {reprlib.repr(line)}")
+    if len(words) != 3:
+        raise InputError(f"{name} needs 3 numbers, not {len(words)}")
+    return name, _text.numbers(words)
+
+
+def write_angles(
+    frames: Iterable[Frame], path: PathLike, body: Body | None = None, *, overwrite: bool = False
+) -> Path:
+    """Write an angle file for `body` (or the default), to six decimals, and return its path."""
+    file, joints, lines = writable(path, overwrite), or_default(body).joints, []
+    for frame in listed(frames):
+        if not _text.fields(frame.title) or _is_data(frame.title, joints):
+            raise InputError(f"the title {frame.title!r} would not be read back as a title")
+        named = dict(zip(joints, table("angles", frame.angles, joints).tolist(), strict=True))
+        if any(frame.origin):
+            named[ORIGIN] = frame.origin
+        lines.append(frame.title)
+        lines += [f"{n:<6} {a:z11.6f} {b:z11.6f} {c:z11.6f}" for n, (a, b, c) in named.items()]
+    content = "\n".join([*lines, ""]).encode()
+    if len(content) > _text.MAX_TEXT_BYTES:
+        raise InputError(f"{file}: would be too large to read back; write fewer frames")
+    with atomic(file) as scratch:
+        scratch.write_bytes(content)
+    return file
+
+
+def inbetween(frames: Iterable[Frame], n: int) -> list[Frame]:
+    """Cut each step into `n`, so that K frames become (K − 1)·n + 1.
+
+    Each angle goes the short way round, and the origin in a straight line. Titles gain .0, .1, …
+    """
+    frames, n = listed(frames), check.count("n", n, 1)
+    check_count((len(frames) - 1) * n + 1)
+    joints = list({joint: None for frame in frames for joint in frame.angles})
+
+    def step(frame: Frame, j: int, angles: Any, origin: Any) -> Frame:
+        title = f"{frame.title[: MAX_TITLE - len(str(j)) - 1]}.{j}"
+        return Frame(title, dict(zip(joints, wrap(angles), strict=True)), origin)
+
+    keys = [(frame, table("angles", frame.angles, joints)) for frame in frames]
+    result = []
+    for (frame, here), (following, there) in pairwise(keys):
+        turn, shift = wrap(wrap(there) - wrap(here)), np.subtract(following.origin, frame.origin)
+        result += [
+            step(frame, j, here + turn * j / n, frame.origin + shift * j / n) for j in range(n)
+        ]
+    return [*result, step(frames[-1], 0, keys[-1][1], frames[-1].origin)]
+
+
+def listed(frames: Iterable[Frame]) -> list[Frame]:
+    check.instance("frames", frames, Iterable)
+    result = list(frames)
+    for frame in result:
+        check.instance("each frame", frame, Frame)
+    check_count(len(result))
+    return result
+
+
+def check_count(count: int) -> None:
+    if not 1 <= count <= MAX_FRAMES:
+        raise InputError(f"a sequence has 1 to {MAX_FRAMES:,} frames, not {count:,}")
