@@ -2,16 +2,19 @@
 
 import argparse
 import io
+import os
 import re
 import signal
 import subprocess
 import sys
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from . import __version__
 from ._files import atomic, bundled
-from .errors import CameraError, InputError, SolverError
+from .errors import CameraError, InputError, ModelWarning, SolverError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -29,6 +32,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             chosen = options.output, options.shape, options.format, options.level, options.repair
             measure_files(options.path, *chosen, vars(options))
             return 0
+        if options.command == "mechanism":
+            _mechanism(options.model, options.control, options.output)
+            return 0
         notebooks = _unpack(Path("notebooks"))
         if options.command == "lab":
             return _lab(notebooks[0], others)
@@ -37,6 +43,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         gallery.build(notebooks, Path("figures"), png=not options.no_png)
     except (InputError, SolverError, CameraError) as error:
         print(error, file=sys.stderr)
+        return 130 if isinstance(error, KeyboardInterrupt) else 1
+    except BrokenPipeError:  # as into `head`; Python would complain again on closing the stream
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except KeyboardInterrupt:
         return 130
@@ -76,7 +85,41 @@ def _parser() -> argparse.ArgumentParser:
     add("--sheet", help="of a workbook")
     add("--intrinsics", type=Path, help="of depth images: Open3D's .json, or the Viewer's .csv")
     add("--depth-scale", type=float, help="of depth images: metres for each count")
+    add = commands.add_parser(
+        "mechanism", help="run a planar mechanism, and write its motion as CSV; never overwrites"
+    ).add_argument
+    add("model", type=Path, help="an .adm file")
+    add("control", type=Path, help="an .acf file")
+    add("-o", "--output", type=Path, help="a new file, in place of standard output")
     return parser
+
+
+def _mechanism(model: Path, control: Path, output: Path | None) -> None:
+    from .forcebed.mechanism import solve
+
+    def refuse_to_overwrite() -> None:
+        if output and os.path.lexists(output):
+            raise InputError(f"{output}: already exists; choose another name")
+
+    def write(table: Any) -> None:
+        if output is None:
+            table.to_csv(sys.stdout, index=False, lineterminator="\n")
+            sys.stdout.flush()
+            return
+        with atomic(output) as scratch:
+            table.to_csv(scratch, index=False)
+            refuse_to_overwrite()  # a long run leaves time for another to take the name
+
+    refuse_to_overwrite()
+    with warnings.catch_warnings(action="always", category=ModelWarning):
+        warnings.showwarning = lambda message, *_, **__: print(message, file=sys.stderr)
+        try:
+            table = solve(model, control)
+        except SolverError as error:
+            if len(error.run):
+                write(error.run)
+            raise
+    write(table)
 
 
 def _shape(text: str) -> tuple[int, int]:
