@@ -46,10 +46,15 @@ def lengths(what: str, value: Any, shape: tuple[int | None, ...]) -> Floats:
     return result
 
 
+def is_blank(line: str) -> bool:
+    """A comment, or no more than a spreadsheet's empty cells."""
+    return line.lstrip().startswith("#") or not re.search(r'[^\s,;"]', line)
+
+
 def rows(path: PathLike) -> tuple[Path, list[tuple[int, str]]]:
-    """The numbered lines that hold more than a spreadsheet's empty cells. There is at least one."""
+    """The numbered lines that are not blank. There is at least one."""
     file = readable(path, MAX_TEXT_BYTES)
-    found = [(at, line.strip()) for at, line in lines(file) if re.search(r'[^\s,;"]', line)]
+    found = [(at, line.strip()) for at, line in lines(file) if not is_blank(line)]
     if not found:
         raise InputError(f"{file}: the file is empty")
     return file, found

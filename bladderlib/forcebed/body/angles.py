@@ -1,5 +1,6 @@
 """Frames of joint angles: their file, and the frames in between."""
 
+import re
 import reprlib
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -49,30 +50,46 @@ def read_angles(path: PathLike, body: Body | None = None) -> list[Frame]:
     """The frames of an angle file, which has a line for each joint of `body` (or the default)."""
     joints = or_default(body).joints
     file, rows = _text.rows(path)
-    frames, at = [], 0
-    while at < len(rows):
-        (start, title), values = rows[at], dict[str, list[float]]()
-        with _text.located(file, start):
-            if _is_data(title, joints):
-                raise InputError(f"expected a frame's title, not {reprlib.repr(title)}")
-        for at in range(at + 1, len(rows) + 1):  # noqa: B020
-            complete = len(values) - (ORIGIN in values) == len(joints)
-            if at == len(rows) or (complete and not _is_data(rows[at][1], joints)):
-                break
-            with _text.located(file, rows[at][0]):
-                name, triple = _joint_line(rows[at][1], joints, values)
-            values[name] = triple
-        with _text.located(file, start):
-            if not complete:
-                raise InputError(_lacks(joints, values))
-            frames.append(Frame(title, {j: values[j] for j in joints}, values.get(ORIGIN, [0] * 3)))
-            check_count(len(frames))
+    blocks: list[tuple[int, str, dict[str, list[float]]]] = []
+    for (line, text), (_, following) in pairwise([*rows, (0, "end")]):
+        with _text.located(file, line):
+            seen = blocks[-1][2] if blocks else None
+            if seen is None or len(seen) - (ORIGIN in seen) == len(joints):
+                # "RUN 1 2 3" is a title if joints follow it, and otherwise an unknown joint.
+                stray = _is_triple(text) and not _is_data(following, joints)
+                if not (stray or _is_data(text, joints)):
+                    blocks.append((line, _title(text), {}))
+                    check_count(len(blocks))
+                    continue
+                if seen is None:
+                    raise InputError(f"expected a frame's title, not {reprlib.repr(text)}")
+            name, triple = _joint_line(text, joints, seen)
+            seen[name] = triple
+    frames = []
+    for line, title, seen in blocks:
+        with _text.located(file, line):
+            origin = seen.pop(ORIGIN, (0, 0, 0))
+            if len(seen) < len(joints):
+                raise InputError(_lacks(joints, seen))
+            frames.append(Frame(title, {joint: seen[joint] for joint in joints}, origin))
     return frames
 
 
+def _title(line: str) -> str:
+    """Without the quotes and the empty cells that a spreadsheet adds."""
+    title = " ".join(line.rstrip(",; \t").split("\t"))
+    quoted = re.fullmatch(r'"((?:[^"]|"")+)"', title)
+    return quoted[1].replace('""', '"') if quoted else title
+
+
 def _is_data(line: str, joints: Collection[str]) -> bool:
-    words = _text.fields(line)
-    return len(words) > 2 and words[0] in (*joints, ORIGIN) and _text.is_number(words[1])
+    name, *words = _text.fields(line)
+    return name in (*joints, ORIGIN) and len(words) > 1 and _text.is_number(words[0])
+
+
+def _is_triple(line: str) -> bool:
+    _, *words = _text.fields(line)
+    return len(words) == 3 and all(map(_text.is_number, words))
 
 
 def _lacks(joints: Collection[str], seen: Collection[str]) -> str:
@@ -86,7 +103,7 @@ def _joint_line(
     if name in seen:
         raise InputError(f"{name} is repeated in this frame")
     if name not in (*joints, ORIGIN):
-        if len(words) == 3 and all(map(_text.is_number, words)):
+        if _is_triple(line):
             raise InputError(unknown("joint", name, joints))
         raise InputError(f"{_lacks(joints, seen)} before {reprlib.repr(line)}")
     if len(words) != 3:
@@ -100,12 +117,15 @@ def write_angles(
     """Write an angle file for `body` (or the default), to six decimals, and return its path."""
     file, joints, lines = writable(path, overwrite), or_default(body).joints, []
     for frame in listed(frames):
-        if not _text.fields(frame.title) or _is_data(frame.title, joints):
+        title = frame.title
+        if _text.is_blank(title) or _is_data(title, joints) or _title(title) != title:
+            title = '"' + title.replace('"', '""') + '"'
+        if _text.is_blank(title) or _is_data(title, joints):
             raise InputError(f"the title {frame.title!r} would not be read back as a title")
         named = dict(zip(joints, table("angles", frame.angles, joints).tolist(), strict=True))
         if any(frame.origin):
             named[ORIGIN] = frame.origin
-        lines.append(frame.title)
+        lines.append(title)
         lines += [f"{n:<6} {a:z11.6f} {b:z11.6f} {c:z11.6f}" for n, (a, b, c) in named.items()]
     content = "\n".join([*lines, ""]).encode()
     if len(content) > _text.MAX_TEXT_BYTES:

@@ -41,7 +41,7 @@ class Segment(Value):
     def __init__(
         self, name: str, joint: str, parent: str | None, pivot: Any, mass: float, spheres: Any
     ) -> None:
-        if re.search(r'[\s,;"]', _text.name("joint", joint)) or joint.upper() == ORIGIN:
+        if re.search(r'^#|[\s,;"]', _text.name("joint", joint)) or joint.upper() == ORIGIN:
             raise InputError(f"joint must be one word other than {ORIGIN}, not {joint!r}")
         spheres = _text.lengths("spheres", spheres, (None, 4))
         check.count("the number of spheres", len(spheres), 1)
@@ -79,9 +79,13 @@ class Body:
         return sum(segment.mass for segment in self.segments)
 
     @cached_property
+    def _rest(self) -> "Posed":
+        return self.pose()
+
+    @cached_property
     def stature(self) -> float:
         """The extent along z at zero angles, in m."""
-        return float(np.ptp(self.pose().box[:, 2]))
+        return float(np.ptp(self._rest.box[:, 2]))
 
     @cached_property
     def _owners(self) -> Indices:

@@ -1,0 +1,216 @@
+"""Joint angles from the segment angles that the Calspan crash simulator writes."""
+
+import math
+import reprlib
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ... import _checks as check
+from ..._files import PathLike
+from ..._progress import progress_bar
+from ..._values import Floats
+from ...errors import InputError
+from . import _text
+from ._turns import Angles, Triple, matrix, table, unknown, wrap
+from .angles import Frame, check_count
+from .model import Body
+from .standard import or_default
+
+# The components of one data set, by code, in the order of a record.
+WIDTHS = dict.fromkeys(("LA", "LV", "LD", "AA", "AV", "AD"), 4) | {
+    "JP": 6,
+    "PS": 7,
+    "BS": 4,
+    "SS": 10,
+}
+ANKLES = ("LA", "RA")
+
+
+@dataclass
+class _Deck:
+    debug: bool
+    counts: dict[str, int]
+    segments: list[str]
+    joints: dict[str, tuple[str, str]]  # the proximal and the distal segment
+
+
+def read_calspan(
+    deck: PathLike,
+    records: PathLike,
+    body: Body | None = None,
+    *,
+    defaults: Angles | None = None,
+    widths: Mapping[str, int] | None = None,
+    literal_ankle: bool = False,
+) -> list[Frame]:
+    """A frame for each line of `records`, whose layout the definition `deck` gives.
+
+    defaults       (yaw, pitch, roll) in degrees for joints that the deck lacks; otherwise zero
+    widths         the number of components in a data set, by code, where it is not the usual one
+    literal_ankle  add 90° to each ankle's pitch as Badler does, which is exact only at zero roll
+    """
+    body, sizes = or_default(body), dict(WIDTHS)
+    usual = dict(zip(body.joints, table("defaults", defaults, body.joints), strict=True))
+    check.instance("widths", {} if widths is None else widths, Mapping)
+    for code, width in (widths or {}).items():
+        least = 3 if check.option("each code in widths", code, WIDTHS) == "AD" else 1
+        sizes[code] = check.count(f"widths[{code!r}]", width, least)
+    layout = _read_deck(deck, body)
+    times, absolute = _read_records(records, layout, sizes)
+
+    turns = matrix(absolute * [-1, -1, 1])  # Calspan's y and z point the other way
+    of = dict(zip(layout.segments, turns.swapaxes(0, 1), strict=True))
+    relative = {joint: of[far] @ of[near].mT for joint, (near, far) in layout.joints.items()}
+    if (root := body.segments[0]).name in of:
+        relative[root.joint] = of[root.name]
+    tracks, frames = {}, []
+    with progress_bar("converting: {percentage:.0f}% |{bar}|", 2) as bar:
+        for joint, turn in relative.items():
+            if joint not in ANKLES:
+                tracks[joint] = _track(turn)
+            elif literal_ankle:
+                tracks[joint] = wrap(_track(turn) + np.array([0, 90, 0]))
+            else:
+                tracks[joint] = _track(matrix([0, 90, 0]) @ turn)
+            bar.update(1 / len(relative))
+        for at, time in enumerate(times):
+            found = {joint: track[at] for joint, track in tracks.items()}
+            frames.append(Frame(f"t={time}", usual | found))
+            if layout.debug:
+                for joint, triple in found.items():
+                    print(f"t={time}", joint, *(f"{a:z.6f}" for a in triple), file=sys.stderr)
+            bar.update(0.999 / len(times))
+    return frames
+
+
+def _track(m: Floats) -> Floats:
+    """The angles (T, 3) of matrices (T, 3, 3): of the two answers, the one nearer the last."""
+    level = np.hypot(m[:, 0, 0], m[:, 0, 1])
+    sines = [m[:, 0, 1], -m[:, 0, 2], m[:, 1, 2], -m[:, 1, 0]]
+    cosines = [m[:, 0, 0], level, m[:, 2, 2], m[:, 1, 1]]
+    found: list[Triple] = []
+
+    def change(triple: Triple) -> float:
+        return sum(math.remainder(a - b, 360) ** 2 for a, b in zip(triple, found[-1], strict=True))
+
+    principal = np.degrees(np.arctan2(sines, cosines)).T.tolist()
+    for (yaw, pitch, roll, both), locked in zip(principal, level < 1e-8, strict=True):
+        if locked:  # yaw and roll turn about one axis, so only their sum or difference is known
+            roll = found[-1][2] if found else 0.0
+            found.append((both + math.copysign(1, pitch) * roll, pitch, roll))
+        else:
+            first, second = (yaw, pitch, roll), (yaw + 180, 180 - pitch, roll + 180)
+            found.append(min(first, second, key=change) if found else first)
+    return wrap(found)
+
+
+def _read_deck(path: PathLike, body: Body) -> _Deck:
+    file, rows = _text.rows(path)
+    deck, remaining, line = _Deck(False, {}, [], {}), iter(rows), 1
+    parents = {segment.name: segment.parent for segment in body.segments}
+    joint_lines = []
+
+    def take(what: str, count: int | None) -> list[str]:
+        nonlocal line
+        line, text = next(remaining, (line, ""))
+        if not text:
+            raise InputError(f"the deck ends before {what}")
+        if len(words := _text.fields(text)) != count and count:
+            raise InputError(f"expected {what}, not {len(words)} fields: {reprlib.repr(text)}")
+        return words
+
+    try:
+        switch = " ".join(take("DEBUG or NO DEBUG", None)).upper()
+        deck.debug = check.option("the first line", switch, ("DEBUG", "NO DEBUG")) == "DEBUG"
+        counts = [_whole("each count", word) for word in take("ten counts", len(WIDTHS))]
+        deck.counts = dict(zip(WIDTHS, counts, strict=True))
+        sets = check.count("the count of AD data sets", deck.counts["AD"], 1)
+        for at in range(sets):
+            (name,) = take(f"the name of segment {at + 1} of {sets}", 1)
+            if name not in parents:
+                raise InputError(f"{unknown('segment', name, parents)} (the AD count is {sets})")
+            if name in deck.segments:
+                raise InputError(f"segment {name} is repeated")
+            deck.segments.append(name)
+        what = f"the number of joints, after the {sets} segments that the AD count gives,"
+        total = _whole(what, *take("the number of joints", 1))
+        for at in range(total):
+            words = take(f"joint {at + 1} of {total} and its two segments", 3)
+            _add_joint(deck, body, *words)
+            joint_lines.append(line)
+        for line, _ in remaining:  # noqa: B007
+            raise InputError(f"the deck goes on after its {total} joints")
+    except InputError as error:
+        raise InputError(f"{file}, line {line}: {error}") from None
+
+    carried = {segment.joint: segment.name for segment in body.segments}
+    for line, (joint, (near, far)) in zip(joint_lines, deck.joints.items(), strict=True):
+        above = parents[far]
+        while above not in (near, None):  # a deck may skip a segment, such as a shoulder mass
+            above = parents[str(above)]
+        if far != carried[joint] or above is None:
+            raise InputError(
+                f"{file}, line {line}: in this body {joint} joins "
+                f"{parents[carried[joint]] or 'the vehicle'} to {carried[joint]}, "
+                f"not {near} to {far}"
+            )
+    return deck
+
+
+def _whole(what: str, word: str) -> int:
+    if not _text.is_number(word) or (value := _text.numbers([word])[0]) < 0 or value % 1:
+        raise InputError(f"{what} must be a whole number, 0 or more, not {reprlib.repr(word)}")
+    return int(value)
+
+
+def _add_joint(deck: _Deck, body: Body, joint: str, near: str, far: str) -> None:
+    if joint not in body.joints:
+        raise InputError(unknown("joint", joint, body.joints))
+    if joint in deck.joints:
+        raise InputError(f"joint {joint} is repeated")
+    for name in (near, far):
+        if name not in deck.segments:
+            raise InputError(unknown("segment", name, deck.segments))
+    parents = {distal: proximal for proximal, distal in deck.joints.values()}
+    if far in parents:
+        raise InputError(f"segment {far} has two parents, {parents[far]} and {near}")
+    chain = [far, near]
+    while chain[-1] in parents:
+        chain.append(parents[chain[-1]])
+    if chain[-1] == far:
+        raise InputError(f"a cycle of parents: {' → '.join(chain)}")
+    deck.joints[joint] = near, far
+
+
+def _read_records(
+    path: PathLike, deck: _Deck, sizes: Mapping[str, int]
+) -> tuple[list[float], Floats]:
+    """The times, and each segment's angles as Calspan has them, (T, S, 3)."""
+    spans = [deck.counts[code] * sizes[code] for code in WIDTHS]
+    first = sum(spans[: list(WIDTHS).index("AD")])
+    file, rows = _text.rows(path)
+    times: list[float] = []
+    angles = []
+    for line, text in rows:
+        words = _text.fields(text)
+        heading = not times and not _text.is_number(words[0])
+        if heading and 2 * sum(map(_text.is_number, words)) <= len(words):
+            continue
+        with _text.located(file, line):
+            time, *values = _text.numbers(words)
+            if len(values) != sum(spans):
+                raise InputError(
+                    f"a record of this deck has {1 + sum(spans)} numbers, the time first, "
+                    f"not {len(words)}"
+                )
+            if times and time <= times[-1]:
+                raise InputError(f"times must increase, but {time} follows {times[-1]}")
+            check_count(len(times) + 1)
+        times.append(time)
+        angles.append(values[first : first + deck.counts["AD"] * sizes["AD"]])
+    if not times:
+        raise InputError(f"{file}, line {rows[-1][0]}: no line holds a record of numbers")
+    return times, np.reshape(angles, (len(times), -1, sizes["AD"]))[..., :3]

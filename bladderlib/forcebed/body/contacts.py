@@ -1,0 +1,91 @@
+"""Where a posed body meets polygons, and itself."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import _checks as check
+from ..._files import PathLike, atomic, writable
+from . import _search
+from ._turns import Triple
+from .model import Posed
+from .polygons import Polygon, scene_of
+
+TOLERANCE = 1e-9  # of the stature
+KINDS = {_search.OVERLAP: "overlap", _search.TOUCH: "touch", _search.EDGE: "edge"}
+
+
+class Collision(NamedTuple):
+    """A segment's deepest contact with one polygon, or with another segment.
+
+    kind     "overlap"; or at depth 0, "touch" on a face and "edge" on a polygon's boundary
+    depth    in m
+    point    in m: the polygon's point nearest the sphere's centre, or the middle of the overlap
+    polygon  its place in the scene, since names may repeat; None if `other` is a segment
+    """
+
+    segment: str
+    other: str
+    kind: str
+    depth: float
+    point: Triple
+    polygon: int | None
+
+    def __str__(self) -> str:
+        figures = (f"{value:z.6f}" for value in (self.depth, *self.point))
+        return "\t".join(["COLLISION", self.segment, self.other, self.kind, *figures])
+
+
+class Report(tuple[Collision, ...]):
+    """Collisions, which print as one tab-separated line each."""
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self))
+
+    def __repr__(self) -> str:
+        return str(self) or "no collisions"
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> Path:
+        """Write the lines in UTF-8, and return the path."""
+        with atomic(file := writable(path, overwrite)) as scratch:
+            scratch.write_bytes("".join(f"{hit}\n" for hit in self).encode())
+        return file
+
+
+def collisions(posed: Posed, polygons: Iterable[Polygon] = (), *, itself: bool = True) -> Report:
+    """What each segment hits, polygon by polygon, and then in the body `itself`.
+
+    A segment never hits its parent, nor a sphere one that it already meets at zero angles.
+    """
+    check.instance("posed", posed, Posed)
+    scene, body = scene_of(polygons), posed.body
+    names, slack = [segment.name for segment in body.segments], TOLERANCE * body.stature
+    firsts = body._owners.searchsorted(np.arange(len(names) + 1))
+    middles = np.add.reduceat(posed.centres, firsts[:-1]) / np.diff(firsts)[:, None]
+    spread = np.linalg.norm(posed.centres - middles[body._owners], axis=1) + posed.radii
+    bounds = np.column_stack([middles, np.maximum.reduceat(spread, firsts[:-1])])
+    shape = np.column_stack([posed.centres, posed.radii]), bounds, firsts
+
+    found = np.zeros((len(scene) + len(names), len(names), 5))
+    if scene:
+        planes = np.array([polygon._plane for polygon in scene])
+        edges = np.concatenate([polygon._edges for polygon in scene])
+        starts = np.cumsum([0] + [len(polygon._edges) for polygon in scene])
+        _search.with_polygons(*shape, planes, edges, starts, slack, found[: len(scene)])
+    if itself:
+        parents = np.array([names.index(s.parent) if s.parent else -1 for s in body.segments])
+        rest = np.column_stack([body._rest.centres, posed.radii])
+        _search.with_itself(*shape, parents, rest, slack, found[len(scene) :])
+
+    hits, struck = [], found[..., 0] > 0
+    for (row, s), (rank, depth, x, y, z) in zip(
+        np.argwhere(struck).tolist(), found[struck].tolist(), strict=True
+    ):
+        contact = KINDS[rank], depth, (x, y, z)
+        if row < len(scene):
+            hits.append(Collision(names[s], scene[row].name, *contact, row))
+        else:
+            hits.append(Collision(names[row - len(scene)], names[s], *contact, None))
+    return Report(hits)

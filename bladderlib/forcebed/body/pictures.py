@@ -1,0 +1,122 @@
+"""Shaded pictures, by a depth buffer that spheres and polygons share."""
+
+import io
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from ... import _checks as check
+from ..._files import PathLike, as_path, atomic, writable
+from ..._progress import progress_bar
+from ..._values import Floats, Value
+from ...errors import InputError
+from .camera import Camera, View, on_sphere
+from .model import Posed
+from .polygons import Polygon, scene_of
+
+AMBIENT = 0.2
+MAX_SEQUENCE_PIXELS = 500_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Picture(Value):
+    """What `render` gives. Row 0 is the top.
+
+    grey   (down, across), from 51 to 255 on a background of 0
+    depth  likewise, in m ahead of the eye; inf on the background
+    """
+
+    grey: NDArray[np.uint8]
+    depth: Floats
+    camera: Camera
+
+    def __post_init__(self) -> None:
+        self._set(**vars(self))
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> Path:
+        """Write the greys to a .png, or the depths to a .npy, and return the path."""
+        kind = suffix(file := writable(path, overwrite), ".png", ".npy")
+        with atomic(file) as scratch, scratch.open("wb") as stream:
+            if kind == ".png":
+                stream.write(self._repr_png_())
+            else:
+                np.save(stream, self.depth)
+        return file
+
+    def _repr_png_(self) -> bytes:
+        Image.fromarray(self.grey).save(stream := io.BytesIO(), "PNG")
+        return stream.getvalue()
+
+    def __repr__(self) -> str:
+        return f"Picture({' × '.join(map(str, self.camera.pixels))} pixels)"
+
+
+def render(posed: Posed, camera: Camera, polygons: Iterable[Polygon] = ()) -> Picture:
+    """The body among polygons, sampled at the pixels' centres and lit from the eye."""
+    check.instance("posed", posed, Posed)
+    view = View(camera)
+    depth, facing = np.full(camera.pixels[::-1], np.inf), np.zeros(camera.pixels[::-1])
+
+    def paint(corners: Floats, surface: Any, *shape: Any) -> None:
+        box = np.array([np.floor(corners.min(axis=0)), np.ceil(corners.max(axis=0))])
+        (left, top), (right, bottom) = box[:, :2].clip(0, camera.pixels).astype(int)
+        window = np.s_[top:bottom, left:right]
+        z, light = surface(np.arange(left, right) + 0.5, np.c_[top:bottom] + 0.5, *shape)
+        np.copyto(facing[window], light, where=np.isfinite(z) & (z <= depth[window]))
+        np.minimum(depth[window], z, out=depth[window])
+
+    for centre, radius in zip(view(posed.centres), view.scale * posed.radii, strict=True):
+        paint(np.array([centre - radius, centre + radius]), on_sphere, centre, radius)
+    for polygon in scene_of(polygons):
+        paint(view(polygon.vertices), view.on_polygon, polygon)
+    grey = np.rint(255 * (AMBIENT + (1 - AMBIENT) * facing)) * np.isfinite(depth)
+    return Picture(grey.astype(np.uint8), depth / view.scale, camera)
+
+
+def write_pictures(
+    pictures: Iterable[Picture], path: PathLike, rate: float = 10, *, overwrite: bool = False
+) -> list[Path]:
+    """Write a sequence, and return the paths. Given a generator, it keeps only the greys.
+
+    walk.gif is an animation of `rate` frames a second. walk.png gives walk_0000.png, and so on.
+    """
+    check.instance("pictures", pictures, Iterable)
+    moving = suffix(file := as_path(path), ".gif", ".png") == ".gif"
+    if not 0.01 <= (rate := check.number("rate", rate, "positive")) <= 50:
+        raise InputError(f"rate must be from 0.01 to 50, the most that a GIF plays, not {rate:g}")
+    files = [writable(file, overwrite)] if moving else []
+    images: list[Image.Image] = []
+    with progress_bar("drawing: {n} pictures") as bar:
+        for at, picture in enumerate(pictures):
+            check.instance("each picture", picture, Picture)
+            images.append(Image.fromarray(picture.grey))
+            if images[-1].size != images[0].size:
+                raise InputError(f"pictures must be of one size, but number {at} differs")
+            if len(images) * picture.grey.size > MAX_SEQUENCE_PIXELS:
+                raise InputError(f"pictures must hold at most {MAX_SEQUENCE_PIXELS:,} pixels")
+            if not moving:
+                files.append(writable(file.with_stem(f"{file.stem}_{at:04}"), overwrite))
+            bar.update()
+    check.count("the number of pictures", len(images), 1)
+    film: dict[str, Any] = {
+        "save_all": True,
+        "append_images": images[1:],
+        "duration": 1e3 / rate,
+        "loop": 0,
+    }
+    with ExitStack() as pending:  # no file takes its name until all are written
+        for name, image in zip(files, images, strict=False):
+            image.save(pending.enter_context(atomic(name)), **(film if moving else {}))
+    return files
+
+
+def suffix(file: Path, *known: str) -> str:
+    if file.suffix.lower() not in known:
+        raise InputError(f"{file}: the name must end in {' or '.join(known)}")
+    return file.suffix.lower()
