@@ -1,0 +1,208 @@
+"""A closed surface of triangles as a target."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from ... import _checks as check
+from ..._files import PathLike, readable
+from ..._values import Floats, Indices
+from ...errors import InputError, ModelWarning
+from ...mesh import kernel
+from ._obj import MAX_BYTES, read_obj
+from ._targets import Sensor, Target
+from ._vectors import Vector, cross, dot, minus, plus, put, row
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Polyhedron(Target):
+    """`points`, (V, 3), and `triangles`, (T, 3), that close. Its origin travels to `end`."""
+
+    points: Any
+    triangles: Any
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        given = check.shaped("points", self.points, (None, 3))
+        corners = check.shaped("triangles", self.triangles, (None, 3))
+        if not np.isin(corners, np.arange(len(given))).all():
+            raise InputError(f"triangles must hold point numbers from 0 to {len(given) - 1}")
+        # Exporters repeat a vertex along a seam, or for every face.
+        x, merged = np.unique(given, axis=0, return_inverse=True)
+        faces = merged.reshape(-1)[corners.astype(np.int64)]
+        faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
+        _twins(x, faces)
+        volume = np.linalg.det(x[faces] - x[:1]).sum()
+        if not len(faces) or abs(volume) <= 1e-12 * np.ptp(x, axis=0).max() ** 3:
+            raise InputError("the surface encloses no volume")
+        self._set(points=x, triangles=faces if volume > 0 else faces[:, ::-1].copy())
+        edges = (faces.ravel(), np.roll(faces, 1, axis=1).ravel())
+        _, part = connected_components(coo_array((np.ones(faces.size), edges)), directed=False)
+        used = np.unique(faces)
+        if len(used) - len(faces) // 2 < 2 * len(set(part[used])):  # Euler's V − E + F
+            message = "the target has a hole through it, which a mesh can only bridge"
+            warnings.warn(message, ModelWarning, stacklevel=3)
+
+    def __repr__(self) -> str:
+        return f"Polyhedron({len(self.triangles)} triangles, from {self.start} to {self.end})"
+
+    @classmethod
+    def read(cls, path: PathLike, *, start: Any, end: Any) -> Self:
+        """From a closed Wavefront OBJ, with z up."""
+        file = readable(path, MAX_BYTES)
+        start, end = check.shaped("start", start, (3,)), check.shaped("end", end, (3,))
+        parts = read_obj(file)
+        try:
+            return cls(*parts, start=start, end=end)
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from None
+
+    @classmethod
+    def under(cls, top: Any, *, start: Any, end: Any) -> Self:
+        """The solid under a grid of points, (rows, columns, 3), with upright walls."""
+        top = check.shaped("top", top, (None, None, 3))
+        if min(top.shape[:2]) < 2:
+            raise InputError(f"top must have at least 2 rows and columns, not {top.shape[:2]}")
+        at = np.arange(top.size // 3).reshape(top.shape[:2])
+        rim = np.concatenate([np.rot90(at, turn)[0, :-1] for turn in range(4)])
+        x = top.reshape(-1, 3)
+        base = x[rim] * [1, 1, 0] + [0, 0, x[:, 2].min() - np.ptp(x, axis=0).max()]
+        foot, hub = at.size + np.arange(len(rim)), np.full(len(rim), at.size + len(rim))
+        cells = np.stack([at[:-1, :-1], at[1:, :-1], at[1:, 1:], at[:-1, 1:]], -1).reshape(-1, 4)
+        walls = np.stack([rim, np.roll(rim, -1), np.roll(foot, -1), foot], -1)
+        faces = np.vstack([cells, walls])[:, [[0, 1, 2], [0, 2, 3]]].reshape(-1, 3)
+        faces = np.vstack([faces, np.stack([foot, np.roll(foot, -1), hub], -1)])
+        return cls(np.vstack([x, base, base.mean(axis=0)]), faces, start=start, end=end)
+
+    def _sensor(self, count: int, draws: bool | None) -> Sensor:
+        x, faces = self.points, self.triangles
+        corners = x[faces]
+        solid = (corners.reshape(-1, 3), _normals(x, faces), *_tree(corners))
+        # Of each point's last search: where it was, its distance, and the nearest triangle.
+        last = (np.zeros((count, 3)), np.full(count, -np.inf), np.zeros(count, dtype=np.int64))
+        reach = (math.inf if draws is None else 0.0, bool(draws))
+        return lambda x, place, s, normal: _search(x, place, s, normal, *solid, *last, *reach)
+
+
+def _twins(x: Floats, faces: Indices) -> Indices:
+    """(T, 3): the triangle across the edge that leaves each corner."""
+    a, b = faces.ravel(), np.roll(faces, -1, axis=1).ravel()
+    _, edge, uses = np.unique(
+        np.minimum(a, b) * len(x) + np.maximum(a, b), return_inverse=True, return_counts=True
+    )
+    faults = {
+        "is not closed: only one face has": uses == 1,
+        "is not a simple closed one: more than two faces share": uses > 2,
+        "has faces that point opposite ways at": np.bincount(edge, np.sign(a - b)) != 0,
+    }
+    for fault, bad in faults.items():
+        for at in np.flatnonzero(bad[edge])[:1]:
+            ends = f"from {x[a[at]].tolist()} to {x[b[at]].tolist()}"
+            raise InputError(f"the surface {fault} the edge {ends}")
+    pairs, twin = np.argsort(edge).reshape(-1, 2), np.empty_like(a)
+    twin[pairs] = pairs[:, ::-1] // 3
+    return twin.reshape(-1, 3)
+
+
+def _normals(x: Floats, faces: Indices) -> Floats:
+    """(7T, 3): outward at each triangle's 3 corners, its 3 edges and its face.
+
+    Weighted by angle, they tell inside from outside at whichever of these is nearest to a point.
+    """
+    ahead, behind = (x[np.roll(faces, by, axis=1)] - x[faces] for by in (-1, 1))
+    areas = np.cross(ahead, behind)
+    sizes = np.linalg.norm(areas, axis=2)
+    face = areas[:, :1] / np.maximum(sizes[:, :1, None], 1e-300)
+    vertex = np.zeros_like(x)
+    np.add.at(vertex, faces, np.arctan2(sizes, np.vecdot(ahead, behind))[..., None] * face)
+    return np.hstack([vertex[faces], face + face[_twins(x, faces), 0], face]).reshape(-1, 3)
+
+
+def _tree(corners: Floats) -> tuple[Floats, Floats, Indices]:
+    """Bounding boxes as a heap: box b holds 2b and 2b + 1, and each leaf has one triangle."""
+    leaves = 1 << (len(corners) - 1).bit_length()
+    order, centres = np.arange(leaves) * len(corners) // leaves, corners.mean(axis=1)
+    for level in range(leaves.bit_length() - 1):
+        groups = order.reshape(1 << level, -1)
+        longest = np.ptp(centres[groups], axis=1).argmax(axis=1)
+        order = np.take_along_axis(groups, centres[groups, longest[:, None]].argsort(), 1).ravel()
+    levels = [corners[order].reshape(1 << level, -1, 3) for level in range(leaves.bit_length())]
+    low, high = (
+        np.vstack([np.zeros(3), *(bound(boxes, axis=1) for boxes in levels)])
+        for bound in (np.min, np.max)
+    )
+    return low, high, order
+
+
+@kernel
+def _offset(p: Vector, corners: Floats, face: int) -> tuple[Vector, int]:
+    """From a triangle's nearest point to p, and which of its 7 normals belongs there."""
+    first, best, offset, feature = 3 * face, math.inf, p, 6
+    a = row(corners, first)
+    normal = cross(minus(row(corners, first + 1), a), minus(row(corners, first + 2), a))
+    for i in range(3):
+        a = row(corners, first + i)
+        edge, d = minus(row(corners, first + (i + 1) % 3), a), minus(p, a)
+        if dot(cross(edge, d), normal) <= 0:  # beyond this edge
+            along = min(max(dot(d, edge) / dot(edge, edge), 0.0), 1.0)
+            d = plus(d, -along, edge)
+            if dot(d, d) < best:
+                best, offset = dot(d, d), d
+                feature = i if along == 0 else (i + 1) % 3 if along == 1 else 3 + i
+    if feature == 6:
+        offset = plus((0.0, 0.0, 0.0), dot(minus(p, a), normal) / dot(normal, normal), normal)
+    return offset, feature
+
+
+@kernel
+def _search(
+    x: Floats,
+    place: Vector,
+    s: Floats,
+    normal: Floats,
+    corners: Floats,
+    outward: Floats,
+    low: Floats,
+    high: Floats,
+    order: Indices,
+    was_at: Floats,
+    was: Floats,
+    nearest: Indices,
+    reach: float,
+    draws: bool,
+) -> None:
+    for i in range(len(s)):
+        p = minus(row(x, i), place)
+        moved = minus(p, row(was_at, i))
+        # A distance changes no faster than the point moves.
+        if was[i] - math.sqrt(dot(moved, moved)) > max(reach, x[i, 2] if draws else 0.0):
+            s[i] = math.inf
+            continue
+        offset, feature = _offset(p, corners, nearest[i])
+        best, box = dot(offset, offset), 1
+        while box:
+            away = 0.0
+            for axis in range(3):
+                gap = max(max(low[box, axis] - p[axis], p[axis] - high[box, axis]), 0.0)
+                away += gap * gap
+            if away < best:
+                if box < len(order):
+                    box *= 2
+                    continue
+                d, part = _offset(p, corners, order[box - len(order)])
+                if dot(d, d) < best:
+                    best, offset, feature, nearest[i] = dot(d, d), d, part, order[box - len(order)]
+            while box & 1:  # up from each second child, and then across
+                box >>= 1
+            box += box > 0
+        out = row(outward, 7 * nearest[i] + feature)
+        size = s[i] = was[i] = math.copysign(math.sqrt(best), dot(offset, out))
+        if best < 1e-18:
+            offset, size = out, max(math.sqrt(dot(out, out)), 1e-300)
+        put(normal, i, 1 / size, offset)
+        put(was_at, i, 1.0, p)
