@@ -146,6 +146,7 @@ def test_bad_decks(convert, deck, message):
         (RECORD.replace("40", "NaN"), "1: 'NaN' is not a finite number"),
         (RECORD.replace("40", "1e999"), "1: '1e999' is not a finite number"),
         (RECORD.replace("0.0", "O.0") + RECORD, "1: 'O.0' is not a finite number"),
+        (RECORD + RECORD.replace("0.0", "#N/A"), "2: '#N/A' is not a finite number"),
         ("time yaw", "1: no line holds a record"),
     ],
 )

@@ -156,9 +156,9 @@ def test_bad_bodies(saved, entry, message):
 def test_any_star_is_a_polygon(saved, radii, indent):
     angle = np.linspace(0, 2 * np.pi, len(radii), endpoint=False)
     star = (radii * np.array([np.cos(angle), np.sin(angle), np.sin(angle)])).T.tolist()
-    entry = {"name": '{["é', "vertices": [*star, star[0]], "colour": {"red": 1}}
+    entry = {"name": '{["é\xa0', "vertices": [*star, star[0]], "colour": {"red": 1}}
     scene = body.read_scene(saved(json.dumps({"polygons": [entry, entry]}, indent=indent)))
-    assert scene == [body.Polygon('{["é', star)] * 2
+    assert scene == [body.Polygon('{["é\xa0', star)] * 2
 
 
 @pytest.mark.parametrize(

@@ -130,14 +130,9 @@ def _scene(
             lines(np.vstack(edges), INK, 2),
         ]
     plot = scene(traces, title, "schematic", within)
-    return plot.update_layout(
-        scene_camera=_from_the_front(plot.layout.scene.camera.to_plotly_json())
-    )
-
-
-def _from_the_front(camera: dict[str, dict[str, float]]) -> dict[str, dict[str, float]]:
-    """The usual view mirrored in x, since the body faces +x."""
-    return {key: camera[key] | {"x": -camera[key]["x"]} for key in ("eye", "center")}
+    camera = plot.layout.scene.camera
+    camera.eye.x, camera.center.x = -camera.eye.x, -camera.center.x  # the body faces +x
+    return plot
 
 
 def _trapezoids(polygon: Polygon) -> Points:

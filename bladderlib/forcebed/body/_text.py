@@ -21,6 +21,7 @@ MAX_LENGTH = 1e9  # far from where a squared area overflows
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|[+-]?(nan|inf|infinity)")
 _SPELLINGS = str.maketrans("d−", "e-")  # Fortran's exponent, and a typeset minus
 _DECIMAL_COMMA = re.compile(r"[^,.]+|[+−-]?\d+,\d+([eEdD][+-]?\d+)?")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\\n]|\\.)*"?|[][{}\n]')
 
 
@@ -34,7 +35,7 @@ def located(file: Path, line: int) -> Iterator[None]:
 
 def name(what: str, value: Any) -> str:
     """A tab or a line break in a name would forge a column or a row of a report."""
-    if not isinstance(value, str) or not value.strip() or not value.isprintable():
+    if not isinstance(value, str) or not value.strip() or _CONTROL.search(value):
         raise InputError(f"{what} must be one line of printable text, not {reprlib.repr(value)}")
     return str(value)
 
@@ -47,8 +48,8 @@ def lengths(what: str, value: Any, shape: tuple[int | None, ...]) -> Floats:
 
 
 def is_blank(line: str) -> bool:
-    """A comment, or no more than a spreadsheet's empty cells."""
-    return line.lstrip().startswith("#") or not re.search(r'[^\s,;"]', line)
+    """Empty cells, or a comment. That needs a space after its #, since #N/A is a spoilt cell."""
+    return line.split()[:1] == ["#"] or not re.search(r'[^\s,;"]', line)
 
 
 def rows(path: PathLike) -> tuple[Path, list[tuple[int, str]]]:
