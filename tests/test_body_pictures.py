@@ -60,7 +60,7 @@ def test_hidden_lines():
     (arc,) = shapes(body.draw(BALL.pose(), ABOVE, [sheet(2, 0)]), "path")
     ends = np.array([part.split()[-2:] for part in arc.get("d").split("A")], dtype=float)
     assert_allclose(ends[[0, -1]], [[100, 150], [100, 50]], atol=1)
-    assert (ends[:, 0] <= 100).all()
+    assert ends[1:-1, 0].max() < 100  # it goes round by the left
     lines = shapes(body.draw(BALL.pose(), ABOVE, [sheet(0.6, 0)]), "line")
     heights = sorted(float(line.get(end)) for line in lines for end in ("y1", "y2"))
     assert_allclose(heights, [0, 60, 140, 200], atol=1)

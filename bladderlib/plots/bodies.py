@@ -34,7 +34,7 @@ from ._widget import Explorer, slider
 
 AXES = ("yaw", "pitch", "roll")
 SLIDERS = ("W pitch", "LS pitch", "LH pitch", "LH roll", "LK pitch")
-RINGS, SIDES = 7, 10
+RINGS, SIDES = 6, 8
 
 
 def body(posed: Posed, polygons: Iterable[Polygon] = (), title: str = "") -> Plot:

@@ -74,12 +74,13 @@ def draw(
             _add(groups[name], "circle", cx=centre[0], cy=centre[1], r=radius)
             continue
         start = int(shown.argmin())  # a hidden sample, so that no arc runs over the seam
-        ring = np.roll(ring, -start, axis=0)
+        arc, step = f"A{radius:.2f} {radius:.2f} 0 0 1", 2 * np.pi / len(ring)
         for a, b in _runs(np.roll(shown, -start)):
-            arc = f"A{radius:.2f} {radius:.2f} 0 0 1"
-            # An arc of about half a turn would be bent out of true by rounding its ends.
-            stops = np.unique(np.r_[a : b : len(ring) // 4, b])
-            steps = arc.join(f" {x:z.2f} {y:z.2f} " for x, y, _ in ring[stops])
+            # Half a sample more at each end joins the arcs of neighbouring spheres. They go in
+            # quarter turns at most, since rounding its ends would bend a half turn out of true.
+            angle = step * (start + np.linspace(a - 0.5, b + 0.5, 4 * (b - a) // len(ring) + 2))
+            stops = centre[:2] + radius * np.column_stack([np.cos(angle), np.sin(angle)])
+            steps = arc.join(f" {x:z.2f} {y:z.2f} " for x, y in stops)
             SubElement(groups[name], "path", d=f"M{steps}".strip())
     for polygon in scene:
         parent = group(polygon.name)
@@ -128,6 +129,6 @@ def _nearest(
 
 
 def _runs(shown: Mask) -> list[tuple[int, int]]:
-    """The first and the last index of each stretch of two or more."""
+    """The first and the last index of each stretch that is shown."""
     changes = np.flatnonzero(np.diff(shown, prepend=False, append=False)).reshape(-1, 2)
-    return [(a, b - 1) for a, b in changes.tolist() if b - a > 1]
+    return [(a, b - 1) for a, b in changes.tolist()]
