@@ -1,43 +1,47 @@
-"""3-vectors as tuples, which a kernel keeps in registers."""
+"""3-vectors as tuples, which a kernel keeps in registers.
+
+Only kernels call these, so they are spared the compiling of a way in from Python.
+"""
+
+from numba.extending import register_jitable
 
 from ..._values import Floats
-from ...mesh import kernel
 
 Vector = tuple[float, float, float]
 
 
-@kernel
+@register_jitable
 def row(x: Floats, i: int) -> Vector:
     return x[i, 0], x[i, 1], x[i, 2]
 
 
-@kernel
+@register_jitable
 def put(x: Floats, i: int, scale: float, a: Vector) -> None:
     x[i, 0], x[i, 1], x[i, 2] = scale * a[0], scale * a[1], scale * a[2]
 
 
-@kernel
+@register_jitable
 def add_to(x: Floats, i: int, scale: float, a: Vector) -> None:
     x[i, 0] += scale * a[0]
     x[i, 1] += scale * a[1]
     x[i, 2] += scale * a[2]
 
 
-@kernel
+@register_jitable
 def plus(a: Vector, scale: float, b: Vector) -> Vector:
     return a[0] + scale * b[0], a[1] + scale * b[1], a[2] + scale * b[2]
 
 
-@kernel
+@register_jitable
 def minus(a: Vector, b: Vector) -> Vector:
     return a[0] - b[0], a[1] - b[1], a[2] - b[2]
 
 
-@kernel
+@register_jitable
 def dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@kernel
+@register_jitable
 def cross(a: Vector, b: Vector) -> Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
