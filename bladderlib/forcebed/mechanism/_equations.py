@@ -64,7 +64,7 @@ class Equations:
         self.targets, self.time = np.zeros((3, len(rows))), np.nan
         self.mass = np.array([(body.mass, body.mass, body.jbar) for body in model.bodies])
         self.weight = np.vstack([self.mass * [*model.gravity, 0], np.zeros(3)])
-        self.loads = [(force, *model.places([force.i, force.j])) for force in model.forces]
+        self.loads = [(force, model.places([force.i, force.j])) for force in model.forces]
         arms = np.abs(np.r_[self.si[self.i < self.ground], self.sj[self.j < self.ground]])
         self.length = arms.max(initial=0) or np.abs(self.si - self.sj).max(initial=0) or 1.0
 
@@ -87,7 +87,7 @@ class Equations:
     def forces(self, t: float, q: Floats, v: Floats) -> Floats:
         """Q, (bodies, 3): force and torque about each centre of mass."""
         total = self.weight.copy()
-        for force, i, j in self.loads:
+        for force, (i, j) in self.loads:
             value = {key: function(t)[0] for key, function in force.functions.items()}
             if not np.isfinite(sum(value.values())):
                 raise SolverError(f"the function of {force} is not finite")

@@ -59,7 +59,7 @@ class Entry:
         return [Entry(self.where, self.key, part).number() for part in parts]
 
     def option(self, options: Collection[str]) -> str:
-        if isinstance(self.value, str) and (known := spelled(self.value, options)):
+        if isinstance(self.value, str) and (known := spelled(self.value.strip(), options)):
             return known
         raise self.must(f"one of {', '.join(options)}")
 
