@@ -3,6 +3,7 @@ PYTHON ?= python3
 UV ?= $(or $(shell command -v uv),.tools/bin/uv)
 BIN := .venv/bin
 READY := .venv/.ready
+BENCHMARKS ?= peers interactive scaling reading identification steering mechanism collisions smartmesh bed
 
 .PHONY: figures lab test lint bench notebooks
 
@@ -23,7 +24,7 @@ lint: $(READY)
 
 bench: $(READY)
 	"$(UV)" sync --frozen --inexact --compile-bytecode --extra test --group lint --group bench
-	for name in peers interactive scaling reading identification steering; do \
+	for name in $(BENCHMARKS); do \
 		$(BIN)/python benchmarks/$$name.py || exit; \
 	done
 

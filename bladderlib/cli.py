@@ -35,6 +35,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.command == "mechanism":
             _mechanism(options.model, options.control, options.output)
             return 0
+        if options.command == "smartmesh":
+            from .forcebed import smartmesh
+
+            return smartmesh.command(options.config, options.output)
         notebooks = _unpack(Path("notebooks"))
         if options.command == "lab":
             return _lab(notebooks[0], others)
@@ -91,6 +95,11 @@ def _parser() -> argparse.ArgumentParser:
     add("model", type=Path, help="an .adm file")
     add("control", type=Path, help="an .acf file")
     add("-o", "--output", type=Path, help="a new file, in place of standard output")
+    add = commands.add_parser(
+        "smartmesh", help="plan a SmartMesh's link lengths; never overwrites"
+    ).add_argument
+    add("config", type=Path, help="a .toml file")
+    add("-o", "--output", type=Path, default=Path("smartmesh"), help="a new folder (smartmesh)")
     return parser
 
 

@@ -6,6 +6,7 @@ A live figure or a widget shows nothing in a static viewer, and weighs megabytes
 """
 
 import base64
+import re
 import sys
 from pathlib import Path
 
@@ -42,7 +43,10 @@ def refresh(path: Path) -> None:
     for count, cell in enumerate((c for c in notebook.cells if c.cell_type == "code"), 1):
         cell.execution_count = count
         # Progress bars are the only output that returns the carriage.
-        cell.outputs = [output for output in cell.outputs if "\r" not in output.get("text", "")]
+        for output in cell.outputs:
+            if "text" in output:
+                output.text = re.sub(r"[^\n]*\r(?:[^\n]*\Z)?", "", output.text)
+        cell.outputs = [output for output in cell.outputs if output.get("text", "-").strip()]
         for output in cell.outputs:
             if "execution_count" in output:
                 output.execution_count = count

@@ -3,26 +3,38 @@
 from importlib import import_module
 from typing import Any
 
+from .bed import Bed, bed_unit
 from .contact import Contact
 from .control import closed_loop, regulate, steer
+from .lying import patient
 from .mat import PressureMap
 from .platform import Move, Platform, Pose
+from .relief import Cycle, cycle, relieve
 from .results import Motion, State
 from .solid import Solid
+from .support import Setting, Support
 from .unit import Unit
 
 __all__ = [
+    "Bed",
     "Contact",
+    "Cycle",
     "Motion",
     "Move",
     "Platform",
     "Pose",
     "PressureMap",
+    "Setting",
     "Solid",
     "State",
+    "Support",
     "Unit",
+    "bed_unit",
     "closed_loop",
+    "cycle",
+    "patient",
     "regulate",
+    "relieve",
     "steer",
 ]
 _COMPANIONS = ("body", "mechanism", "smartmesh", "surface_deck")

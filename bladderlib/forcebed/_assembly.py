@@ -85,7 +85,9 @@ class Assembly:
         self.body = Body(solid, contact) if solid else None
         if self.body:
             # Samples as close as the width over which a sphere's load spreads leave no ripple.
-            spacing = 1.3 * np.sqrt(self.body.solid.radii * self.body.softness).min()
+            # A body of many spheres rests on its larger ones, and evens out the ripple of the rest.
+            widths = np.sqrt(self.body.solid.radii * self.body.softness)
+            spacing = min(1.3 * np.median(widths), 2 * widths.min())
             skin = skin_of(model.mesh, float(spacing))
         self.stations = [Station(model, contact, skin, still) for _ in plates(0.0)]
         masses = [station.masses.repeat(3) for station in self.stations]

@@ -5,11 +5,12 @@ the body, free to tip but not to move sideways or to turn about the vertical, an
 From then on friction resists slip as it resists speed in a run.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from scipy.linalg import block_diag
+from scipy.spatial.distance import cdist
 
 from .._values import Floats, Points
 from ..dynamics._linear import Solve
@@ -37,12 +38,11 @@ def lowered(
         a, b, c, d = (plate.origin + x @ plate.rotation.T)[quads.T]
         left, right = a + ends * (b - a), d + ends * (c - d)
         points = (left + ends[..., None] * (right - left)).reshape(-1, 3)
-        for centre, radius in zip(solid.centres, solid.radii, strict=True):
-            if np.abs(centre - plate.origin)[:2].max() < radius + 2 * x.max():
-                room = radius**2 - ((points[:, :2] - centre[:2]) ** 2).sum(axis=1)
-                drops += [
-                    (centre[2] - np.sqrt(room[room > 0]) - points[room > 0, 2]).min(initial=np.inf)
-                ]
+        near = np.abs(solid.centres - plate.origin)[:, :2].max(axis=1) < solid.radii + 2 * x.max()
+        centres, radii = solid.centres[near], solid.radii[near]
+        room = radii[:, None] ** 2 - cdist(centres[:, :2], points[:, :2], "sqeuclidean")
+        i, j = np.nonzero(room > 0)
+        drops.append((centres[i, 2] - np.sqrt(room[i, j]) - points[j, 2]).min(initial=np.inf))
     if not np.isfinite(drop := min(drops, default=np.inf)):
         raise InputError(
             "the body is not over any bladder: its x and y are in metres from the middle"
@@ -59,10 +59,15 @@ def settle(
     bar: Any,
     tolerance: float = 1e-7,
     held: bool = False,
+    watch: Callable[[Assembly], None] | None = None,
 ) -> "Search":
-    """`shapes` are in the plates' frames. `tolerance` is a share of the weight. A body that is
-    `held` is not let go."""
-    search = Search(Assembly(model, contact, lambda _: plates, solid, still=True), shapes, bar)
+    """`shapes` are in the plates' frames, and `tolerance` is a share of the weight.
+
+    A body that is `held` is not let go. `watch` sees the state after each step.
+    """
+    search = Search(
+        Assembly(model, contact, lambda _: plates, solid, still=True), shapes, bar, watch
+    )
     search.run(tolerance if held or not solid else max(tolerance, 1e-4))
     if solid and not held:
         search.anchor, search.rate = search.q, contact.creep / GIVE
@@ -74,7 +79,8 @@ def settle(
 class Search:
     """Newton's method, with a shift where a matrix is indefinite, and a search along the step."""
 
-    def __init__(self, assembly: Assembly, shapes: Sequence[Points], bar: Any) -> None:
+    def __init__(self, assembly: Assembly, shapes: Sequence[Points], bar: Any, watch: Any) -> None:
+        self.watch = watch
         self.assembly, self.bar, body = assembly, bar, assembly.body
         self.q = self.anchor = assembly.coordinates(shapes)[0]
         self.rate, self.held = 0.0, True  # the speed that stands for each metre of slip
@@ -101,6 +107,7 @@ class Search:
 
     def run(self, tolerance: float) -> None:
         force, limit = self.force(self.q), tolerance * self.weight
+        solve, before = None, 0.0
         for _ in range(MAX_ITERATIONS):
             if not np.isfinite(force).all():
                 raise Stalled("the forces are not finite")
@@ -108,20 +115,22 @@ class Search:
             if max(misses.max(), np.abs(force[-6:]).max()) < limit:
                 return
             self.bar.update()
-            step = self.factor(misses > limit / 4, force)(force)
-            force = self.advance(force, step)
+            # A matrix that has just served well serves again.
+            if not solve or np.linalg.norm(force) > before / 4:
+                solve = self.factor(misses > limit / 4, force)
+            before = float(np.linalg.norm(force))
+            force = self.advance(force, solve(force))
             self.assembly.accept()
+            if self.watch:
+                self.watch(self.assembly)
         slips = np.concatenate([s.slips[len(s.x) :] for s in self.assembly.stations])
         if self.rate and not (slips < 10 * self.rate * GIVE).any():
             raise Stalled("the body slides, since friction cannot hold it on this slope")
         raise Stalled(f"the search had not settled after {MAX_ITERATIONS} steps")
 
     def factor(self, unsettled: Any, force: Floats) -> Solve:
-        parts = {}
-        for at, station in enumerate(self.assembly.stations):
-            if unsettled[at] or station.touch:
-                band = Band(station, self.rate, self.memories[at])
-                parts[at], self.memories[at] = (band, self.definite(at, band)), band.memory
+        stations = enumerate(self.assembly.stations)
+        parts = {at: self.linearised(at) for at, s in stations if unsettled[at] or s.touch}
         free = self.freedoms()
 
         def invert(schur: Floats) -> Floats:
@@ -132,12 +141,15 @@ class Search:
 
         return joined(self.assembly, parts, invert)
 
-    def definite(self, at: int, part: Band) -> Solve:
+    def linearised(self, at: int) -> tuple[Band, Solve]:
+        """A station's matrix, and solves with it once it is shifted to be definite."""
+        part = Band(self.assembly.stations[at], self.rate, self.memories[at])
+        self.memories[at] = part.memory
         least = max(np.abs(self.assembly.stations[at].force).max() / self.longest / 10, 1e-6)
         self.shifts[at] /= 4
         for _ in range(40):
             if solve := part.cholesky(self.shifts[at]):
-                return solve
+                return part, solve
             self.shifts[at] = max(4 * self.shifts[at], least)
         raise Stalled("the stiffness is not finite")
 

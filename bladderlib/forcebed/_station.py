@@ -54,6 +54,7 @@ class Station:
         self.weights = model.gravity * self.masses
         self.x, self.v = model.mesh.points.copy(), np.zeros(model.mesh.points.shape)
         self.touch: Touch | None = None
+        self.state: tuple = ()  # last loaded
         self.slips = self.accepted = np.full(len(self.x), np.nan)  # of the nodes, then the spheres
 
     def load(self, plate: Plate, q: Points, u: Points, body: Spheres | None, lag: bool) -> None:
@@ -61,7 +62,11 @@ class Station:
 
         With `lag`, friction is linear, with the drag of the last accepted state.
         """
-        count = len(self.x)
+        state = plate, q.tobytes(), u.tobytes()
+        idle = self.still and not self.touch and self.state and self.state[0] is plate
+        if idle and self.state[1:] == state[1:] and not (body and self._near(body).any()):
+            return  # most of a bed
+        self.state, count = state, len(self.x)
         self.slips = np.full(count + (len(body.radii) if body else 0), np.nan)
         lagged = (
             self.accepted if lag and len(self.accepted) == len(self.slips) else self.slips.copy()

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ._layout import figure, panels
+    from .beds import bed_map, explore_bed, support
     from .bodies import body, explore_pose, picture
     from .capturing import CapturePanel
     from .charts import curves, energy, ledger
@@ -29,12 +30,14 @@ __all__ = [
     "CapturePanel",
     "animate",
     "bed",
+    "bed_map",
     "body",
     "camera_rig",
     "curves",
     "depth",
     "dot_map",
     "energy",
+    "explore_bed",
     "explore_bladder",
     "explore_families",
     "explore_mesh",
@@ -66,6 +69,7 @@ __all__ = [
     "spring_pattern",
     "state",
     "strain",
+    "support",
     "track",
     "triangle",
     "unit",
@@ -92,6 +96,7 @@ _HOMES = {
     "linkages": ["linkage"],
     "bodies": ["body", "explore_pose", "picture"],
     "smartmeshes": ["smartmesh", "smartmesh_section"],
+    "beds": ["bed_map", "explore_bed", "support"],
     "units": ["mat", "play", "state", "track"],
 }
 

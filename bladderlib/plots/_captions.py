@@ -24,8 +24,8 @@ CAPTIONS = {
     ),
     "1.5": (
         "The force bed",
-        "Twenty-eight units, seven by four. The bladders have the prototype's size; the gaps and "
-        "the mechanisms' dimensions are ours, since the thesis gives none.",
+        "Twenty-eight units under a 70 kg body, each set to lower the peak pressure. The bladders "
+        "have the prototype's size; their rubber, the gaps and the platforms are ours.",
     ),
     "1.6": (
         "Moving an object without grasping it",

@@ -7,11 +7,9 @@ from scipy.spatial.transform import Rotation
 
 from .. import _checks as check
 from ..forcebed import Motion, PressureMap, Solid, State, Unit
-from ..forcebed.platform import Pose
 from ._player import playable
 from ._style import (
     AMBER,
-    BLUE,
     GREY,
     INK,
     RED,
@@ -52,7 +50,14 @@ def mat(reading: PressureMap, title: str = "", highest: float | None = None) -> 
     squares = {"type": "heatmap", "x": mm(reading.x), "y": mm(reading.y), "z": kilopascals}
     hover = {"hovertemplate": "%{z:.2f} kPa<extra></extra>", "hoverongaps": False}
     plot = drawing(
-        [dots(np.transpose([reading.x[[0, -1]], reading.y[[0, -1]]]), "white", hoverinfo="skip")],
+        [
+            dots(
+                np.transpose([reading.x[[0, -1]], reading.y[[0, -1]]]),
+                "white",
+                0.1,
+                hoverinfo="skip",
+            )
+        ],
         title,
         "simulated",
         coloraxis=colors("interface pressure (kPa)", 0, top / 1e3),
@@ -70,10 +75,10 @@ def track(motion: Motion, target: Any, title: str = "") -> Plot:
         if callable(target)
         else dots(aims, RED, 9, name="target")
     )
-    return drawing([mark, lines(path, BLUE, 2, name="ball")], title, "simulated")
+    return drawing([mark, lines(path, INK, 1.5, name="ball")], title, "simulated")
 
 
-def add_unit(parts: _Parts, unit: Unit, pose: Pose, x: Any, at: Any = (0, 0, 0)) -> None:
+def add_unit(parts: _Parts, unit: Unit, pose: Any, x: Any, at: Any = (0, 0, 0)) -> None:
     """A unit whose base's centre is `at`, with its nodes `x` in the plate's frame."""
     (centre, turn), mesh = unit.platform._frame(*pose), unit.model.mesh
     plate, down = [*1.06 * np.ptp(mesh.points[:, :2], axis=0), 0.01], 0.006 * turn[:, 2]

@@ -1,0 +1,124 @@
+"""A trust-region search over the units' controls, on the bed's linear response."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from .._values import Floats, Indices, Mask
+from ..dynamics._system import Stalled
+from ._response import UNITS, Response, flat, parted, readings
+from .bed import Bed, _left_by
+from .support import Setting, Support
+
+POWERS = 8, 20  # of the norm that stands for the peak, at the first step and the last
+CLEARANCE = 0.016  # m, kept above the plates
+INTRUSION = 0.005  # m of lost clearance, or of overlap, that costs as much as the peak
+SHEAR = 0.02  # of the weight: a sideways force that does
+SPARING = 6.0  # how much more a pascal costs in a row that is to rest
+ROUGH = 1e-3  # of the weight: the tolerance of the solves on the way
+PATIENCE = 25  # Newton steps for a trial
+LEAST_PRESSURE = 200.0  # Pa
+
+
+def improve(support: Support, setting: Setting, steps: int, spared: Mask, bar: Any) -> Support:
+    """From a setting near the support's own. `spared` marks rows of units to unload."""
+    bed, weight = support.bed, support.patient.mass * support.bed.unit.model.gravity
+    shapes = list(support.shapes.reshape(bed.rows * bed.columns, -1, 3))
+    search = bed._settle(support.patient, setting, shapes, bar, ROUGH, held=True)
+    sparing = SPARING * np.repeat(spared[row_of(bed)], len(bed._grid[1]))
+    radius, response = 0.8, None
+    for power in np.geomspace(*POWERS, steps):
+        controls = setting._controls
+        response = response or Response(bed, search, controls)
+        cost = _Cost(bed, response, power, weight, sparing)
+        trial, hoped = cost.best(controls, radius)
+        solid, nodes = response.guess(((trial - controls)[response.active] / UNITS).ravel())
+        try:
+            tried = bed._settle(
+                solid, setting._with(trial), list(nodes), bar, ROUGH, True, PATIENCE
+            )
+            after = np.array([flat(readings(bed, station)) for station in tried.assembly.stations])
+            gain = (1 - np.linalg.norm(cost.residuals(after)) / cost.size) / max(1 - hoped, 1e-9)
+        except Stalled:
+            gain = -1.0
+        if gain > 0:
+            search, setting, response = tried, setting._with(trial), None
+        radius = min(radius * (0.5 if gain < 0.25 else 1.5 if gain > 0.7 else 1.0), 1.5)
+    solid, shapes = _left_by(search)
+    return bed._support(bed._settle(solid, setting, shapes, bar), setting)
+
+
+@dataclass
+class _Cost:
+    """Residuals whose squares are to be small."""
+
+    bed: Bed
+    response: Response
+    power: float
+    weight: float
+    sparing: Floats
+
+    def __post_init__(self) -> None:
+        self.peak = parted(self.response.values).cells.max()
+        self.size = np.linalg.norm(self.residuals(self.response.values))
+
+    def linear(self, values: Floats) -> Floats:
+        """The mat twice, the sideways wrench, the clearances and the overlaps, each to scale."""
+        now = parted(values)
+        cells, sideways = now.cells / self.peak, now.wrench[[0, 1, 5]] / (SHEAR * self.weight)
+        gaps = -now.clearance / INTRUSION, self.bed._overlaps(now.extents) / INTRUSION
+        return np.concatenate([cells, (cells.T * self.sparing).T, sideways, -sideways, *gaps])
+
+    def excess(self, values: Floats) -> tuple[Floats, Floats]:
+        """How far each of those is over its bound, and the power that it is raised to."""
+        over, cells, units = self.linear(values), len(self.sparing), len(values)
+        over[2 * cells + 6 : 2 * cells + 6 + units] += CLEARANCE / INTRUSION
+        return over.clip(0), np.where(np.arange(len(over)) < cells, self.power / 2, 1)
+
+    def residuals(self, values: Floats) -> Floats:
+        return np.power(*self.excess(values))
+
+    def best(self, controls: Floats, radius: float) -> tuple[Floats, float]:
+        """The controls that the linear response likes best, and the share of the cost left."""
+        values, slopes, active = self.response.values, self.response.slopes, self.response.active
+        low, high = ((end - controls[active]) / UNITS for end in limits(self.bed, controls[active]))
+        bounds = np.clip(low, -radius, -1e-9).ravel(), np.clip(high, 1e-9, radius).ravel()
+        by, restraint = self.linear(slopes), 0.03 / radius * np.eye(slopes.shape[-1])
+        live = by.any(axis=1) | (self.residuals(values) > 0)
+
+        def residuals(change: Floats) -> Floats:
+            own = self.residuals(values + slopes @ change)[live] / self.size
+            return np.append(own, restraint @ change)
+
+        def jacobian(change: Floats) -> Floats:
+            over, power = self.excess(values + slopes @ change)
+            steepness = (over > 0) * power * over ** (power - 1) / self.size
+            return np.vstack([steepness[live, None] * by[live], restraint])
+
+        found = least_squares(residuals, np.zeros(len(restraint)), jacobian, bounds, max_nfev=12)
+        trial = controls.copy()
+        trial[active] += found.x.reshape(-1, 4) * UNITS
+        for at in active:
+            trial[at, :3] = self.bed.unit.platform._towards(controls[at, :3], trial[at, :3])
+        return trial, float(np.sqrt(2 * found.cost))
+
+
+def row_of(bed: Bed) -> Indices:
+    """The row of units nearest to each row of the mat's squares."""
+    return np.abs(bed._grid[0][:, None] - bed.places[:, 0, 0]).argmin(axis=1)
+
+
+def limits(bed: Bed, controls: Floats) -> tuple[Floats, Floats]:
+    """Each control's range, with the others as they are."""
+    platform = bed.unit.platform
+    lengths = np.array([platform._lengths(pose) for pose in controls[:, :3]])
+    down, up = (
+        lengths.min(axis=1) - platform.shortest,
+        platform.shortest + platform.stroke - lengths.max(axis=1),
+    )
+    tilt = np.full(len(controls), platform.travel / 4)
+    low = [controls[:, 0] - down, -tilt, -tilt, np.full(len(tilt), LEAST_PRESSURE)]
+    high = [controls[:, 0] + up, tilt, tilt, np.full(len(tilt), bed.max_pressure)]
+    return np.transpose(low), np.transpose(high)

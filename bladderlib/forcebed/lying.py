@@ -1,0 +1,45 @@
+"""The sphere body, laid on a bed."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .._files import as_path
+from ..errors import InputError
+from . import body
+from .solid import Solid
+
+POSES = {
+    "back": {"ROOT": (0, -90, 0)},
+    # On the right side, with the lower shoulder drawn forward and the limbs bent, for a base.
+    "side": {
+        "ROOT": (-90, 0, 90),
+        **dict.fromkeys(("RH", "LH"), (0, -35, 0)),
+        **dict.fromkeys(("RK", "LK"), (0, 55, 0)),
+        "RC": (70, 0, 0),
+        "RS": (-70, -30, 0),
+        "RE": (0, -50, 0),
+        "LS": (-35, -45, 0),
+        "LE": (0, -50, 0),
+    },
+}
+
+
+def patient(stature: float = 1.75, mass: float = 70.0, pose: Any = "back") -> Solid:
+    """The default body of a stature in m and a mass in kg, centred on the bed, head towards −x.
+
+    `pose` is "back", "side", a dict of joint angles in degrees, or an angle file, whose first frame
+    is taken. A file's ORIGIN shifts the body from the bed's centre.
+    """
+    origin: Any = (0, 0, 0)
+    if isinstance(pose, str) and pose in POSES:
+        pose = POSES[pose]
+    elif not isinstance(pose, Mapping):
+        if not as_path(pose).exists():
+            raise InputError(f"pose must be 'back', 'side', joint angles or a file, not {pose!r}")
+        frame = body.read_angles(pose)[0]
+        pose, origin = frame.angles, frame.origin
+    posed = body.default(stature, mass).pose(pose)
+    middle = [(posed.centres[:, 0].min() + posed.centres[:, 0].max()) / 2, posed.centre[1], 0]
+    return Solid(posed.centres - middle + np.asarray(origin), posed.radii, posed.masses)

@@ -1,0 +1,105 @@
+"""Lowering the peak pressure, and unloading each region in turn."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import _checks as check
+from ..errors import InputError
+from ._optimiser import LEAST_PRESSURE, improve, limits, row_of
+from ._settling import lowered
+from .bed import Bottomed
+from .support import Setting, Support
+
+
+def relieve(support: Support, steps: int = 10) -> Support:
+    """Choose each unit's height, tilt and pressure to lower the peak, in `steps` trial solves.
+
+    The search is local, from the support's own setting. It keeps to the actuators' limits, stays
+    clear of the plates and of the neighbours, and avoids a net sideways force on the patient. If it
+    finds nothing better, it returns the support as it is.
+    """
+    check.instance("support", support, Support)
+    bed, steps = support.bed, check.count("steps", steps, 1)
+    with bed._working(support.patient, "relieving: step {n}") as bar:
+        found = improve(support, _reaching(support), steps, np.zeros(bed.rows, bool), bar)
+    return found if found.mat.peak < support.mat.peak else support
+
+
+@dataclass(frozen=True, eq=False)
+class Cycle:
+    """The `phases` of a cycle, and a `table` of them by the row of units that each unloads."""
+
+    phases: Sequence[Support]
+    table: pd.DataFrame
+
+
+def cycle(support: Support, steps: int = 3, dwell: float = 600.0) -> Cycle:
+    """Unload each row of units under the patient in turn, for `dwell` s.
+
+    The row sinks and lets out air, and the others are tuned for `steps` trial solves to share its
+    load. The table gives each phase's start and the actuators' travel time into it (s), the row's
+    share of the weight and its peak before and during (Pa), and the peak anywhere.
+    """
+    check.instance("support", support, Support)
+    bed, steps = support.bed, check.count("steps", steps, 0)
+    dwell, platform = check.number("dwell", dwell, "positive"), bed.unit.platform
+    loaded = np.flatnonzero(support.forces[..., 2].sum(axis=1) > 0)
+    if len(loaded) < 3:
+        raise InputError("a cycle needs the patient on three rows of units or more")
+    with bed._working(support.patient, "planning the cycle: step {n}") as bar:
+        phases = [_unload(support, row, steps, bar) for row in loaded.tolist()]
+    lengths = [[platform._lengths(c[:3]) for c in phase.setting._controls] for phase in phases]
+    travel = np.abs(lengths - np.roll(lengths, 1, axis=0)).max(axis=(1, 2)) / platform.speed
+    table = pd.DataFrame(
+        {"start": np.cumsum(dwell + travel) - dwell - travel, "travel": travel},
+        pd.Index(loaded, name="row"),
+    )
+    for name, states in (("before", [support] * len(loaded)), ("during", phases)):
+        pairs = list(zip(loaded, states, strict=True))
+        table[f"share_{name}"] = [
+            s.forces[row, :, 2].sum() / s.forces[..., 2].sum() for row, s in pairs
+        ]
+        table[f"peak_{name}"] = [s.mat.pressure[row_of(bed) == row].max() for row, s in pairs]
+    return Cycle(phases, table.assign(peak_anywhere=[phase.mat.peak for phase in phases]))
+
+
+def _unload(support: Support, row: int, steps: int, bar: Any) -> Support:
+    """The row sinks and softens and the others rise, as far as the patient does not bottom out."""
+    bed, rows, before = support.bed, np.arange(support.bed.rows), support.setting._controls
+    mine, beside = (np.repeat(np.abs(rows - row) == apart, bed.columns) for apart in (0, 1))
+    loads = support.forces[..., 2].ravel()
+    used, beside = (loads > 0) & ~mine, (loads > 0) & beside
+    rise = (limits(bed, before[used])[1][:, 0] - before[used, 0]).min()
+    firmer = 1 + 1.5 * loads[mine].sum() / max(loads[beside].sum(), 1e-9)
+    attempts = [(1.0, firmer), (1.0, np.inf), (0.5, np.inf), (0.25, np.inf)]
+    while True:
+        (part, firmer), controls = attempts.pop(0), before.copy()
+        controls[mine, :3] += part * ([bed.unit.platform.shortest, 0, 0] - before[mine, :3])
+        controls[mine, 3] += part * (LEAST_PRESSURE - before[mine, 3])
+        controls[used, 0] += part * rise
+        controls[beside, 3] = np.minimum(firmer * controls[beside, 3], bed.max_pressure)
+        lifted = replace(support, patient=support.patient.moved([0, 0, part * rise]))
+        try:
+            return improve(lifted, support.setting._with(controls), steps, rows == row, bar)
+        except Bottomed:
+            if not attempts:
+                raise
+
+
+def _reaching(support: Support) -> Setting:
+    """Idle units under the patient are raised to touch, since until then they have no gradient."""
+    bed, patient, controls = support.bed, support.patient, support.setting._controls
+    shapes = support.shapes.reshape(len(controls), -1, 3)
+    for at in np.flatnonzero(support.forces[..., 2] == 0).tolist():
+        with suppress(InputError):
+            touching = lowered(
+                bed.unit.model, [bed._plate(at, controls[at])], [shapes[at]], patient
+            )
+            raised = controls[at, :3] + [patient.centre[2] - touching.centre[2] + 0.005, 0, 0]
+            controls[at, :3] = bed.unit.platform.check(raised)
+    return support.setting._with(controls)

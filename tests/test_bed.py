@@ -1,0 +1,112 @@
+"""Notebook 15 holds the whole bed to its targets. These use a strip of it, and a coarser mesh."""
+
+import numpy as np
+import pytest
+
+import bladderlib as bl
+from bladderlib import forcebed as fb
+from bladderlib.forcebed import body
+from bladderlib.forcebed._response import UNITS, Response, flat, parted, readings
+
+UNIT = fb.bed_unit(7, 4)
+STRIP, BED = fb.Bed(UNIT, rows=3, columns=1), fb.Bed(UNIT)
+ALONG = np.linspace(-0.42, 0.42, 13)
+LOG = fb.Solid([(x, y, 0.1 * x * x) for x in ALONG for y in (-0.05, 0.05)], 0.06, 16)
+
+
+@pytest.fixture(scope="module")
+def level():
+    return STRIP.solve(LOG, 1800)
+
+
+def test_a_bed_of_one_unit_is_that_unit():
+    block = fb.Solid([(x, y, 0) for x in (-0.04, 0.05) for y in (-0.04, 0.04)], 0.05, 4)
+    alone, bed = UNIT.rest(1500, block), fb.Bed(UNIT, 1, 1).solve(block, 1500)
+    np.testing.assert_allclose(bed.shapes[0, 0], alone.shape.x, atol=1e-6)
+    assert bed.mat.peak == pytest.approx(alone.mat.peak, rel=1e-3)
+
+
+def test_the_air_carries_what_the_mat_reads(level):
+    weight = 16 * 9.80665
+    assert level.forces[..., 2].sum() == pytest.approx(weight, rel=1e-4)
+    assert weight < level.mat.pressure.sum() * 0.05**2 < 1.3 * weight  # the rest pushes sideways
+    np.testing.assert_allclose(level.forces[0, 0], level.forces[2, 0] * [-1, -1, 1], atol=0.05)
+
+
+def test_a_pose_from_a_file_is_balanced(tmp_path):
+    angles = {"ROOT": (8, -90, 0), "LH": (0, -20, 10), "LK": (0, 40, 0), "RS": (0, 0, -25)}
+    body.write_angles([body.Frame("askew", angles, (0.05, 0, 0))], tmp_path / "pose.txt")
+    patient = fb.patient(1.6, 55, tmp_path / "pose.txt")
+    np.testing.assert_allclose(
+        patient.centre - fb.patient(1.6, 55, angles).centre, [0.05, 0, 0], atol=1e-7
+    )
+    assert max(BED.solve(patient, 3000).imbalance) < 0.005
+
+
+def test_the_linear_response_predicts_a_small_change(level, quiet):
+    def settled(setting):
+        return STRIP._settle(level.patient, setting, list(level.shapes[:, 0]), quiet, 1e-8, True)
+
+    controls = level.setting._controls
+    response = Response(STRIP, settled(level.setting), controls)
+    change = 0.01 * np.random.default_rng(0).normal(size=(3, 4))
+    stations = settled(level.setting._with(controls + change * UNITS)).assembly.stations
+    true = parted(np.array([flat(readings(STRIP, s)) for s in stations]) - response.values)
+    predicted = parted(response.slopes @ change.ravel())
+    moved = np.array([s.x for s in stations]) - response.shapes
+    for a, b in ((predicted.cells, true.cells), (response.moves @ change.ravel(), moved)):
+        assert np.linalg.norm(a - b) < 0.1 * np.linalg.norm(b)
+
+
+@pytest.fixture
+def quiet():
+    with STRIP._working(LOG) as bar:
+        yield bar
+
+
+def test_the_best_level_beats_its_neighbours():
+    best = STRIP.best_level(LOG)
+    pressure = best.setting.pressures[0, 0]
+    assert best.mat.peak < STRIP.solve(LOG, 1.15 * pressure).mat.peak
+    assert best.mat.peak == pytest.approx(STRIP.solve(LOG, pressure).mat.peak, rel=0.05)
+
+
+def test_relief_lowers_the_peak_within_the_limits_and_can_be_set_again(level):
+    relieved = fb.relieve(level, steps=5)
+    assert relieved.mat.peak < 0.8 * level.mat.peak and relieved.clearance > 0.005
+    again = STRIP.solve(relieved.patient, relieved.setting)  # which checks each limit
+    assert again.mat.peak == pytest.approx(relieved.mat.peak, rel=0.1)
+
+
+def test_a_cycle_unloads_each_row_in_turn():
+    long = fb.Solid(
+        [(x, y, 0) for x in np.linspace(-0.85, 0.85, 21) for y in (-0.05, 0.05)], 0.06, 15
+    )
+    table = fb.cycle(fb.Bed(UNIT, 5, 1).solve(long, 1500), steps=0, dwell=300).table
+    assert list(table.index) == [0, 1, 2, 3, 4] and table.share_before.sum() == pytest.approx(1)
+    assert (table.share_before > 0.1).all() and (table.share_during == 0).all()
+    np.testing.assert_allclose(np.diff(table.start), 300 + table.travel[:-1])
+
+
+@pytest.mark.parametrize(
+    ("attempt", "kind", "cause"),
+    [
+        (lambda: BED.solve(fb.patient(mass=400), 3000), bl.SolverError, "too heavy for this wall"),
+        (lambda: STRIP.solve(LOG, 200), bl.SolverError, r"bottoms out .* unit \(\d, 0\)"),
+        (lambda: BED.solve(fb.patient().moved([0, 0.6, 0]), 2000), bl.InputError, "off the bed"),
+        (lambda: BED.best_level(fb.patient(stature=2.9)), bl.InputError, "off the bed"),
+        (lambda: STRIP.solve(LOG, 31e3), bl.InputError, "swell into its neighbour"),
+        (lambda: STRIP.solve(LOG, BED.level(900)), bl.InputError, "not this bed's"),
+        (
+            lambda: STRIP.solve(LOG, fb.Setting(np.full((3, 1, 3), 0.4), np.ones((3, 1)))),
+            bl.InputError,
+            r"unit \(0, 0\).*out of reach",
+        ),
+        (lambda: fb.patient(pose="front"), bl.InputError, "'back', 'side'"),
+        (lambda: fb.Bed(gap=80), bl.InputError, "in metres"),
+        (lambda: fb.Bed(rows=70), bl.InputError, "100 units"),
+    ],
+)
+def test_what_the_bed_cannot_do_is_reported(attempt, kind, cause):
+    with pytest.raises(kind, match=cause):
+        attempt()
