@@ -16,6 +16,7 @@ from pytest import approx
 from scipy.spatial import ConvexHull
 
 import bladderlib as bl
+from bladderlib.cli import main
 from bladderlib.forcebed import smartmesh as sm
 from bladderlib.forcebed.smartmesh import _obj
 
@@ -88,7 +89,7 @@ def test_the_sample_still_gives_its_summary_plan_and_shapes(tmp_path, capsys):
 
 def test_an_illegal_run_is_written_and_never_overwritten(write, tmp_path, capsys):
     config = write("mesh.n = 5\nrun = { gravity = 60, ramp = 0, end_time = 1 }")
-    assert sm.command(config, tmp_path / "out") == 1
+    assert main(["smartmesh", str(config), "-o", str(tmp_path / "out")]) == 1
     assert "ILLEGAL" in capsys.readouterr().out
     before = (tmp_path / "out" / "plan.csv").read_bytes()
     assert pd.read_csv(tmp_path / "out" / "plan.csv").legal.tolist() == [1, 0, 0]
