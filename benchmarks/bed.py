@@ -20,12 +20,16 @@ def main() -> None:
         )
         print(f"The relief takes {process_time() - began - seconds:.0f} s", end=", ")
         print(f"and lowers the peak by {1 - relieved.mat.peak / level.mat.peak:.0%}")
+        finer = []
         for support in (level, relieved):
+            finer.append(fine.solve(patient, support.setting))
             print(
                 support, "\n  force and moment out by {:.0e} and {:.0e}".format(*support.imbalance)
             )
-            change = fine.solve(support.patient, support.setting).mat.peak / support.mat.peak - 1
+            change = finer[-1].mat.peak / support.mat.peak - 1
             print(f"  at n = 13 and m = 7 the peak moves by {change:+.1%}", flush=True)
+        change = fb.relieve(finer[-1], steps=4).mat.peak / relieved.mat.peak - 1
+        print(f"  or by {change:+.1%} after four steps of relief on that mesh", flush=True)
 
 
 if __name__ == "__main__":

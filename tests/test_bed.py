@@ -91,7 +91,7 @@ def test_a_cycle_unloads_each_row_in_turn():
 @pytest.mark.parametrize(
     ("attempt", "kind", "cause"),
     [
-        (lambda: BED.solve(fb.patient(mass=400), 3000), bl.SolverError, "too heavy for this wall"),
+        (lambda: BED.solve(fb.patient(mass=400), 3300), bl.SolverError, "too heavy for this wall"),
         (lambda: STRIP.solve(LOG, 200), bl.SolverError, r"bottoms out .* unit \(\d, 0\)"),
         (lambda: BED.solve(fb.patient().moved([0, 0.6, 0]), 2000), bl.InputError, "off the bed"),
         (lambda: BED.best_level(fb.patient(stature=2.9)), bl.InputError, "off the bed"),
@@ -103,6 +103,7 @@ def test_a_cycle_unloads_each_row_in_turn():
             r"unit \(0, 0\).*out of reach",
         ),
         (lambda: fb.patient(pose="front"), bl.InputError, "'back', 'side'"),
+        (lambda: fb.patient(pose={"ROOT": (0, 0, 0)}), bl.InputError, "upright"),
         (lambda: fb.Bed(gap=80), bl.InputError, "in metres"),
         (lambda: fb.Bed(rows=70), bl.InputError, "100 units"),
     ],

@@ -156,6 +156,15 @@ def test_the_plate_stops_the_bladder_at_rest_and_in_motion():
     assert table.ledger.abs().max() < 1e-3 * -table.gravitational.min()
 
 
+def test_a_ball_cannot_push_the_top_through_the_plate_between_nodes():
+    unit = fb.Unit(bl.Bladder(bl.box_mesh(4, 3), RUBBER.model.material))
+    start = unit.rest(0, fb.Solid.ball(0.03, 5))
+    assert start.solid.centre[2] - 0.03 == pytest.approx(0.275, abs=3e-3)
+    run = unit.simulate(start, 0.5, move=fb.Move([0, 0.5], [start.pose, (0.285, 0, 0)]))
+    table = bl.energy.audit(run)
+    assert table.ledger.abs().max() < 1e-3 * table.plate_work.iloc[-1]
+
+
 def test_a_ball_that_rolls_off_keeps_its_run():
     unit = fb.Unit(BOARD)
     ball = fb.Solid.ball(0.03, 0.1, (0.13, 0, TOP + 0.03), velocity=(0.3, 0, 0), spin=(0, 10, 0))

@@ -32,10 +32,15 @@ def test_the_air_holds_a_set_contact_pressure():
     np.testing.assert_allclose(table.peak.loc[4:], 1.15 * start.mat.peak, rtol=0.02)
 
 
+def test_a_peak_that_less_air_cannot_give_is_reported():
+    with pytest.warns(bl.ModelWarning, match="air ran out"):
+        fb.regulate(UNIT.rest(100, fb.Solid.ball(0.08, 0.3)), 100, 1.5)
+
+
 def test_a_greedy_law_is_sampled_and_held_to_the_limits():
     asked = []
     table = fb.closed_loop(
-        UNIT.rest(100), lambda t, _: asked.append(t) or ((1, 0.5, 0), 1e4), 2, rate=5, pump=50
+        UNIT.rest(100), lambda t, _: asked.append(t) or ((300, 150, 0), 1e4), 2, rate=5, pump=50
     ).table
     np.testing.assert_allclose(asked, np.arange(10) / 5)
     lengths = table.filter(like="actuator")

@@ -87,7 +87,7 @@ class Assembly:
             # Samples as close as the width over which a sphere's load spreads leave no ripple.
             # A body of many spheres rests on its larger ones, and evens out the ripple of the rest.
             widths = np.sqrt(self.body.solid.radii * self.body.softness)
-            spacing = min(1.3 * np.median(widths), 2 * widths.min())
+            spacing = min(1.3 * np.median(widths), 2 * widths.min(), 0.02)
             skin = skin_of(model.mesh, float(spacing))
         self.stations = [Station(model, contact, skin, still) for _ in plates(0.0)]
         masses = [station.masses.repeat(3) for station in self.stations]
@@ -126,6 +126,6 @@ class Assembly:
             station.accept()
         if self.body:
             self.body.accept()
-            lowest = min(station.plate.origin[2] for station in self.stations)
-            if self.body.q[2] < lowest:
+            plates = [station.plate for station in self.stations]
+            if all((self.body.q[:3] - p.origin) @ p.rotation[:, 2] < 0 for p in plates):
                 raise Stalled("the body has fallen off")

@@ -107,7 +107,7 @@ class _Cost:
 
 def row_of(bed: Bed) -> Indices:
     """The row of units nearest to each row of the mat's squares."""
-    return np.abs(bed._grid[0][:, None] - bed.places[:, 0, 0]).argmin(axis=1)
+    return np.abs(bed._grid[0][:, None] - bed.centres[:, 0, 0]).argmin(axis=1)
 
 
 def limits(bed: Bed, controls: Floats) -> tuple[Floats, Floats]:

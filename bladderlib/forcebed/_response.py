@@ -6,7 +6,7 @@ import numpy as np
 
 from .._values import Floats, Indices, Points
 from ._settling import Search
-from ._spheres import Spheres
+from ._spheres import Spheres, clearance
 from ._station import Plate, Station
 from .bed import Bed
 from .mat import read
@@ -22,7 +22,7 @@ class Readings(NamedTuple):
 
     cells: Floats  # the mat's, in Pa
     wrench: Floats  # (6,) on the body
-    clearance: Floats
+    clearance: Floats | float
     extents: Floats  # (low or high, x or y)
 
 
@@ -30,7 +30,7 @@ def readings(bed: Bed, station: Station) -> Readings:
     plan = station.world(station.x)[:, :2]
     cells, lowest = (
         read([station], bed._grid).pressure.ravel(),
-        station.x[station.mesh.top, 2].min(),
+        clearance(station.mesh, station.x),
     )
     return Readings(cells, station.wrench.ravel(), lowest, np.array([plan.min(0), plan.max(0)]))
 

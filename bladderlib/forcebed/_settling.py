@@ -25,6 +25,7 @@ from .solid import Solid
 
 MAX_ITERATIONS = 300
 GIVE = 1e-4  # m: the slip that stands for the contact's creep
+SLIDING = 0.02  # m, by every sphere that touches
 LONGEST_STEP = 0.05  # of the bladder's size
 
 
@@ -121,12 +122,18 @@ class Search:
             before = float(np.linalg.norm(force))
             force = self.advance(force, solve(force))
             self.assembly.accept()
+            self.check_grip()
             if self.watch:
                 self.watch(self.assembly)
-        slips = np.concatenate([s.slips[len(s.x) :] for s in self.assembly.stations])
-        if self.rate and not (slips < 10 * self.rate * GIVE).any():
-            raise Stalled("the body slides, since friction cannot hold it on this slope")
         raise Stalled(f"the search had not settled after {MAX_ITERATIONS} steps")
+
+    def check_grip(self) -> None:
+        """Where a sliding body would end up is a question for its motion."""
+        stations = self.assembly.stations
+        slips = np.concatenate([station.slips[len(station.x) :] for station in stations])
+        rubbing = stations[0].floor.law[2] > 0 and np.isfinite(slips).any()
+        if rubbing and np.nanmin(slips) > self.rate * SLIDING:
+            raise Stalled("the body slides, since friction cannot hold it on this slope")
 
     def factor(self, unsettled: Any, force: Floats) -> Solve:
         stations = enumerate(self.assembly.stations)

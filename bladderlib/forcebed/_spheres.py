@@ -74,6 +74,12 @@ class Skin:
 skin_of = lru_cache(maxsize=8)(Skin)
 
 
+def clearance(mesh: Mesh, x: Points) -> float:
+    """The least height of a top above its plate."""
+    top = skin_of(mesh, 0.015).faces[0]
+    return float((top.down @ x[top.nodes, 2] @ top.across.T).min())
+
+
 def softness(contact: Contact, radii: Floats) -> Floats:
     """ε of each sphere."""
     return np.minimum(contact.softness, radii / 12)
@@ -95,6 +101,7 @@ class Touch:
     force    (N, 3) on the nodes
     wrench   (6,) force and torque on the body, about its centre of mass
     loads    (P,) the normal force on each sample, which lies at `samples[:3]`
+    floor    (P,) the plate's push on each
     slips    (K,) how fast each sphere slips; NaN where it does not touch
     """
 
@@ -107,8 +114,17 @@ class Touch:
         forces, self.wrench, self.energy, self.power, self.slips, *_ = self._evaluate(
             np.zeros(0, int), 0.0
         )
-        self.loads = forces[3]
-        self.faces = np.array([i for i in self.faces if self.loads[skin.faces[i].span].any()], int)
+        self.loads, self.floor = forces[3], np.zeros(len(skin.areas))
+        if 0 in self.faces and self.samples[2, top := skin.faces[0].span].min() < 0:
+            # A sphere could push the top through the plate between two nodes.
+            depth = (-self.samples[2, top]).clip(0)
+            self.floor[top] = law[0] * depth**1.5
+            self.energy += 0.4 * self.floor[top] @ depth
+            forces[2] += self.floor
+        self.pressed = self.loads + self.floor
+        self.faces = np.array(
+            [i for i in self.faces if self.pressed[skin.faces[i].span].any()], int
+        )
         self.force = skin.collect(forces[:3], self.faces)
 
     def stiffness(self, damping: float, brief: bool = False) -> tuple[Indices, Floats, Floats]:
@@ -119,8 +135,9 @@ class Touch:
         samples feel. At rest and without friction the matrix is exact. Otherwise it omits how the
         shape alters the rubbing.
         """
-        skin, loaded = self.skin, np.flatnonzero(self.loads)
+        skin, loaded = self.skin, np.flatnonzero(self.pressed)
         *_, blocks, shares, levers, slopes, own = self._evaluate(loaded, damping)
+        blocks[:, 2, 2] += 1.5 * np.cbrt(self.law[0] ** 2 * self.floor[loaded])
         nodes = np.unique(np.concatenate([skin.faces[i].nodes.ravel() for i in self.faces]))
         parts = []  # some samples, some coordinates, and the weight of each in each
         for face in (skin.faces[i] for i in self.faces):
@@ -131,7 +148,7 @@ class Touch:
         basis = np.eye(len(nodes))
         if brief:
             every = np.vstack([weights @ basis[at] for _, at, weights in parts])
-            gram = every.T * self.loads[loaded] @ every
+            gram = every.T * self.pressed[loaded] @ every
             factor, pivots, rank, _ = lapack.dpstrf(gram, tol=FAINT * gram.max(), lower=1)
             basis = np.linalg.qr(np.tril(factor[:, :rank])[np.argsort(pivots)])[0]
             parts = [(slice(None), np.arange(basis.shape[1]), every @ basis)]

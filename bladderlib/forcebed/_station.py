@@ -90,10 +90,13 @@ class Station:
                 self.touch, self.wrench = touch, touch.wrench.reshape(2, 3) @ turn.T
                 force += touch.force
                 powers["rubbing"] += touch.power
-                if len(touch.faces) > 1 or touch.faces[0]:  # a wall, which may press on the ring
-                    ring = self.mesh.fixed
-                    speeds = plate.carries(self.world(self.x[ring])) @ turn
-                    powers["plate"] -= float(np.vdot(touch.force[ring], speeds))
+                # The plate also pushes the top directly, and takes what the ring is given.
+                if len(touch.faces) > 1 or touch.faces[0] or touch.floor.any():
+                    held = -touch.force * self.mesh.fixed[:, None]
+                    held[:, 2] += self.skin.collect(np.tile(touch.floor, (3, 1)), touch.faces)[:, 2]
+                    powers["plate"] += float(
+                        np.vdot(held, plate.carries(self.world(self.x)) @ turn)
+                    )
         self.force = force[self.free] @ turn.T
         self.force[:, 2] -= self.weights
         self.powers = np.array([powers[name] for name in WORKS])

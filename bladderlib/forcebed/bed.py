@@ -23,6 +23,7 @@ from ..errors import InputError, ModelWarning, SolverError
 from ..mesh import box_mesh
 from ._assembly import Assembly
 from ._settling import Search, lowered, settle
+from ._spheres import clearance
 from ._station import Plate
 from .contact import Contact
 from .mat import read, squares
@@ -37,7 +38,7 @@ TOLERANCE = 1e-5  # of the weight
 
 
 class Bottomed(Stalled):
-    pass
+    """Its arguments are the words for it, and that unit's pressure."""
 
 
 def bed_unit(n: int = 9, m: int = 5) -> Unit:
@@ -65,21 +66,21 @@ class Bed(Value):
         count = check.count("rows", self.rows, 1) * check.count("columns", self.columns, 1)
         if count > MAX_UNITS:
             raise InputError(f"a bed may have {MAX_UNITS} units, not {count}")
-        if self.gap > self.pitch.min() / 2:
+        if self.gap > self.spacing.min() / 2:
             raise InputError(f"gap is {self.gap:g} m, wider than a unit. Is it in metres?")
         if self.unit.model.air.law != "regulated" or self.unit.model.gravity <= 0:
             raise InputError("unit: a bed needs regulated air, and gravity")
 
-    @cached_property
-    def pitch(self) -> Floats:
+    @property
+    def spacing(self) -> Floats:
         """From one unit to the next along x and along y, in m."""
         return np.ptp(self.unit.model.mesh.points[:, :2], axis=0) + self.gap
 
-    @cached_property
-    def places(self) -> Points:
+    @property
+    def centres(self) -> Points:
         """The centre of each unit's base, (rows, columns, 3)."""
         cells = np.moveaxis(np.indices((self.rows, self.columns)), 0, -1)
-        return np.pad((cells - cells.mean(axis=(0, 1))) * self.pitch, [(0, 0), (0, 0), (0, 1)])
+        return np.pad((cells - cells.mean(axis=(0, 1))) * self.spacing, [(0, 0), (0, 0), (0, 1)])
 
     @cached_property
     def max_pressure(self) -> float:
@@ -90,7 +91,7 @@ class Bed(Value):
                 x = rest_shape(self.unit.model, 1.1 * pressure, x).x
             except SolverError:
                 break
-            if (x[:, :2] > self.pitch / 2).any():
+            if (x[:, :2] > self.spacing / 2).any():
                 break
             pressure *= 1.1
         return pressure
@@ -126,19 +127,23 @@ class Bed(Value):
             return peaks.setdefault(log, read(found[log].assembly.stations, self._grid).peak)
 
         with self._working(patient) as bar:
-            mean = self._mean_pressure(patient)
-            bounds = np.log(
-                np.minimum([0.6 * mean, 3 * mean], self.max_pressure * np.array([0.5, 1]))
-            )
-            minimize_scalar(peak, bounds=bounds, method="bounded", options={"xatol": 0.045})
-            best = min(peaks, key=lambda log: peaks[log], default=bounds[1])
+            # The best is near the weight over the outline, or lower if the wall takes much of it.
+            high = np.log(min(3 * self._mean_pressure(patient), self.max_pressure))
+            for low in high - np.log([4.5, 20, 90]):
+                minimize_scalar(
+                    peak, bounds=(low, high), method="bounded", options={"xatol": 0.045}
+                )
+                best = min(peaks, key=lambda log: peaks[log], default=high)
+                if best > low + 0.1:
+                    break
+                high = best
             solid, shapes = _left_by(found[best]) if found else (patient, None)
             setting = self.level(np.exp(best))
             return self._support(self._settle(solid, setting, shapes, bar), setting)
 
     @cached_property
     def _grid(self) -> list[Floats]:
-        return squares(self.pitch * [self.rows, self.columns] / 2 + self.gap)
+        return squares(self.spacing * [self.rows, self.columns] / 2 + self.gap)
 
     def _checked(self, setting: Setting | float) -> Setting:
         setting = setting if isinstance(setting, Setting) else self.level(setting)
@@ -159,7 +164,7 @@ class Bed(Value):
     @contextmanager
     def _working(self, patient: Solid, text: str = "settling: step {n}") -> Iterator[Any]:
         check.instance("patient", patient, Solid)
-        half = self.pitch * [self.rows, self.columns] / 2 - self.gap / 2
+        half = self.spacing * [self.rows, self.columns] / 2 - self.gap / 2
         if (beyond := (np.abs(patient.centres[:, :2]) - half).max()) > 0:
             raise InputError(
                 f"the patient is off the bed by {1e3 * beyond:.0f} mm. It reaches "
@@ -169,14 +174,12 @@ class Bed(Value):
             with progress_bar(text + ", {elapsed}") as bar, one_thread(), np.errstate(all="ignore"):
                 yield bar
         except Bottomed as cause:
-            if (mean := self._mean_pressure(patient)) > 0.8 * self.max_pressure:
-                raise SolverError(
-                    f"the patient is too heavy for this wall, and {cause}. The weight over the "
-                    f"outline is {mean:.0f} Pa, and the wall holds {self.max_pressure:.0f} Pa"
-                ) from None
-            raise SolverError(
-                f"the patient {cause}. Raise its pressure, to {self.max_pressure:.0f} Pa at most"
-            ) from None
+            (words, pressure), most = cause.args, self.max_pressure
+            if pressure > 0.9 * most:
+                advice = f"is too heavy for this wall, which holds {most:.0f} Pa, and {words}"
+            else:
+                advice = f"{words}. Raise its pressure, to {most:.0f} Pa at most"
+            raise SolverError(f"the patient {advice}") from None
         except Stalled as cause:
             raise SolverError(f"the patient does not come to rest: {cause}") from None
 
@@ -191,7 +194,7 @@ class Bed(Value):
     def _plate(self, at: int, controls: Floats) -> Plate:
         """Of the `at`-th unit, from its height, roll, pitch and pressure."""
         centre, turn = self.unit.platform._frame(*controls[:3])
-        return Plate(self.places.reshape(-1, 3)[at] + centre, turn, float(controls[3]))
+        return Plate(self.centres.reshape(-1, 3)[at] + centre, turn, float(controls[3]))
 
     def _settle(
         self,
@@ -212,13 +215,14 @@ class Bed(Value):
             solid = lowered(model, plates, shapes, solid)
 
         def watch(assembly: Assembly, last: bool = False) -> None:
-            heights = [station.x[model.mesh.top, 2].min() for station in assembly.stations]
+            heights = [clearance(model.mesh, station.x) for station in assembly.stations]
             low.append(min(heights) < BOTTOM)
             if len(low) > patience:
                 raise Stalled("the trial is too far off")
             if all(low[-1 if last else -3 :]):  # a step may overshoot
                 row, column = divmod(int(np.argmin(heights)), self.columns)
-                raise Bottomed(f"bottoms out on the plate of unit ({row}, {column})")
+                words = f"bottoms out on the plate of unit ({row}, {column})"
+                raise Bottomed(words, setting.pressures[row, column])
 
         search = settle(
             model, self.unit.contact, plates, shapes, solid, bar, tolerance, held, watch

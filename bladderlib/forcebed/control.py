@@ -1,5 +1,6 @@
 """Feedback on one unit: sampled, noisy, and within the actuators' limits."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +10,7 @@ from .. import _checks as check
 from .._values import Floats
 from ..dynamics.air import gauge
 from ..dynamics.model import Bladder
-from ..errors import InputError
+from ..errors import InputError, ModelWarning
 from ._running import run
 from .results import Motion, State
 from .unit import Unit
@@ -91,6 +92,8 @@ def steer(
 ) -> Motion:
     """Tilt the plate to roll the state's ball to a `target`: (x, y) in m, or a function of time.
 
+    A function is read 1.3 s ahead.
+
     Places are measured in the plate's frame, with `noise` m of standard deviation. The tilt cancels
     the slope that the model `belief` (by default the true one) gives at the target, and adds
     feedback. Its proportional, integral and derivative `gains` turn metres into m/s². The defaults
@@ -113,6 +116,7 @@ def steer(
         return place
 
     wanted(0.0)
+    check.instance("belief", belief or unit.model, Bladder)
     curvature = _curvature(start, unit.model if belief is None else belief, half)
     push = 5 / 7 * unit.model.gravity  # a solid ball's acceleration for each radian of slope
     # A tilt also swings the top from under the ball. Its place plus that sway feels only the slope.
@@ -130,7 +134,7 @@ def steer(
         swayed[:] += step * (velocity + step * rolling / 2)
         velocity[:] += step * rolling
         # The aim is the target, smoothed so that the plate can keep up, and read ahead to match.
-        hastening = GLIDE**2 * (wanted(t + 2 / GLIDE) - aim) - 2 * GLIDE * glide
+        hastening = GLIDE**2 * (wanted(min(t + 2 / GLIDE, t_end)) - aim) - 2 * GLIDE * glide
         glide[:] += step * hastening
         aim[:] += step * glide
         total[:] += step * (aim - place)
@@ -173,7 +177,15 @@ def regulate(
         # Starting from the pressure reached, which lags two samples, the sum cannot wind up.
         return start.pose, max(state.shape.commanded + 2 * gain * miss, 0.0)
 
-    return closed_loop(start, law, t_end, rate=rate, **options)
+    motion = closed_loop(start, law, t_end, rate=rate, **options)
+    if min(state.shape.commanded for state in motion.states[1:]) < 0.01 * start.shape.commanded:
+        warnings.warn(
+            "the air ran out before the peak fell to its setting. Below some pressure the wall "
+            "carries the load, and less air no longer helps",
+            ModelWarning,
+            stacklevel=2,
+        )
+    return motion
 
 
 def _sensor(start: State, noise: float, seed: int) -> Callable[[Any], Any]:

@@ -1,6 +1,7 @@
 """The sphere body, laid on a bed."""
 
 from collections.abc import Mapping
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from ..errors import InputError
 from . import body
 from .solid import Solid
 
-POSES = {
+POSES: dict[str, dict[str, Any]] = {
     "back": {"ROOT": (0, -90, 0)},
     # On the right side, with the lower shoulder drawn forward and the limbs bent, for a base.
     "side": {
@@ -30,16 +31,20 @@ def patient(stature: float = 1.75, mass: float = 70.0, pose: Any = "back") -> So
     """The default body of a stature in m and a mass in kg, centred on the bed, head towards −x.
 
     `pose` is "back", "side", a dict of joint angles in degrees, or an angle file, whose first frame
-    is taken. A file's ORIGIN shifts the body from the bed's centre.
+    is taken. A dict without ROOT is on its back. A file's ORIGIN shifts the body from the centre.
     """
     origin: Any = (0, 0, 0)
     if isinstance(pose, str) and pose in POSES:
         pose = POSES[pose]
-    elif not isinstance(pose, Mapping):
-        if not as_path(pose).exists():
+    elif isinstance(pose, Mapping):
+        pose = {**POSES["back"], **pose}
+    else:
+        if not (isinstance(pose, str | PathLike) and as_path(pose).exists()):
             raise InputError(f"pose must be 'back', 'side', joint angles or a file, not {pose!r}")
         frame = body.read_angles(pose)[0]
         pose, origin = frame.angles, frame.origin
     posed = body.default(stature, mass).pose(pose)
+    if np.ptp(posed.centres[:, 2]) > 0.75 * stature:
+        raise InputError("pose: the body is upright. A ROOT of (0, -90, 0) lays it on its back")
     middle = [(posed.centres[:, 0].min() + posed.centres[:, 0].max()) / 2, posed.centre[1], 0]
     return Solid(posed.centres - middle + np.asarray(origin), posed.radii, posed.masses)

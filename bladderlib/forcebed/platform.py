@@ -142,15 +142,17 @@ class Platform(Value):
 
     def _towards(self, pose: Floats, wanted: Floats, seconds: float = np.inf) -> Floats:
         """As far from a reachable pose towards another as the limits and the time allow."""
-        before, low, high = self._lengths(pose), 0.0, 1.0
-        part = high
+        before, low = self._lengths(pose), 0.0
+        part = high = 1 / max(
+            np.abs(wanted - pose).max(), 1.0
+        )  # no pose is a metre or a radian off
         for _ in range(16):
             trial = pose + part * (wanted - pose)
             travel = np.abs(self._lengths(trial) - before).max()
             # The margin is for the lengths' slight curvature between two poses.
             if self._fault(trial) or travel > 0.98 * self.speed * seconds:
                 high = part
-            elif (low := part) == 1:
+            elif (low := part) == high:
                 break
             part = (low + high) / 2
         return pose + low * (wanted - pose)

@@ -56,7 +56,7 @@ def cycle(support: Support, steps: int = 3, dwell: float = 600.0) -> Cycle:
     lengths = [[platform._lengths(c[:3]) for c in phase.setting._controls] for phase in phases]
     travel = np.abs(lengths - np.roll(lengths, 1, axis=0)).max(axis=(1, 2)) / platform.speed
     table = pd.DataFrame(
-        {"start": np.cumsum(dwell + travel) - dwell - travel, "travel": travel},
+        {"start": np.append(0, np.cumsum(dwell + travel)[:-1]), "travel": travel},
         pd.Index(loaded, name="row"),
     )
     for name, states in (("before", [support] * len(loaded)), ("during", phases)):

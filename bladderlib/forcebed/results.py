@@ -39,6 +39,9 @@ class State(Value):
     force: Points
     mat: PressureMap
 
+    def __post_init__(self) -> None:
+        self._set(force=self.force.copy())
+
     @property
     def x(self) -> Points:
         """The bladder's nodes in the world, (N, 3): the base is z = 0."""
@@ -106,11 +109,15 @@ class Motion:
             raise InputError(f"t = {t:g} s is outside the run, 0 to {self.t[-1]:g} s")
         return self.states[np.abs(self.t - t).argmin()]
 
-    @cached_property
+    @property
     def table(self) -> pd.DataFrame:
         """By time, in SI units: the pose, the actuators' lengths and the acting pressure, and with
         a solid its centre of mass, its velocity and spin, the force on it, its place on the plate
         and the mat's peak."""
+        return self._table.copy()
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
         return pd.DataFrame(map(_row, self.states), pd.Index(self.t, name="t"))
 
     @cached_property

@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import _checks as check
 from .._values import Floats, Points, Value
+from ._spheres import clearance
 from .mat import PressureMap
 from .solid import Solid
 
@@ -54,10 +55,13 @@ class Support(Value):
     moments: Points
     mat: PressureMap
 
+    def __post_init__(self) -> None:
+        self._set(**vars(self))
+
     @property
     def clearance(self) -> float:
         """The least height of any bladder's top above its plate, in m."""
-        return float(self.shapes[:, :, self.bed.unit.model.mesh.top, 2].min())
+        return min(clearance(self.bed.unit.model.mesh, x) for row in self.shapes for x in row)
 
     @property
     def imbalance(self) -> tuple[float, float]:

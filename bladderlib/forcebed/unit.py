@@ -127,10 +127,10 @@ class Unit(Value):
     def _check_clear(self, start: State, solid: Solid) -> None:
         check.instance("solid", solid, Solid)
         plates = [Plate(*self.platform._frame(*start.pose), start.shape.commanded)]
-        try:
-            above = lowered(self.model, plates, [start.shape.x], solid)
-        except InputError:  # it starts off to one side
-            return
+        plan = ((solid.centres - plates[0].origin) @ plates[0].rotation)[:, :2]
+        if not (np.abs(plan) < self.model.mesh.points[:, :2].max(axis=0)).all(axis=1).any():
+            return  # it starts off to one side
+        above = lowered(self.model, plates, [start.shape.x], solid)
         if (depth := above.centre[2] - solid.centre[2]) > 0.1 * solid.radii.min():
             raise InputError(
                 f"solid starts {1e3 * depth:.1f} mm too low, in or under the bladder. Heights "

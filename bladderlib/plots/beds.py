@@ -19,7 +19,7 @@ def support(support: Support, title: str = "") -> Plot:
     check.instance("support", support, Support)
     bed, parts = support.bed, _Parts()
     for at in np.ndindex(bed.rows, bed.columns):
-        add_unit(parts, bed.unit, support.setting.poses[at], support.shapes[at], bed.places[at])
+        add_unit(parts, bed.unit, support.setting.poses[at], support.shapes[at], bed.centres[at])
     add_solid(parts, support.patient)
     return scene(parts.traces(), title, "simulated", height=560)
 
@@ -28,7 +28,7 @@ def bed_map(support: Support, title: str = "", highest: float | None = None) -> 
     """The interface pressure over the units' outlines. The colours run up to `highest` Pa."""
     check.instance("support", support, Support)
     bed, corners = support.bed, np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
-    outlines = bed.places[..., None, :2] + corners * (bed.pitch - bed.gap) / 2
+    outlines = bed.centres[..., None, :2] + corners * (bed.spacing - bed.gap) / 2
     plot = mat(support.mat, title, highest).add_trace(lines(outlines, GREY, 0.7, showlegend=False))
     x, y, _ = mm([support.patient.centres.min(0) - 0.2, support.patient.centres.max(0) + 0.2]).T
     return plot.update_layout(xaxis_range=x.tolist(), yaxis_range=y.tolist())
