@@ -3,11 +3,10 @@
 import numpy as np
 
 from .._values import Floats, Indices, Points
+from .._vectors import cross, dot
 from ..mesh import kernel
 from ._hinges import Hinges
 from ._term import Tangent, Term
-
-Vector = tuple[float, float, float]
 
 
 class BendingTerm(Term):
@@ -46,16 +45,6 @@ class BendingTerm(Term):
 
 
 @kernel
-def _dot(a: Vector, b: Vector) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@kernel
-def _cross(a: Vector, b: Vector) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-@kernel
 def _hinge(x: Points, nodes: Indices, ghosts: Floats, e: int, side: int, frames: Floats) -> float:
     """The angle across a side, which grows as either wing moves outward.
 
@@ -64,7 +53,7 @@ def _hinge(x: Points, nodes: Indices, ghosts: Floats, e: int, side: int, frames:
     """
     i, j = nodes[e, side], nodes[e, (side + 1) % 3]
     t = x[j, 0] - x[i, 0], x[j, 1] - x[i, 1], x[j, 2] - x[i, 2]
-    length = np.sqrt(_dot(t, t))
+    length = np.sqrt(dot(t, t))
     t = t[0] / length, t[1] / length, t[2] / length
     for wing in range(2):
         k = nodes[e, 3 + side] if wing else nodes[e, (side + 2) % 3]
@@ -72,11 +61,11 @@ def _hinge(x: Points, nodes: Indices, ghosts: Floats, e: int, side: int, frames:
         if k == i:
             held = ghosts[e, side]
             r = held[0] - x[i, 0], held[1] - x[i, 1], held[2] - x[i, 2]
-        s = _dot(r, t)
+        s = dot(r, t)
         m = r[0] - s * t[0], r[1] - s * t[1], r[2] - s * t[2]
-        height = np.sqrt(_dot(m, m))
+        height = np.sqrt(dot(m, m))
         m = m[0] / height, m[1] / height, m[2] / height
-        n = _cross(m, t) if wing else _cross(t, m)
+        n = cross(m, t) if wing else cross(t, m)
         sizes = s / length, height, length
         for a in range(3):
             frames[side, wing, 0, a], frames[side, wing, 1, a] = t[a], m[a]

@@ -6,11 +6,11 @@ from itertools import combinations
 import numpy as np
 
 from ..._values import Floats, Indices
+from ..._vectors import Vector, add_to, cross, dot, minus, plus, put, row
 from ...mesh import kernel
 from ._linkage import Linkage
 from ._settings import Material, Run
 from ._targets import Target
-from ._vectors import Vector, add_to, cross, dot, minus, plus, put, row
 
 KINDS = ("perpendicular", "link_length", "right_angle", "angle_limit")
 

@@ -5,7 +5,7 @@ Only kernels call these, so they are spared the compiling of a way in from Pytho
 
 from numba.extending import register_jitable
 
-from ..._values import Floats
+from ._values import Floats
 
 Vector = tuple[float, float, float]
 
