@@ -1,6 +1,6 @@
 """3-vectors as tuples, which a kernel keeps in registers.
 
-Only kernels call these, so they are spared the compiling of a way in from Python.
+Called from Python they run as written, which spares the compiling of a way in.
 """
 
 from numba.extending import register_jitable

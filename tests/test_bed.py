@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 import bladderlib as bl
 from bladderlib import forcebed as fb
@@ -41,6 +42,13 @@ def test_a_pose_from_a_file_is_balanced(tmp_path):
         patient.centre - fb.patient(1.6, 55, angles).centre, [0.05, 0, 0], atol=1e-7
     )
     assert max(BED.solve(patient, 3000).imbalance) < 0.005
+
+
+def test_a_patient_on_the_side_stays_on_it():
+    laid = fb.patient(pose="side")
+    lying = BED.solve(laid, 2800).patient
+    turn, _ = Rotation.align_vectors(lying.centres - lying.centre, laid.centres - laid.centre)
+    assert np.degrees(turn.magnitude()) < 5
 
 
 def test_the_linear_response_predicts_a_small_change(level, quiet):

@@ -3,7 +3,8 @@ import pytest
 
 import bladderlib as bl
 from bladderlib import forcebed as fb
-from bladderlib.forcebed._spheres import Skin, Spheres, Touch
+from bladderlib.forcebed._skin import Skin
+from bladderlib.forcebed._spheres import Spheres, Touch
 
 G = 9.80665
 RUBBER = fb.Unit(bl.Bladder(bl.box_mesh(7, 4), bl.Shell(2.9e5, 4.3e-3)))
@@ -163,6 +164,25 @@ def test_a_ball_cannot_push_the_top_through_the_plate_between_nodes():
     run = unit.simulate(start, 0.5, move=fb.Move([0, 0.5], [start.pose, (0.285, 0, 0)]))
     table = bl.energy.audit(run)
     assert table.ledger.abs().max() < 1e-3 * table.plate_work.iloc[-1]
+
+
+def test_the_mat_reads_the_whole_weight_of_a_large_soft_ball():
+    unit = fb.Unit(BOARD, contact=fb.Contact(softness=0.02))
+    mat = unit.rest(0, fb.Solid.ball(0.5, 2)).mat
+    assert 1 <= mat.pressure.sum() * 0.05**2 / (2 * G) < 1.04  # the normals lean a little
+
+
+def test_a_ball_may_start_beside_a_wall_and_bounce_off_it():
+    unit = fb.Unit(BOARD.replace({"gravity": 0}))
+    ball = fb.Solid.ball(0.03, 0.1, (0.19, 0, 0.34), velocity=(-0.2, 0, 0))
+    assert unit.simulate(unit.rest(0), 0.1, solid=ball).table.vx.iloc[-1] == pytest.approx(0.1, 0.1)
+
+
+def test_a_wall_that_passes_through_itself_is_warned_of():
+    with pytest.warns(bl.ModelWarning, match="through itself") as caught:
+        state = CLOTH.rest(-600)
+        CLOTH.simulate(state, 0.01)
+    assert [warning.filename for warning in caught] == [__file__] * 2
 
 
 def test_a_ball_that_rolls_off_keeps_its_run():

@@ -1,6 +1,7 @@
 """Warnings for results that solve the equations, but that no real bladder could take."""
 
 import warnings
+from collections.abc import Iterable
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -9,6 +10,8 @@ from .._values import Indices, Points
 from ..errors import ModelWarning
 from ..mesh import TRIANGLES, kernel
 from .results import Run, Shape
+
+UNREAL = ". Nothing in the model stops that, so a real bladder would differ"
 
 
 def warn_if_unphysical(result: Shape | Run) -> None:
@@ -20,15 +23,14 @@ def warn_if_unphysical(result: Shape | Run) -> None:
     if below.any() and mesh.volume > 0 and mesh.points[:, 2].min() >= 0:
         when = f" from t = {result.t[below.argmax()]:g} s" if isinstance(result, Run) else ""
         trouble = f"nodes are below the plate{when}, by up to {-1e3 * lowest.min():.3g} mm"
-    elif crosses_itself(x[-1], mesh.quads):
-        trouble = "the wall has passed through itself"
+        warnings.warn(trouble + UNREAL, ModelWarning, stacklevel=3)
     else:
-        return
-    warnings.warn(
-        f"{trouble}. Nothing in the model stops that, so a real bladder would differ",
-        ModelWarning,
-        stacklevel=3,
-    )
+        warn_if_crossed(x[-1:], mesh.quads, stacklevel=4)
+
+
+def warn_if_crossed(shapes: Iterable[Points], quads: Indices, stacklevel: int) -> None:
+    if any(crosses_itself(x, quads) for x in shapes):
+        warnings.warn("the wall has passed through itself" + UNREAL, ModelWarning, stacklevel)
 
 
 def crosses_itself(x: Points, quads: Indices) -> bool:

@@ -1,17 +1,17 @@
 """Motion under a commanded pressure."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .. import _checks as check
-from .._progress import progress_bar
-from .._threads import one_thread
 from .._values import Floats
-from ..errors import InputError, Interrupted, SolverError
+from ..errors import InputError
 from ._bdf import Integrator
-from ._system import Stalled, System
+from ._marching import march
+from ._system import System
 from ._validity import warn_if_unphysical
 from .air import gauge
 from .model import Bladder
@@ -71,7 +71,7 @@ def motion_at(
     x, v = np.zeros((2, len(t), *model.mesh.points.shape))
     work, commanded = np.zeros((1 + len(system.works), len(t))), np.zeros(len(t))
     x[0], commanded[0] = system.nodal(q)[0], command(0.0)
-    done, now = 1, 0.0
+    done = 1
 
     def so_far() -> Run:
         schedule = (
@@ -80,33 +80,19 @@ def motion_at(
         works = dict(zip(["total", *system.works], work[:, :done], strict=True))
         return Run(model, schedule, t[:done], x[:done], v[:done], works)
 
-    progress_shown = progress_bar("simulating: {n:.3g} of {total:g} s |{bar}|", t[-1], progress)
-    try:
-        with progress_shown as bar, one_thread(), np.errstate(all="ignore"):
-            solver = Integrator(system, command, q, rtol, atol)
-            for _ in range(max_steps):
-                solver.step(until=stops[np.searchsorted(stops, now, side="right")])
-                system.verify(solver.y[solver.q])
-                bar.update(solver.t - now)
-                now = solver.t
-                while done < len(t) and t[done] <= now:
-                    y = solver.interpolate(t[done])
-                    x[done], v[done] = system.nodal(y[solver.q], y[solver.u])
-                    work[:, done], commanded[done] = y[solver.work], command(t[done])
-                    done += 1
-                if done == len(t):
-                    break
-            else:
-                raise Stalled(
-                    f"max_steps = {max_steps:,} is used up. Light damping needs many steps: "
-                    "raise c, loosen rtol and atol, or raise max_steps"
-                )
-    except KeyboardInterrupt:
-        raise Interrupted(f"interrupted at t = {now:.6g} s of {t[-1]:g}", so_far()) from None
-    except (Stalled, InputError) as cause:
-        message = f"stopped at t = {now:.6g} s of {t[-1]:g}: {cause}"
-        raise SolverError(message, so_far()) from cause.__cause__
-    return so_far()
+    def step(solver: Integrator) -> None:
+        solver.step(until=stops[np.searchsorted(stops, solver.t, side="right")])
+        system.verify(solver.y[solver.q])
+
+    def record(solver: Integrator, time: float) -> None:
+        nonlocal done
+        y = solver.interpolate(time)
+        x[done], v[done] = system.nodal(y[solver.q], y[solver.u])
+        work[:, done], commanded[done] = y[solver.work], command(time)
+        done += 1
+
+    begin = partial(Integrator, system, command, q, rtol, atol)
+    return march(t[1:], begin, step, record, so_far, max_steps, progress)
 
 
 def output_times(t_end: float, step: float, nodes: int) -> Floats:

@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from .._values import Floats, Points
+from .._vectors import cross
 from ..dynamics._system import Stalled
 from ..dynamics.model import Bladder
-from ._spheres import Spheres, skin_of, softness
+from ._skin import skin_of
+from ._spheres import Spheres, softness
 from ._station import WORKS, Plate, Station
 from .contact import Contact
 from .platform import rotation
@@ -60,8 +62,8 @@ class Body:
 
 
 def _cross(a: Points, b: Points) -> Points:
-    (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
-    return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
+    """Many times quicker than NumPy's, for one pair."""
+    return np.array(cross(a.tolist(), b.tolist()))
 
 
 class Assembly:

@@ -6,7 +6,8 @@ import numpy as np
 
 from .._values import Floats, Indices, Points
 from ._settling import Search
-from ._spheres import Spheres, clearance
+from ._skin import clearance
+from ._spheres import Spheres
 from ._station import Plate, Station
 from .bed import Bed
 from .mat import read

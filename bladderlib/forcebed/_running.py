@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from .._progress import progress_bar
-from .._threads import one_thread
 from .._values import Floats, Points
-from ..dynamics._system import Stalled
-from ..errors import InputError, Interrupted, SolverError
+from ..dynamics._bdf import Integrator
+from ..dynamics._marching import march
+from ..dynamics._validity import warn_if_crossed
 from ._assembly import Assembly
 from ._station import Plate
 from ._stepping import Stepper
@@ -53,41 +52,32 @@ def run(
     assembly = Assembly(unit.model, unit.contact, plates, solid)
     states: list[State] = []
     rows: list[dict[str, float]] = []
+    stop = 0.0
 
-    def state(time: float) -> State:
-        y = solver.interpolate(time)
+    def begin() -> Stepper:
+        return Stepper(assembly, *assembly.coordinates([x]), rtol, atol)
+
+    def state(solver: Integrator, time: float, y: Floats) -> State:
         assembly.force(y[solver.q], y[solver.u], time)
         return state_of(unit, assembly, drive(time)[0])
+
+    def step(solver: Integrator) -> None:
+        nonlocal stop
+        if (now := solver.t) >= stop:
+            stop = min(drive.extend(now, lambda: state(solver, now, solver.y)), t[-1])
+        solver.h = min(solver.h, _longest_step(assembly))
+        solver.step(until=stop)
+
+    def record(solver: Integrator, time: float) -> None:
+        states.append(state(solver, time, y := solver.interpolate(time)))
+        rows.append(energies(assembly, y[solver.q], y[solver.u], y[solver.work]))
 
     def so_far() -> Motion:
         return Motion(t[: len(rows)], states[: len(rows)], rows)
 
-    now, stop = 0.0, 0.0
-    shown = progress_bar("simulating: {n:.3g} of {total:g} s |{bar}|", t[-1])
-    try:
-        with shown as bar, one_thread(), np.errstate(all="ignore"):
-            solver = Stepper(assembly, *assembly.coordinates([x]), rtol, atol)
-            for _ in range(max_steps):
-                while len(rows) < len(t) and (time := t[len(rows)]) <= now:
-                    states.append(state(time))
-                    y = solver.interpolate(time)
-                    rows.append(energies(assembly, y[solver.q], y[solver.u], y[solver.work]))
-                if len(rows) == len(t):
-                    return so_far()
-                if now >= stop:
-                    stop = min(drive.extend(now, lambda: state(solver.t)), t[-1])
-                solver.h = min(solver.h, _longest_step(assembly))
-                solver.step(until=stop)
-                bar.update(solver.t - now)
-                now = solver.t
-            raise Stalled(
-                f"max_steps = {max_steps:,} is used up: loosen rtol and atol, or raise it"
-            )
-    except KeyboardInterrupt:
-        raise Interrupted(f"interrupted at t = {now:.6g} s of {t[-1]:g}", so_far()) from None
-    except (Stalled, InputError) as cause:
-        message = f"stopped at t = {now:.6g} s of {t[-1]:g}: {cause}"
-        raise SolverError(message, so_far()) from cause.__cause__
+    motion = march(t, begin, step, record, so_far, max_steps)
+    warn_if_crossed([states[-1].shape.x], unit.model.mesh.quads, stacklevel=4)
+    return motion
 
 
 def _longest_step(assembly: Assembly) -> float:

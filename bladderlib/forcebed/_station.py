@@ -14,7 +14,8 @@ from ..dynamics._linear import Matrix
 from ..dynamics._system import Stalled, System
 from ..dynamics.model import Bladder
 from ..mesh import Mesh
-from ._spheres import Skin, Spheres, Touch, near_to
+from ._skin import Skin
+from ._spheres import Spheres, Touch, near_to
 from .contact import Contact, PlateTerm
 
 WORKS = ("damping", "air", "rubbing", "plate")

@@ -16,6 +16,7 @@ from .._progress import progress_bar
 from .._threads import one_thread
 from .._values import Floats, Points, Value
 from ..dynamics._system import Stalled
+from ..dynamics._validity import warn_if_crossed
 from ..dynamics.model import Bladder
 from ..dynamics.rest import rest_shape
 from ..dynamics.shell import Shell
@@ -23,7 +24,7 @@ from ..errors import InputError, ModelWarning, SolverError
 from ..mesh import box_mesh
 from ._assembly import Assembly
 from ._settling import Search, lowered, settle
-from ._spheres import clearance
+from ._skin import clearance
 from ._station import Plate
 from .contact import Contact
 from .mat import read, squares
@@ -44,11 +45,11 @@ class Bottomed(Stalled):
 def bed_unit(n: int = 9, m: int = 5) -> Unit:
     """Our choice of a unit that can carry a person, on a mesh of n and m.
 
-    It is the prototype's box, in rubber 4 mm thick with a shear modulus of 120 kPa. Its contact
-    is soft enough to stand for a few millimetres of flesh.
+    It is the prototype's box, cast 9 mm thick in Dragon Skin 10 silicone. Its contact is soft
+    enough to stand for flesh.
     """
-    model = Bladder(box_mesh(n, m), Shell(shear_modulus=1.2e5, thickness=4e-3))
-    return Unit(model, contact=Contact(penalty=5e4, softness=3e-3))
+    model = Bladder(box_mesh(n, m), Shell.preset("Dragon Skin 10", thickness=9e-3))
+    return Unit(model, contact=Contact(penalty=1e4, softness=6e-3))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -248,6 +249,7 @@ class Bed(Value):
                 ModelWarning,
                 stacklevel=3,
             )
+        warn_if_crossed(shapes, self.unit.model.mesh.quads, stacklevel=4)
         forces, moments = np.reshape([s.wrench for s in stations], shape).transpose(2, 0, 1, 3)
         mat = read(stations, self._grid)
         return Support(self, setting, solid, np.reshape(shapes, shape), forces, moments, mat)

@@ -13,16 +13,13 @@ from .solid import Solid
 
 POSES: dict[str, dict[str, Any]] = {
     "back": {"ROOT": (0, -90, 0)},
-    # On the right side, with the lower shoulder drawn forward and the limbs bent, for a base.
+    # On the right side. The lower shoulder is drawn forward, and the upper knee rests in front.
     "side": {
         "ROOT": (-90, 0, 90),
-        **dict.fromkeys(("RH", "LH"), (0, -35, 0)),
-        **dict.fromkeys(("RK", "LK"), (0, 55, 0)),
-        "RC": (70, 0, 0),
-        "RS": (-70, -30, 0),
-        "RE": (0, -50, 0),
-        "LS": (-35, -45, 0),
-        "LE": (0, -50, 0),
+        **{"RH": (0, -20, 5), "RK": (0, 45, 0), "RA": (0, 20, 0)},
+        **{"LH": (-10, -55, -5), "LK": (0, 75, 0), "LA": (0, 20, 0)},
+        **{"RC": (70, 0, 0), "RS": (-60, -55, 10), "RE": (0, -105, 0)},
+        **{"LC": (-20, 0, 0), "LS": (10, -20, -15), "LE": (0, -65, 0)},
     },
 }
 
@@ -46,5 +43,5 @@ def patient(stature: float = 1.75, mass: float = 70.0, pose: Any = "back") -> So
     posed = body.default(stature, mass).pose(pose)
     if np.ptp(posed.centres[:, 2]) > 0.75 * stature:
         raise InputError("pose: the body is upright. A ROOT of (0, -90, 0) lays it on its back")
-    middle = [(posed.centres[:, 0].min() + posed.centres[:, 0].max()) / 2, posed.centre[1], 0]
+    middle = (posed.centres.min(axis=0) + posed.centres.max(axis=0)) * [0.5, 0.5, 0]
     return Solid(posed.centres - middle + np.asarray(origin), posed.radii, posed.masses)

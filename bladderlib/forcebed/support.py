@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _checks as check
 from .._values import Floats, Points, Value
-from ._spheres import clearance
+from ._skin import clearance
 from .mat import PressureMap
 from .solid import Solid
 

@@ -11,6 +11,7 @@ from .._progress import progress_bar
 from .._threads import one_thread
 from .._values import Floats, Points, Value
 from ..dynamics._system import Stalled
+from ..dynamics._validity import warn_if_crossed
 from ..dynamics.air import gauge
 from ..dynamics.model import Bladder
 from ..dynamics.motion import _command, output_times
@@ -53,7 +54,9 @@ class Unit(Value):
         A `solid` is lowered onto the bladder from straight above and let go, so its own height
         does not matter. Raises SolverError if it then slides or rolls off.
         """
-        return self._rest(pressure, solid, pose, held=False)
+        state = self._rest(pressure, solid, pose, held=False)
+        warn_if_crossed([state.shape.x], self.model.mesh.quads, stacklevel=3)
+        return state
 
     def simulate(
         self,
