@@ -10,7 +10,7 @@ from bladderlib import forcebed as fb
 from bladderlib.forcebed.lying import POSES
 
 BED, FINE = fb.Bed(), fb.Bed(fb.bed_unit(13, 7))
-PRESSURE = 3000  # Pa, under the random poses
+PRESSURE = 3400  # Pa, under the random poses
 
 
 def refined(patient: fb.Solid, setting: fb.Setting | float) -> str:
@@ -36,9 +36,9 @@ def relief() -> None:
             print(support, "\n  from cold:", refined(patient, support.setting), flush=True)
 
 
-def random_poses(count: int = 12) -> None:
+def random_poses(count: int = 20) -> None:
     """The named poses in turn, with every limb's angles astray, and of any build and place."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     for name in list(POSES) * (count // len(POSES)):
         joints = ["ROOT", "NP", "LH", "RH", "LK", "RK", "LS", "RS", "LE", "RE"]
         astray = {j: POSES[name].get(j, 0) + rng.uniform(-10, 10, 3) for j in joints}

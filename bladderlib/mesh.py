@@ -1,6 +1,6 @@
 """Nodes, spring families and the volume that they enclose."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -162,14 +162,16 @@ def box_faces(n: int, m: int) -> list[Indices]:
     return [top, *walls]
 
 
-def box_of(mesh: Mesh) -> tuple[int, int]:
-    """The n and m of a mesh that `box_mesh` made."""
+def box_of(mesh: Mesh, reshaped: bool = False) -> tuple[int, int]:
+    """The n and m of a mesh that `box_mesh` made. If `reshaped`, its nodes may have been moved."""
     n = len(mesh.top)
     m = (len(mesh.points) - n * n) // (4 * max(n - 1, 1)) + 1
     size = np.ptp(mesh.points, axis=0)
-    if min(n, m) < 3 or not size.all() or mesh != box_mesh(n, m, size):
-        raise InputError("mesh must be a box, as box_mesh makes it")
-    return n, m
+    if min(n, m) >= 3 and size.all():
+        box = box_mesh(n, m, size)
+        if box == (replace(mesh, points=box.points) if reshaped else mesh):
+            return n, m
+    raise InputError("mesh must be a box, as box_mesh makes it")
 
 
 def spring_lengths(x: Points, springs: Indices) -> Floats:

@@ -1,5 +1,7 @@
 """Notebook 15 holds the whole bed to its targets. These use a strip of it, and a coarser mesh."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -7,10 +9,12 @@ from scipy.spatial.transform import Rotation
 import bladderlib as bl
 from bladderlib import forcebed as fb
 from bladderlib.forcebed import body
+from bladderlib.forcebed._assembly import Body
 from bladderlib.forcebed._response import UNITS, Response, flat, parted, readings
 
 UNIT = fb.bed_unit(7, 4)
 STRIP, BED = fb.Bed(UNIT, rows=3, columns=1), fb.Bed(UNIT)
+THIN = fb.Bed(replace(UNIT, model=UNIT.model.replace({"thickness": 0.001})), 3, 1)
 ALONG = np.linspace(-0.42, 0.42, 13)
 LOG = fb.Solid([(x, y, 0.1 * x * x) for x in ALONG for y in (-0.05, 0.05)], 0.06, 16)
 
@@ -51,6 +55,15 @@ def test_a_patient_on_the_side_stays_on_it():
     assert np.degrees(turn.magnitude()) < 5
 
 
+def test_a_body_that_tips_cannot_swing_a_small_part_through_a_wall(monkeypatch):
+    trunk = [(x, y, 0) for x in (-0.36, -0.3) for y in (-0.05, 0.05)]
+    tipping = fb.Solid([*trunk, (0.4, 0, 0.1)], [0.1] * 4 + [0.02], [2] * 4 + [1])
+    toes, accept = [], Body.accept
+    monkeypatch.setattr(Body, "accept", lambda b: toes.append(b.spheres.centres[-1]) or accept(b))
+    STRIP.solve(tipping, 3000)
+    assert np.ptp(toes, axis=0)[2] > 0.1 and np.abs(np.diff(toes, axis=0)).max() < 0.015
+
+
 def test_the_linear_response_predicts_a_small_change(level, quiet):
     def settled(setting):
         return STRIP._settle(level.patient, setting, list(level.shapes[:, 0]), quiet, 1e-8, True)
@@ -82,6 +95,8 @@ def test_the_best_level_beats_its_neighbours():
 def test_relief_lowers_the_peak_within_the_limits_and_can_be_set_again(level):
     relieved = fb.relieve(level, steps=5)
     assert relieved.mat.peak < 0.8 * level.mat.peak and relieved.clearance > 0.005
+    assert relieved.table.load.sum() == pytest.approx(16 * 9.80665, rel=1e-4)
+    assert tuple(relieved.table.loc[2, 0][:3]) == tuple(relieved.setting.poses[2, 0])
     again = STRIP.solve(relieved.patient, relieved.setting)  # which checks each limit
     assert again.mat.peak == pytest.approx(relieved.mat.peak, rel=0.1)
 
@@ -99,7 +114,7 @@ def test_a_cycle_unloads_each_row_in_turn():
 @pytest.mark.parametrize(
     ("attempt", "kind", "cause"),
     [
-        (lambda: BED.solve(fb.patient(mass=400), 3300), bl.SolverError, "too heavy for this wall"),
+        (lambda: THIN.best_level(LOG), bl.SolverError, "too heavy for this wall"),
         (lambda: STRIP.solve(LOG, 200), bl.SolverError, r"bottoms out .* unit \(\d, 0\)"),
         (lambda: BED.solve(fb.patient().moved([0, 0.6, 0]), 2000), bl.InputError, "off the bed"),
         (lambda: BED.best_level(fb.patient(stature=2.9)), bl.InputError, "off the bed"),

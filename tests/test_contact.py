@@ -185,6 +185,12 @@ def test_a_wall_that_passes_through_itself_is_warned_of():
     assert [warning.filename for warning in caught] == [__file__] * 2
 
 
+def test_a_ball_too_heavy_for_the_penalty_is_reported():
+    unit = fb.Unit(BOARD, contact=fb.Contact(penalty=1e3))
+    with pytest.raises(bl.SolverError, match="sinking through the wall"):
+        unit.rest(0, fb.Solid.ball(0.03, 1))
+
+
 def test_a_ball_that_rolls_off_keeps_its_run():
     unit = fb.Unit(BOARD)
     ball = fb.Solid.ball(0.03, 0.1, (0.13, 0, TOP + 0.03), velocity=(0.3, 0, 0), spin=(0, 10, 0))

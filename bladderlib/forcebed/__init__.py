@@ -3,9 +3,10 @@
 from importlib import import_module
 from typing import Any
 
-from .bed import Bed, bed_unit
+from .bed import Bed
 from .contact import Contact
 from .control import closed_loop, regulate, steer
+from .cushion import bed_unit
 from .lying import patient
 from .mat import PressureMap
 from .platform import Move, Platform, Pose

@@ -47,6 +47,11 @@ class Body:
         )
         return self.spheres
 
+    def travel(self, step: Floats) -> float:
+        """The farthest that a small change of the coordinates takes a sphere, over its radius."""
+        moves = step[:3] @ self.turn + np.cross(step[3:] / self.scale, self.arms)
+        return float((np.abs(moves @ self.turn.T).max(axis=1) / self.solid.radii).max())
+
     def accept(self) -> None:
         self.axes, (self.t, self.q, self.u) = self.turn, self.loaded
 

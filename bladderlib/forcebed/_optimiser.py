@@ -13,7 +13,7 @@ from .bed import Bed, _left_by
 from .support import Setting, Support
 
 POWERS = 8, 20  # of the norm that stands for the peak, at the first step and the last
-CLEARANCE = 0.016  # m, kept above the plates
+CLEARANCE = 0.3  # of a bladder's height. Pressed lower, its rim folds, and the readings are rough
 INTRUSION = 0.005  # m of lost clearance, or of overlap, that costs as much as the peak
 SHEAR = 0.02  # of the weight: a sideways force that does
 SPARING = 6.0  # how much more a pascal costs in a row that is to rest
@@ -74,7 +74,8 @@ class _Cost:
     def excess(self, values: Floats) -> tuple[Floats, Floats]:
         """How far each of those is over its bound, and the power that it is raised to."""
         over, cells, units = self.linear(values), len(self.sparing), len(values)
-        over[2 * cells + 6 : 2 * cells + 6 + units] += CLEARANCE / INTRUSION
+        height = self.bed.unit.model.mesh.points[:, 2].max()
+        over[2 * cells + 6 : 2 * cells + 6 + units] += CLEARANCE * height / INTRUSION
         return over.clip(0), np.where(np.arange(len(over)) < cells, self.power / 2, 1)
 
     def residuals(self, values: Floats) -> Floats:

@@ -27,6 +27,7 @@ MAX_ITERATIONS = 300
 GIVE = 1e-4  # m: the slip that stands for the contact's creep
 SLIDING = 0.02  # m, by every sphere that touches
 LONGEST_STEP = 0.05  # of the bladder's size
+STRIDE, DEEP = 0.7, 0.4  # of a sphere's radius: its longest step, and a depth that calls for care
 
 
 def lowered(
@@ -89,7 +90,7 @@ class Search:
         self.memories: list[Floats] = [np.zeros(0) for _ in assembly.stations]
         self.longest = LONGEST_STEP * np.ptp(assembly.model.mesh.points, axis=0).max()
         if body:
-            self.longest = min(self.longest, 0.7 * body.solid.radii.min())
+            self.longest = min(self.longest, STRIDE * body.solid.radii.min())
         mass = body.solid.mass if body else assembly.model.node_masses.sum()
         self.weight = mass * max(assembly.model.gravity, 1.0)
 
@@ -160,12 +161,20 @@ class Search:
             self.shifts[at] = max(4 * self.shifts[at], least)
         raise Stalled("the stiffness is not finite")
 
+    def sunk(self) -> float:
+        return max((s.touch.sunk for s in self.assembly.stations if s.touch), default=0.0)
+
     def advance(self, force: Floats, step: Floats) -> Floats:
         """Go along a step while the forces do not push back harder than they pushed on."""
-        part, slope = min(1.0, self.longest / np.abs(step).max()), force @ step
+        # A sphere that jumped through the skin would feel no push back.
+        deepest, body = max(DEEP, self.sunk() + 0.05), self.assembly.body
+        size = max(
+            np.abs(step).max() / self.longest, body.travel(step[-6:]) / STRIDE if body else 0
+        )
+        part, slope = min(1.0, (0.25 if deepest > DEEP else 1) / size), force @ step
         for _ in range(30):
             after = self.force(self.q + part * step)
-            if after @ step > -slope:
+            if after @ step > -slope and self.sunk() < deepest:
                 self.q = self.q + part * step
                 return after
             part /= 2

@@ -27,10 +27,13 @@ class Skin:
         self.faces: list[Face] = []
         self.count, self.spacing, end = len(mesh.points), spacing, 0
         areas = []
-        for nodes in box_faces(*box_of(mesh)):
+        for nodes in box_faces(*box_of(mesh, reshaped=True)):
             markers = mesh.points[nodes]
-            sides = np.linalg.norm(markers[[-1, 0], [0, -1]] - markers[0, 0], axis=1)
-            counts = np.maximum(np.ceil(sides / spacing), 2 * np.array(nodes.shape)).astype(int)
+            links = (np.linalg.norm(np.diff(markers, axis=a), axis=2).max() for a in (0, 1))
+            sides = np.multiply(list(links), np.subtract(nodes.shape, 1))
+            counts = np.maximum(np.ceil(sides / spacing - 1e-9), 2 * np.array(nodes.shape)).astype(
+                int
+            )
             start, end = end, end + int(counts.prod())
             if end > MAX_SAMPLES:
                 raise InputError(
@@ -41,7 +44,8 @@ class Skin:
             surface = Surface(markers)
             down, across = surface.weights(u, 0).sum(axis=2), surface.weights(0, v).sum(axis=1)
             self.faces.append(Face(nodes, down, across, slice(start, end)))
-            areas.append(np.full(end - start, sides.prod() / (end - start)))
+            along = np.gradient(surface(u[:, None], v), axis=(0, 1))
+            areas.append(np.linalg.norm(np.cross(*along), axis=2).ravel())
         self.areas = np.concatenate(areas)
         self.spans = np.array([(face.span.start, face.span.stop) for face in self.faces])
 

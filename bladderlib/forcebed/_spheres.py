@@ -43,6 +43,7 @@ class Touch:
     loads    (P,) the normal force on each sample, which lies at `samples[:3]`
     floor    (P,) the plate's push on each
     slips    (K,) how fast each sphere slips; NaN where it does not touch
+    sunk     the greatest δ of any sphere, over its radius
     """
 
     def __init__(self, skin: Skin, x: Points, v: Points, body: Spheres, law: Floats) -> None:
@@ -51,9 +52,8 @@ class Touch:
             [near_to(x, f.nodes, body.centres, body.radii).any() for f in skin.faces]
         )
         self.samples = skin.sample(np.hstack([x, v]), self.faces)
-        forces, self.wrench, self.energy, self.power, self.slips, *_ = self._evaluate(
-            np.zeros(0, int), 0.0
-        )
+        found, _ = self._evaluate(np.zeros(0, int), 0.0)
+        forces, self.wrench, self.energy, self.power, self.slips, self.sunk = found
         self.loads, self.floor = forces[3], np.zeros(len(skin.areas))
         if 0 in self.faces and self.samples[2, top := skin.faces[0].span].min() < 0:
             # A sphere could push the top through the plate between two nodes.
@@ -76,7 +76,7 @@ class Touch:
         shape alters the rubbing.
         """
         skin, loaded = self.skin, np.flatnonzero(self.pressed)
-        *_, blocks, shares, levers, slopes, own = self._evaluate(loaded, damping)
+        _, (blocks, shares, levers, slopes, own) = self._evaluate(loaded, damping)
         blocks[:, 2, 2] += 1.5 * np.cbrt(self.law[0] ** 2 * self.floor[loaded])
         nodes = np.unique(np.concatenate([skin.faces[i].nodes.ravel() for i in self.faces]))
         parts = []  # some samples, some coordinates, and the weight of each in each
@@ -215,11 +215,12 @@ def _touch(
         place[loaded[j]] = j
     blocks, shares = np.zeros((len(loaded), 3, 9)), np.zeros((len(loaded), 4 * most))
     levers, slopes, own = np.zeros((most, 4, 6)), np.zeros((most, 4, 4)), np.zeros((6, 6))
-    twist, pair, slips = motion[1:].ravel(), 0, np.full(len(radii), np.nan)
+    twist, pair, slips, sunk = motion[1:].ravel(), 0, np.full(len(radii), np.nan), 0.0
     for s in range(len(radii)):
         depth, count = _overlap(samples, areas, spans, centres[s], radii[s], soft[s], near, found)
         if not depth > 0:
             continue
+        sunk = max(sunk, depth / radii[s])
         mean, point, carried, rate = np.zeros(3), np.zeros(3), np.zeros(3), 0.0
         for j in range(count):
             for a in range(3):
@@ -272,4 +273,5 @@ def _touch(
         levers[pair, 0] = mean @ at_centre
         slopes[pair, 0, 0] = by_depth + damping * by_rate - force / soft[s]
         pair += 1
-    return forces, wrench, energy, power, slips, blocks, shares, levers[:pair], slopes[:pair], own
+    parts = blocks, shares, levers[:pair], slopes[:pair], own
+    return (forces, wrench, energy, power, slips, sunk), parts

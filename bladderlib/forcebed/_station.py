@@ -13,12 +13,13 @@ from .._values import Floats, Indices, Mask, Points
 from ..dynamics._linear import Matrix
 from ..dynamics._system import Stalled, System
 from ..dynamics.model import Bladder
-from ..mesh import Mesh
+from ..mesh import Mesh, box_mesh, box_of
 from ._skin import Skin
 from ._spheres import Spheres, Touch, near_to
 from .contact import Contact, PlateTerm
 
 WORKS = ("damping", "air", "rubbing", "plate")
+THROUGH = 0.55  # of a sphere's radius: a little deeper, and the wall would push it inward
 
 
 class Plate(NamedTuple):
@@ -120,6 +121,8 @@ class Station:
 
     def accept(self) -> None:
         self.accepted = self.slips
+        if self.touch and self.touch.sunk > THROUGH:
+            raise Stalled("a sphere is sinking through the wall. Raise the contact's penalty")
         for term in self.system.terms:
             if fault := term.fault(self.x):
                 raise Stalled(fault)
@@ -140,7 +143,7 @@ def _numbering(mesh: Mesh) -> tuple[Indices, Indices]:
 
     Contact couples every node of a face, and this keeps those of the top together.
     """
-    x, y, z = mesh.points.T
+    x, y, z = box_mesh(*box_of(mesh, reshaped=True)).points.T
     inward = -np.maximum(np.abs(x) / x.max(), np.abs(y) / y.max()).round(9)
     order = np.lexsort((np.arctan2(y, x), inward, z.round(12)))
     free, place = order[~mesh.fixed[order]], np.full(len(z), -1)

@@ -17,16 +17,13 @@ from .._threads import one_thread
 from .._values import Floats, Points, Value
 from ..dynamics._system import Stalled
 from ..dynamics._validity import warn_if_crossed
-from ..dynamics.model import Bladder
 from ..dynamics.rest import rest_shape
-from ..dynamics.shell import Shell
 from ..errors import InputError, ModelWarning, SolverError
-from ..mesh import box_mesh
 from ._assembly import Assembly
 from ._settling import Search, lowered, settle
 from ._skin import clearance
 from ._station import Plate
-from .contact import Contact
+from .cushion import bed_unit
 from .mat import read, squares
 from .solid import Solid
 from .support import Setting, Support
@@ -42,16 +39,6 @@ class Bottomed(Stalled):
     """Its arguments are the words for it, and that unit's pressure."""
 
 
-def bed_unit(n: int = 9, m: int = 5) -> Unit:
-    """Our choice of a unit that can carry a person, on a mesh of n and m.
-
-    It is the prototype's box, cast 9 mm thick in Dragon Skin 10 silicone. Its contact is soft
-    enough to stand for flesh.
-    """
-    model = Bladder(box_mesh(n, m), Shell.preset("Dragon Skin 10", thickness=9e-3))
-    return Unit(model, contact=Contact(penalty=1e4, softness=6e-3))
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Bed(Value):
     """`rows` of units along x by `columns` along y, `gap` m apart, and centred on x = y = 0."""
@@ -59,7 +46,7 @@ class Bed(Value):
     unit: Unit = field(default_factory=bed_unit)
     rows: int = 7
     columns: int = 4
-    gap: float = 0.08
+    gap: float = 0.065
 
     def __post_init__(self) -> None:
         check.instance("unit", self.unit, Unit)

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from .. import _checks as check
 from .._values import Floats, Points, Value
 from ._skin import clearance
 from .mat import PressureMap
+from .platform import Pose
 from .solid import Solid
 
 if TYPE_CHECKING:
@@ -57,6 +59,15 @@ class Support(Value):
 
     def __post_init__(self) -> None:
         self._set(**vars(self))
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """By row and column, in SI units: each unit's setting, and the weight that it carries."""
+        units = pd.MultiIndex.from_product(
+            [*map(range, self.forces.shape[:2])], names=["row", "column"]
+        )
+        table = pd.DataFrame(self.setting._controls, units, [*Pose._fields, "pressure"])
+        return table.assign(load=self.forces[..., 2].ravel())
 
     @property
     def clearance(self) -> float:

@@ -44,7 +44,7 @@ class Unit(Value):
     def __post_init__(self) -> None:
         for name, kind in (("model", Bladder), ("platform", Platform), ("contact", Contact)):
             check.instance(name, getattr(self, name), kind)
-        box_of(self.model.mesh)
+        box_of(self.model.mesh, reshaped=True)
         if (nodes := len(self.model.mesh.points)) > MAX_NODES:
             raise InputError(f"a unit's mesh may have {MAX_NODES:,} nodes, not {nodes:,}")
 

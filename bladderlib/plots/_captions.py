@@ -25,7 +25,7 @@ CAPTIONS = {
     "1.5": (
         "The force bed",
         "Twenty-eight units under a 70 kg body, each set to lower the peak pressure. The bladders "
-        "have the prototype's size; their rubber, the gaps and the platforms are ours.",
+        "have the prototype's size; their shape and rubber, and the platforms, are ours.",
     ),
     "1.6": (
         "Moving an object without grasping it",

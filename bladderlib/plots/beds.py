@@ -4,11 +4,14 @@ from functools import cache
 
 import ipywidgets as widgets
 import numpy as np
+from scipy.spatial.distance import cdist
+from skimage.measure import find_contours
 
 from .. import _checks as check
+from .._values import Floats
 from ..forcebed import Bed, Support, patient
 from ..forcebed.mat import MMHG
-from ._style import GREY, Plot, lines, mm, scene
+from ._style import GREY, INK, Plot, lines, mm, scene
 from ._widget import Explorer, slider
 from .drawings import _Parts
 from .units import add_solid, add_unit, mat
@@ -25,13 +28,24 @@ def support(support: Support, title: str = "") -> Plot:
 
 
 def bed_map(support: Support, title: str = "", highest: float | None = None) -> Plot:
-    """The interface pressure over the units' outlines. The colours run up to `highest` Pa."""
+    """The interface pressure and the outlines of body and units. Colours end at `highest` Pa."""
     check.instance("support", support, Support)
     bed, corners = support.bed, np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
     outlines = bed.centres[..., None, :2] + corners * (bed.spacing - bed.gap) / 2
     plot = mat(support.mat, title, highest).add_trace(lines(outlines, GREY, 0.7, showlegend=False))
-    x, y, _ = mm([support.patient.centres.min(0) - 0.2, support.patient.centres.max(0) + 0.2]).T
+    centres, radii = support.patient.centres[:, :2], support.patient.radii
+    plot.add_trace(lines(_outline(centres, radii), INK, 0.8, showlegend=False))
+    x, y = mm([centres.min(0) - 0.15, centres.max(0) + 0.15]).T
     return plot.update_layout(xaxis_range=x.tolist(), yaxis_range=y.tolist())
+
+
+def _outline(centres: Floats, radii: Floats, step: float = 0.01) -> Floats:
+    """The edge of some discs' union, with a row of NaN after each loop."""
+    low, high = centres.min(0) - 2 * radii.max(), centres.max(0) + 2 * radii.max()
+    plan = np.stack(np.meshgrid(*map(np.arange, low, high, [step] * 2), indexing="ij"), axis=-1)
+    outside = (cdist(plan.reshape(-1, 2), centres) - radii).min(axis=1).reshape(plan.shape[:2])
+    loops = [np.vstack([loop, [np.nan] * 2]) for loop in find_contours(outside, 0)]
+    return low + step * np.vstack([np.empty((0, 2)), *loops])
 
 
 def explore_bed(bed: Bed, pressure: float = 3000.0) -> Explorer:

@@ -60,7 +60,7 @@ def mat(reading: PressureMap, title: str = "", highest: float | None = None) -> 
         ],
         title,
         "simulated",
-        coloraxis=colors("interface pressure (kPa)", 0, top / 1e3),
+        coloraxis=colors("interface pressure (kPa)", 0, top / 1e3) | {"colorscale": "YlOrRd"},
     )
     return plot.add_trace(squares | hover | {"coloraxis": "coloraxis"})
 

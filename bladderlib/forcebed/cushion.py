@@ -1,0 +1,23 @@
+"""Our choice of a unit that can carry a person."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..dynamics.model import Bladder
+from ..dynamics.shell import Shell
+from ..mesh import box_mesh
+from .contact import Contact
+from .unit import Unit
+
+
+def bed_unit(n: int = 9, m: int = 5) -> Unit:
+    """A cushion of the prototype's size, on a mesh of n and m.
+
+    It is cast 9 mm thick in Dragon Skin 10, with its edges rounded to x⁶ + y⁶ + z⁶ = 1: a square
+    edge is a hard spot that a mesh cannot resolve. Its contact is soft, to stand for flesh.
+    """
+    box = box_mesh(n, m)
+    reach = np.linalg.norm(box.points / box.points.max(axis=0), 6, axis=1, keepdims=True)
+    mesh, wall = replace(box, points=box.points / reach), Shell.preset("Dragon Skin 10", 9e-3)
+    return Unit(Bladder(mesh, wall), contact=Contact(penalty=6e4, softness=6e-3))
