@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -108,11 +108,13 @@ class Bed(Value):
         def peak(log: float) -> float:
             nearest = found[min(found, key=lambda known: abs(known - log))] if found else None
             solid, shapes = _left_by(nearest) if nearest else (patient, None)
-            try:
-                found[log] = self._settle(solid, self.level(np.exp(log)), shapes, bar, 1e-3, True)
-            except Bottomed:
-                return 1e9 * (20 - log)
-            return peaks.setdefault(log, read(found[log].assembly.stations, self._grid).peak)
+            with suppress(Bottomed):
+                search = self._settle(solid, self.level(np.exp(log)), shapes, bar, 1e-3, True)
+                stations = search.assembly.stations
+                # Without a margin, the patient may yet bottom out on being let go.
+                if min(clearance(s.mesh, s.x) for s in stations) > 2 * BOTTOM:
+                    found[log], peaks[log] = search, read(stations, self._grid).peak
+            return peaks.get(log, 1e9 * (20 - log))
 
         with self._working(patient) as bar:
             # The best is near the weight over the outline, or lower if the wall takes much of it.
