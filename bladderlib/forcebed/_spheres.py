@@ -43,7 +43,7 @@ class Touch:
     loads    (P,) the normal force on each sample, which lies at `samples[:3]`
     floor    (P,) the plate's push on each
     slips    (K,) how fast each sphere slips; NaN where it does not touch
-    sunk     the greatest δ of any sphere, over its radius
+    sunk     how far any sphere is through the skin: its δ over its radius, and 0.8 at its centre
     """
 
     def __init__(self, skin: Skin, x: Points, v: Points, body: Spheres, law: Floats) -> None:
@@ -220,7 +220,6 @@ def _touch(
         depth, count = _overlap(samples, areas, spans, centres[s], radii[s], soft[s], near, found)
         if not depth > 0:
             continue
-        sunk = max(sunk, depth / radii[s])
         mean, point, carried, rate = np.zeros(3), np.zeros(3), np.zeros(3), 0.0
         for j in range(count):
             for a in range(3):
@@ -233,6 +232,8 @@ def _touch(
         rate -= mean @ (at_centre @ twist)
         force, elastic, by_depth, by_rate = push(law, depth, rate)
         size, sliding = np.sqrt(mean @ mean), at_point @ twist - carried
+        # One that slips between the samples gets no deeper, but is pushed from all sides.
+        sunk = max(sunk, depth / radii[s], 0.8 - size)
         friction, slope, slips[s] = rub(law, force * size, mean / size, sliding, lagged[s])
         wrench += force * (mean @ at_centre) + friction @ at_point
         energy += 0.4 * elastic * depth

@@ -101,7 +101,10 @@ class Bed(Value):
             return self._support(self._settle(patient, setting, None, bar), setting)
 
     def best_level(self, patient: Solid) -> Support:
-        """The level bed at the one pressure, to 3 %, that gives the lowest peak."""
+        """The level bed at the one pressure, to 3 %, that gives the lowest peak.
+
+        Pressures that leave the patient within 10 mm of a plate are passed over.
+        """
         found: dict[float, Search] = {}
         peaks: dict[float, float] = {}
 

@@ -20,4 +20,4 @@ def bed_unit(n: int = 9, m: int = 5) -> Unit:
     box = box_mesh(n, m)
     reach = np.linalg.norm(box.points / box.points.max(axis=0), 6, axis=1, keepdims=True)
     mesh, wall = replace(box, points=box.points / reach), Shell.preset("Dragon Skin 10", 9e-3)
-    return Unit(Bladder(mesh, wall), contact=Contact(penalty=6e4, softness=6e-3))
+    return Unit(Bladder(mesh, wall), contact=Contact(penalty=1.5e5, softness=6e-3))
