@@ -233,7 +233,7 @@ def _touch(
         force, elastic, by_depth, by_rate = push(law, depth, rate)
         size, sliding = np.sqrt(mean @ mean), at_point @ twist - carried
         # One that slips between the samples gets no deeper, but is pushed from all sides.
-        sunk = max(sunk, depth / radii[s], 0.8 - size)
+        sunk = max(sunk, float(depth / radii[s]), float(0.8 - size))
         friction, slope, slips[s] = rub(law, force * size, mean / size, sliding, lagged[s])
         wrench += force * (mean @ at_centre) + friction @ at_point
         energy += 0.4 * elastic * depth
