@@ -70,13 +70,13 @@ def test_the_linear_response_predicts_a_small_change(level, quiet):
 
     controls = level.setting._controls
     response = Response(STRIP, settled(level.setting), controls)
-    change = 0.01 * np.random.default_rng(0).normal(size=(3, 4))
+    change = 0.001 * np.random.default_rng(0).normal(size=(3, 4))
     stations = settled(level.setting._with(controls + change * UNITS)).assembly.stations
     true = parted(np.array([flat(readings(STRIP, s)) for s in stations]) - response.values)
     predicted = parted(response.slopes @ change.ravel())
     moved = np.array([s.x for s in stations]) - response.shapes
     for a, b in ((predicted.cells, true.cells), (response.moves @ change.ravel(), moved)):
-        assert np.linalg.norm(a - b) < 0.1 * np.linalg.norm(b)
+        assert np.linalg.norm(a - b) < 0.02 * np.linalg.norm(b)
 
 
 @pytest.fixture
