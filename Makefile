@@ -29,7 +29,7 @@ bench: $(READY)
 	done
 
 notebooks: $(READY)
-	$(BIN)/python scripts/refresh_notebooks.py
+	$(BIN)/python scripts/refresh_notebooks.py --figures
 
 $(READY): pyproject.toml uv.lock
 	command -v "$(UV)" >/dev/null || $(PYTHON) scripts/get_uv.py

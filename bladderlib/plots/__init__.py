@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ._layout import figure, panels
+    from ._widget import explore, slider
     from .beds import bed_map, explore_bed, support
     from .bodies import body, explore_pose, picture
     from .capturing import CapturePanel
@@ -18,11 +19,12 @@ if TYPE_CHECKING:
         explore_oscillator,
         explore_overlay,
     )
-    from .export import save_gif
+    from .export import save, save_gif
     from .frames import depth, frame
     from .linkages import linkage
+    from .meshes import facets, mesh
     from .scans import dot_map, overlay, plan, points, scan, strain
-    from .shapes import animate, facets, mesh, shape
+    from .shapes import animate, shape
     from .smartmeshes import smartmesh, smartmesh_section
     from .units import mat, play, state, track
 
@@ -37,6 +39,7 @@ __all__ = [
     "depth",
     "dot_map",
     "energy",
+    "explore",
     "explore_bed",
     "explore_bladder",
     "explore_families",
@@ -61,9 +64,11 @@ __all__ = [
     "play",
     "points",
     "prototype",
+    "save",
     "save_gif",
     "scan",
     "shape",
+    "slider",
     "smartmesh",
     "smartmesh_section",
     "spring_pattern",
@@ -89,10 +94,12 @@ _HOMES = {
         "explore_oscillator",
         "explore_overlay",
     ],
-    "export": ["save_gif"],
+    "export": ["save", "save_gif"],
     "frames": ["depth", "frame"],
     "scans": ["dot_map", "overlay", "plan", "points", "scan", "strain"],
-    "shapes": ["animate", "facets", "mesh", "shape"],
+    "meshes": ["facets", "mesh"],
+    "shapes": ["animate", "shape"],
+    "_widget": ["explore", "slider"],
     "linkages": ["linkage"],
     "bodies": ["body", "explore_pose", "picture"],
     "smartmeshes": ["smartmesh", "smartmesh_section"],

@@ -6,10 +6,11 @@ async function render({ model, el }) {
   const source = await model.widget_manager.get_model(id);
   const plot = el.appendChild(document.createElement("div"));
   const ratios = {};
-  let frame;
+  el.style.overflowX = "auto";
+  let frame, drawn;
 
-  function draw() {
-    const { data, layout } = JSON.parse(source.get("value"));
+  async function draw() {
+    const { data, layout, frames = [] } = JSON.parse(source.get("value"));
     // An orthographic scene zooms by its aspect ratio, which `uirevision` does not keep.
     for (const name of Object.keys(layout).filter((key) => key.startsWith("scene"))) {
       const ratio = JSON.stringify(layout[name].aspectratio);
@@ -17,13 +18,24 @@ async function render({ model, el }) {
       if (shown && ratio === ratios[name]) layout[name].aspectratio = { ...shown.aspectratio };
       ratios[name] = ratio;
     }
-    Plotly.react(plot, data, { width: el.clientWidth, ...layout }, model.get("config"));
+    if (plot._transitionData?._frames.length) {
+      await Plotly.animate(plot, [], { mode: "immediate" }).catch(() => {});
+      await Plotly.deleteFrames(plot);
+    }
+    await Plotly.react(plot, { data, layout, frames, config: model.get("config") });
+    // A film starts by itself. Plotly rejects the promise of one that is interrupted.
+    const film = layout.meta?.autoplay && layout.updatemenus[0].buttons[0].args[1];
+    if (film) Plotly.animate(plot, null, { ...film, fromcurrent: false }).catch(() => {});
   }
 
   // A browser that falls behind skips to the newest figure.
   function request() {
     cancelAnimationFrame(frame);
-    frame = requestAnimationFrame(() => el.clientWidth && draw());
+    frame = requestAnimationFrame(() => {
+      if (!el.clientWidth || drawn === source.get("value")) return;
+      drawn = source.get("value");
+      draw();
+    });
   }
 
   const size = new ResizeObserver(request);

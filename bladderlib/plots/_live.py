@@ -20,6 +20,7 @@ class View(AnyWidget):
     """
 
     _esm = Unicode().tag(sync=True)
+    _css = ".bladderlib-busy { opacity: 0.35; transition: opacity 0.2s 0.15s }"
     config = Dict(CONFIG).tag(sync=True)
     source = Instance(widgets.Text).tag(sync=True, **widgets.widget_serialization)
 
@@ -31,9 +32,16 @@ class View(AnyWidget):
 class LiveFigure(Plot):
     """A figure that sends itself, whole, to its `_view` after each change."""
 
-    def __init__(self, data: Any = None, layout: Any = None) -> None:
-        super().__init__(data, layout)
+    def __init__(self, data: Any = None, layout: Any = None, frames: Any = None) -> None:
+        super().__init__(data, layout, frames)
         self._view = View(self.to_json())
+
+    def _become(self, data: Any, layout: Any, frames: Any = None) -> None:
+        """Take on another figure's content, which plotly has already checked."""
+        view = self.__dict__.pop("_view")
+        super().__init__(data, layout, frames, _validate=False)
+        self._validate, self._view = True, view
+        self._send()
 
     def _send(self, *args: Any, **kwargs: Any) -> None:
         if hasattr(self, "_view"):

@@ -1,13 +1,25 @@
 """A play button and a time slider that need no kernel."""
 
+from collections.abc import Sequence
+
+from ._arrangement import SMALL_FONT
 from ._style import INK, Plot, Trace
 
+ROOM = 62  # px, under the figure
+MOVING = ("type", "x", "y", "z", "intensity", "text")
 
-def playable(plot: Plot, frames: dict[str, list[Trace]], milliseconds: float = 150) -> Plot:
-    """`frames` gives, by label, the places of the plot's first traces."""
+
+def playable(
+    plot: Plot,
+    frames: dict[str, list[Trace]],
+    milliseconds: float = 150,
+    moving: Sequence[int] | None = None,
+) -> Plot:
+    """`frames` gives, by label, the places of the traces numbered `moving`, or of the first."""
     jump = {"mode": "immediate", "frame": {"duration": 0}, "transition": {"duration": 0}}
     plot.frames = [
-        {"name": label, "data": [{k: t[k] for k in ("type", *"xyz") if k in t} for t in traces]}
+        {"name": label, "data": [{k: t[k] for k in MOVING if k in t} for t in traces]}
+        | ({} if moving is None else {"traces": list(moving)})
         for label, traces in frames.items()
     ]
     steps = [{"method": "animate", "args": [[label], jump], "label": label} for label in frames]
@@ -16,12 +28,21 @@ def playable(plot: Plot, frames: dict[str, list[Trace]], milliseconds: float = 1
         {"label": "Play", "method": "animate", "args": [None, play]},
         {"label": "Pause", "method": "animate", "args": [[None], jump]},
     ]
-    slider = {"steps": steps, "x": 0.2, "len": 0.78, "ticklen": 0, "minorticklen": 0}
+    height, margin = plot.layout.height, plot.layout.margin
+    under = {
+        "x": 0,
+        "y": -margin.b / (height - margin.t - margin.b),
+        "xanchor": "left",
+        "yanchor": "top",
+    }
+    menu = {"type": "buttons", "direction": "left", "buttons": buttons, "showactive": False}
+    slider = {"steps": steps, "ticklen": 0, "minorticklen": 0, "pad": {"l": 150, "r": 20, "t": 0}}
+    # The steps' own labels would overlap, so only the current one is legible.
+    slider["font"] = {"color": "rgba(0,0,0,0)", "size": 1}
+    slider["currentvalue"] = {"font": {"color": INK, "size": SMALL_FONT}, "offset": 4}
     return plot.update_layout(
-        height=540,
-        margin_b=80,
-        updatemenus=[
-            {"type": "buttons", "direction": "left", "buttons": buttons, "x": 0.17, "y": -0.04}
-        ],
-        sliders=[slider | {"font": {"color": "white"}, "currentvalue": {"font": {"color": INK}}}],
+        height=height + ROOM,
+        margin_b=margin.b + ROOM,
+        updatemenus=[menu | under | {"pad": {"t": 12}, "font": {"size": SMALL_FONT}}],
+        sliders=[slider | under],
     )

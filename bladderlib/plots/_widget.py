@@ -8,99 +8,129 @@ import ipywidgets as widgets
 import numpy as np
 import plotly.graph_objects as go
 
+from .. import _checks as check
 from ..errors import InputError, ModelWarning, SolverError
+from ._arrangement import WIDTH
 from ._layout import arrange
 from ._live import LiveFigure
 from ._style import RED, text
 
-Draw = Callable[..., tuple[Sequence[go.Figure], str]]
+Draw = Callable[..., tuple[Sequence[go.Figure] | go.Figure, str]]
+BUSY = "bladderlib-busy"  # the style that dims a picture
+WIDE = {"style": {"description_width": "initial"}}
 
 
 class Explorer(widgets.VBox):
-    """Controls, a line of status, and a figure.
+    """Controls, a line of status, and a figure. See `explore`."""
 
-    `draw` takes the controls' values by name, and returns panels and the status. It must always
-    give the same traces in the same order, because they are updated in place: that is several times
-    quicker than replacing them.
-    """
-
-    def __init__(self, draw: Draw, **controls: widgets.ValueWidget) -> None:
+    def __init__(self, draw: Draw, /, **controls: widgets.ValueWidget) -> None:
         self.controls, self._draw = controls, draw
-        self.status = widgets.HTML()
-        self.error: Exception | None = None
-        self._drawn = self._compute()
-        self.figure = LiveFigure(*self._drawn)
+        self.status = widgets.HTML(layout={"min_height": "2em", "max_width": f"{WIDTH}px"})
+        self.error: BaseException | None = None
+        self._said = ""
+        self.figure = LiveFigure(*self._compute())
+        self.status.value = self._said
+        self._picture = widgets.Box([self.figure._view])
         row = widgets.HBox(list(controls.values()), layout={"flex_flow": "row wrap"})
-        super().__init__([row, self.status, self.figure._view])
+        super().__init__([row, self.status, self._picture])
         for control in controls.values():
             control.observe(self._redraw, "value")
 
-    def _compute(self) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    def _compute(self) -> tuple[Any, Any, Any]:
+        """The traces, layout and frames for the controls' values."""
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ModelWarning)
             plots, status = self._draw(**{name: c.value for name, c in self.controls.items()})
         notes = [alert(w.message) for w in caught if w.category is ModelWarning]
-        self.status.value = " ".join([text(status), *notes[:1]])
-        return arrange(plots)
+        self._said = " ".join([text(status), *notes[:1]])
+        if isinstance(plots, go.Figure):
+            whole = plots.to_dict()
+            return whole["data"], whole["layout"], whole.get("frames")
+        return *arrange(plots), None
 
     def _redraw(self, change: Any) -> None:
+        self.status.value = "<i>Computing…</i>"
+        self._picture.add_class(BUSY)
         try:
-            traces, layout = self._compute()
-        except (InputError, SolverError) as error:
+            self.figure._become(*self._compute())
+            self.error, self.status.value = None, self._said
+        except (Exception, KeyboardInterrupt) as error:  # JupyterLab would hide it in its log
+            known = isinstance(error, InputError | SolverError)
             self.error = error
-            self.status.value = f"{alert(error)} The figure shows the last good result."
-            return
-        self.error = None
-        old_traces, old_layout = self._drawn
-        with self.figure.batch_update():
-            for shown, old, new in zip(self.figure.data, old_traces, traces, strict=True):
-                shown.update(_changes(old, new))
-            self.figure.layout.update(_changes(old_layout, layout))
-        self._drawn = traces, layout
+            self.status.value = (
+                f"{alert(error if known else repr(error))} The figure shows the last good result."
+            )
+        finally:
+            self._picture.remove_class(BUSY)
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
+        return super()._repr_mimebundle_(**kwargs) | {"text/plain": repr(self)}  # not cut short
 
     def __repr__(self) -> str:
-        return f"<explorer of {', '.join(c.description for c in self.controls.values())}>"
+        names = ", ".join(control.description for control in self.controls.values())
+        return f"<explorer of {names}: {self._said}>"
+
+
+def explore(draw: Draw, /, **controls: Any) -> Explorer:
+    """Controls that redraw a figure: a widget, with its `controls`, `status` and `figure`.
+
+    Parameters
+    ----------
+    draw
+        Takes each control's value, by the control's name. Returns a list of panels (or one
+        finished figure), and a sentence to show above them. While it runs the old picture is
+        dimmed. If it fails, the widget says why, and keeps the last good picture.
+    controls
+        Each is a `slider`, a list of choices, or True or False for a tick box.
+
+    Examples
+    --------
+    >>> def draw(pressure):
+    ...     shape = bl.equilibrium(model, pressure)
+    ...     return [plots.shape(shape)], f"It holds {1e3 * shape.volume:.1f} L."
+    >>> plots.explore(draw, pressure=plots.slider("pressure (Pa)", 100, 1, 2000))
+    """
+    return Explorer(draw, **{name: _control(name, given) for name, given in controls.items()})
+
+
+def _control(name: str, given: Any) -> widgets.ValueWidget:
+    look = WIDE | {
+        "description": name.replace("_", " "),
+        "layout": {"width": "auto", "margin": "2px 24px 2px 2px"},
+    }
+    if isinstance(given, bool):
+        return widgets.Checkbox(given, indent=False, **look)
+    if isinstance(given, list | tuple) and given:
+        return widgets.Dropdown(options=given, **look)
+    if not isinstance(given, widgets.ValueWidget):
+        raise InputError(f"{name} must be a slider, a list of choices, or True or False")
+    return given
 
 
 def slider(name: str, value: float, low: float, high: float, step: float | None = None) -> Any:
-    """A slider, logarithmic unless it has a `step`. Its range grows to take in `value`."""
+    """A slider for `explore`, labelled `name`, from `low` to `high`.
+
+    It starts at `value`, and its range grows to take that in. With a `step` it is linear, and in
+    whole numbers if the step is an int. Without one it is logarithmic.
+    """
+    sign: check.Sign = "positive" if step is None else "any"
+    for what, number in {"value": value, "low": low, "high": high}.items():
+        check.number(f"{name}: {what}", number, sign)
     low, high = min(low, value), max(high, value)
-    look = {
-        "description": name,
-        "style": {"description_width": "initial"},
-        "layout": {"width": "290px"},
-    }
+    look = WIDE | {"description": name, "layout": {"width": "350px"}}
     if step is None:
         # The browser snaps to whole steps from the low end, so one of them must land on `value`.
         below = np.log10(value / low)
         notch = below / np.ceil(below / 0.02) if below else 0.02
         span = {"min": np.log10(low), "max": np.log10(high), "step": notch}
-        return widgets.FloatLogSlider(
-            value, **span, readout_format=".2f" if high < 10 else ".0f", **look
-        )
+        digits = ".3r" if low >= 1e-4 and high < 1e6 else ".1e"
+        return widgets.FloatLogSlider(value, **span, readout_format=digits, **look)
     if isinstance(step, int):
         return widgets.IntSlider(value, min=low, max=high, step=step, **look)
-    return widgets.FloatSlider(
-        value, min=low, max=high, step=step, readout_format=".1f" if high < 100 else ".0f", **look
-    )
+    digits = f".{len(f'{step:.6f}'.rstrip('0').split('.')[1])}f"
+    return widgets.FloatSlider(value, min=low, max=high, step=step, readout_format=digits, **look)
 
 
 def alert(problem: object) -> str:
     words = text(problem)
     return f'<span style="color:{RED}"><b>{words[:1].upper()}{words[1:]}.</b></span>'
-
-
-def _changes(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
-    """What differs. Plotly is slow to check what it is given."""
-    changed = {}
-    for key, value in new.items():
-        before: Any = old.get(key)
-        if isinstance(value, dict) and isinstance(before, dict):
-            if inner := _changes(before, value):
-                changed[key] = inner
-        elif isinstance(value, np.ndarray) or isinstance(before, np.ndarray):
-            if not np.array_equal(before, value, equal_nan=True):
-                changed[key] = value
-        elif before != value:
-            changed[key] = value
-    return changed

@@ -11,6 +11,12 @@ from .. import _checks as check
 from ..errors import InputError
 from ._style import CURVE_COLORS, Plot, chart, text
 
+STYLES: dict[str, dict[str, Any]] = {
+    "dash": {"mode": "lines", "line": {"dash": "dash"}},
+    "dots": {"mode": "markers"},
+    "reference": {"mode": "lines", "line": {"color": "rgba(90,105,118,0.3)", "width": 8}},
+}
+
 
 def curves(
     x: Any,
@@ -20,22 +26,47 @@ def curves(
     title: str = "",
     label: str | None = "simulated",
     log: str = "",
+    styles: Mapping[str, str] | None = None,
+    limits: tuple[float, float] | None = None,
 ) -> Plot:
-    """One curve, or a dict of curves by name. `log` names the logarithmic axes: "x", "y" or "xy".
+    """One curve, or several, against `x`.
 
-    With label=None, let the names say what is measured and what is simulated.
+    Parameters
+    ----------
+    x, y
+        The values. `y` is one array, or a dict of arrays by name.
+    x_title, y_title, title
+        The axes' titles, with their units, and the panel's.
+    label
+        "measured", "simulated", "synthetic" or "schematic". With None, let the names say it.
+    log
+        The logarithmic axes: "x", "y" or "xy".
+    styles
+        By a curve's name: "dash", "dots", or "reference" for a broad grey line to compare with.
+    limits
+        The lowest and highest y to show.
     """
     x = check.shaped("x", x, (None,))
-    series = y.items() if isinstance(y, Mapping) else [(None, y)]
-    traces = [
-        {"type": "scatter", "x": x, "y": check.shaped("y", values, x.shape, holes=True)}
-        | {"mode": "lines+markers" if len(x) < 40 else "lines", "line": {"color": color}}
-        | ({} if name is None else {"name": text(name)})
-        for (name, values), color in zip(series, cycle(CURVE_COLORS))
-    ]
+    traces, palette = [], cycle(CURVE_COLORS)
+    for name, values in y.items() if isinstance(y, Mapping) else [(None, y)]:
+        trace = {"type": "scatter", "x": x, "y": check.shaped("y", values, x.shape, holes=True)}
+        trace |= {"mode": "lines+markers" if len(x) < 20 else "lines"}
+        if style := (styles or {}).get(name or ""):
+            trace |= STYLES[check.option("each style", style, STYLES)]
+        if style != "reference":
+            trace["line"] = trace.get("line", {}) | {"color": next(palette)}
+        traces.append(trace | ({} if name is None else {"name": text(name)}))
     check.option("log", log, ("", "x", "y", "xy"))
-    scales = {f"{axis}axis": {"type": "log"} for axis in log}
-    return chart(traces, title, label, text(x_title), text(y_title), **scales)
+    axes: dict[str, Any] = {"xaxis": {}, "yaxis": {}}
+    for axis in log:
+        shown = np.concatenate([trace[axis] for trace in traces])
+        decades = np.ptp(np.log10(shown[shown > 0])) if (shown > 0).any() else 0
+        ticks = {"dtick": "D2"} if decades < 1.5 else {"dtick": int(np.ceil(decades / 6))}
+        axes[f"{axis}axis"] = {"type": "log", "minorloglabels": "complete"} | ticks
+    if limits is not None:
+        ends = check.shaped("limits", limits, (2,))
+        axes["yaxis"]["range"] = (np.log10(ends) if "y" in log else ends).tolist()
+    return chart(traces, title, label, text(x_title), text(y_title), **axes)
 
 
 def energy(table: pd.DataFrame, title: str = "") -> Plot:

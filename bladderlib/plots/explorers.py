@@ -16,7 +16,7 @@ from ..dynamics.shell import Shell
 from ..dynamics.springs import CLOTH, Springs
 from ..errors import InputError, SolverError
 from ..mesh import FAMILIES, Mesh, box_mesh
-from . import charts, shapes
+from . import charts, meshes, shapes
 from ._style import INK, SKIN, Plot, mm
 from ._widget import Explorer, slider
 
@@ -140,7 +140,7 @@ def explore_mesh() -> Explorer:
     def draw(n: int, m: int, family: str) -> Drawn:
         mesh = box_mesh(n, m)
         counts = ", ".join(f"{(mesh.family == name).sum()} {name}" for name in FAMILIES)
-        return [shapes.mesh(mesh, families=family)], f"{len(mesh.points)} nodes. Springs: {counts}."
+        return [meshes.mesh(mesh, families=family)], f"{len(mesh.points)} nodes. Springs: {counts}."
 
     family = widgets.Dropdown(options=FAMILIES, description="family", layout={"width": "220px"})
     return Explorer(draw, n=slider("n", 5, 3, 12, 1), m=slider("m", 5, 3, 12, 1), family=family)

@@ -1,4 +1,4 @@
-"""Pictures of figures. These need Chrome or Chromium; nothing else does."""
+"""Figures as files. All but HTML need Chrome or Chromium to draw them."""
 
 import asyncio
 import io
@@ -7,18 +7,23 @@ import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
+import plotly.graph_objects as go
 from choreographer.browsers import Chromium
-from PIL import Image
+from PIL import Image, PngImagePlugin
+from plotly.offline import get_plotlyjs
 
+from .. import _checks as check
 from .._files import PathLike, atomic, writable
 from .._progress import progress_bar
 from ..dynamics.results import Run
 from ..errors import InputError
 from . import shapes
-from ._layout import WIDTH
+from ._arrangement import EDGE, LINE, SMALL_FONT, WIDTH, wrapped
+from ._captions import CAPTIONS
+from ._pages import figure_page
+from ._style import number_of, text
 
 OFFLINE = [
     "--disable-gpu",
@@ -29,6 +34,7 @@ OFFLINE = [
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+KINDS = (".pdf", ".svg", ".png", ".html")
 NO_BROWSER = "no Chrome or Chromium was found (set BROWSER_PATH to name one)"
 
 
@@ -43,34 +49,95 @@ def find_browser() -> str | None:
     return shutil.which(path) if path else None
 
 
-def render(figures: Sequence[dict[str, Any]], width: int = WIDTH) -> list[Image.Image]:
-    """Draw figures, given as plotly's dicts, in one run of the browser."""
+def save(
+    figure: go.Figure, path: PathLike, *, caption: bool = True, overwrite: bool = False
+) -> Path:
+    """Write a figure to a file, for a paper, a slide or a web page, and return its path.
+
+    Parameters
+    ----------
+    figure
+        Any plotly figure. For what a panel of sliders shows, give its `.figure`.
+    path
+        A name that ends in .pdf, .svg, .png or .html. In a PDF or an SVG, text and 2D plots are
+        vectors, and a 3D view is an embedded picture. A PNG has three pixels for each on the
+        screen: 320 dpi at 170 mm wide. An HTML page can be turned and zoomed, and works offline.
+    caption
+        Whether a PNG or HTML file of a numbered figure carries its caption. A PDF or an SVG never
+        does, since the paper that it goes into has its own.
+    overwrite
+        Whether an existing file may be replaced.
+    """
+    check.instance("figure", figure, go.Figure)
+    file, plot = writable(path, overwrite), figure.to_dict()
+    kind = file.suffix.lower()
+    if kind not in KINDS:
+        raise InputError(f"{file}: the name must end in one of {', '.join(KINDS)}")
+    if kind == ".html":
+        content = figure_page(plot, f"<script>{get_plotlyjs()}</script>", caption=caption).encode()
+    elif not find_browser():
+        raise InputError(f"{file}: cannot be drawn, as {NO_BROWSER}; an .html file needs none")
+    else:
+        for control in ("updatemenus", "sliders"):
+            plot["layout"].pop(control, None)
+        plot = captioned(plot) if caption and kind == ".png" else plot
+        (content,) = _draw([plot], kind[1:], 3 if kind == ".png" else 1)
+    with atomic(file) as scratch:
+        scratch.write_bytes(content)
+    return file
+
+
+def captioned(figure: dict[str, Any]) -> dict[str, Any]:
+    """A numbered figure with its caption drawn under it, for a picture that stands alone."""
+    layout = figure["layout"]
+    if not (number := number_of(layout)):
+        return figure
+    title, caption = map(text, CAPTIONS[number])
+    words = wrapped(f"<b>Fig. {number}. {title}.</b> {caption}", 1.22 * layout["width"])
+    margin, room = layout["margin"], (LINE - 1) * (words.count("<br>") + 1) + 16
+    note: dict[str, Any] = {"text": words, "align": "left", "font": {"size": SMALL_FONT}}
+    note |= {"x": 0, "xref": "paper", "xanchor": "left", "xshift": EDGE - margin["l"]}
+    note |= {"y": 0, "yref": "paper", "yanchor": "top", "yshift": -margin["b"] - 4}
+    taller = {"height": layout["height"] + room, "margin": margin | {"b": margin["b"] + room}}
+    notes = {"annotations": [*layout.get("annotations", []), note]}
+    return figure | {"layout": layout | taller | notes}
+
+
+def render(figures: Sequence[dict[str, Any]], scale: float = 2) -> list[Image.Image]:
+    """Pictures of figures, given as plotly's dicts, with `scale` pixels for each on the screen."""
+    return [Image.open(io.BytesIO(png)).convert("RGB") for png in _draw(figures, "png", scale)]
+
+
+def _draw(figures: Sequence[dict[str, Any]], kind: str, scale: float) -> list[bytes]:
+    """The files' contents, from one run of the browser."""
     import kaleido
 
+    async def draw() -> list[bytes]:
+        options = {"path": find_browser(), "browser_cls": _OfflineChromium, "mathjax": False}
+        files = []
+        async with kaleido.Kaleido(**options, timeout=300) as browser:
+            for figure in figures:
+                layout = figure["layout"]
+                size = {"width": layout.get("width", WIDTH), "height": layout.get("height", 450)}
+                still = {"data": figure["data"], "layout": layout}
+                files.append(await browser.calc_fig(still, size | {"format": kind, "scale": scale}))
+                bar.update()
+        return files
+
     with (
-        TemporaryDirectory() as folder,
         progress_bar("drawing: {n} of {total} |{bar}|", len(figures)) as bar,
+        ThreadPoolExecutor(1) as thread,  # a notebook's own thread already runs an event loop
     ):
-        files = [Path(folder, f"{i}.png") for i in range(len(figures))]
-
-        async def draw() -> None:
-            options = {"path": find_browser(), "browser_cls": _OfflineChromium, "mathjax": False}
-            async with kaleido.Kaleido(**options) as browser:
-                for figure, file in zip(figures, files, strict=True):
-                    size = {"width": width, "height": figure["layout"].get("height", 450)}
-                    await browser.write_fig(figure, file, size, cancel_on_error=True)
-                    bar.update()
-
-        with ThreadPoolExecutor(1) as thread:  # a notebook's own thread already runs an event loop
-            thread.submit(asyncio.run, draw()).result()
-        return [Image.open(io.BytesIO(file.read_bytes())).convert("RGB") for file in files]
+        return thread.submit(asyncio.run, draw()).result()
 
 
-def small_png(image: Image.Image) -> bytes:
-    stream = io.BytesIO()
-    image.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE).save(
-        stream, "PNG", optimize=True
-    )
+def small_png(image: Image.Image, **notes: str) -> bytes:
+    """A PNG of 255 colours, which keeps `notes` as text."""
+    stream, info = io.BytesIO(), PngImagePlugin.PngInfo()
+    for name, value in notes.items():
+        info.add_text(name, value)
+    few = image.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE)
+    few.save(stream, "PNG", optimize=True, pnginfo=info)
     return stream.getvalue()
 
 
@@ -86,7 +153,7 @@ def save_gif(run: Run, path: PathLike, frames: int = 15, *, overwrite: bool = Fa
         print(f"The GIF was not saved: {NO_BROWSER}.")
         return None
     plots = [shapes.shape(run.at(t), shapes.moment(run, t), within=run.x) for t in times]
-    first, *others = render([plot.to_dict() for plot in plots], width=600)
+    first, *others = render([plot.to_dict() for plot in plots], scale=1)
     with atomic(file) as scratch:
         first.save(
             scratch,

@@ -1,6 +1,9 @@
 """Run the notebooks, and gather the figures that they show into pages."""
 
+import hashlib
+import json
 import os
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from html import escape
 from pathlib import Path
@@ -8,32 +11,30 @@ from time import perf_counter
 from typing import Any
 
 import nbformat
-import plotly.io
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
+from PIL import Image
 from plotly.offline import get_plotlyjs
 
-from .._files import atomic
+from .._files import atomic, bundled
 from ..errors import InputError
 from ..imaging.camera import NO_CAMERA
 from . import export
 from ._captions import CAPTIONS
-from ._style import CONFIG, MIME
+from ._pages import figure_page, page
+from ._style import MIME, number_of
 
 CELL_SECONDS = 1800
-STYLE = """
-body { font: 16px/1.5 Helvetica, Arial, sans-serif; color: #26323c }
-body { max-width: 960px; margin: 2em auto; padding: 0 1em }
-a { color: #0072b2; text-decoration: none }
-nav { display: flex; gap: 1.5em; flex-wrap: wrap; margin-bottom: 1em }
-.cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(280px, 1fr)); gap: 1em }
-.cards a { border: 1px solid #d5dce1; border-radius: 6px; padding: .7em; color: inherit }
-.cards a:hover { border-color: #0072b2 }
-.cards img { display: block; width: 100%; height: 190px; object-fit: contain; margin-top: .5em }
-.cards p { font-size: 13px; margin: .5em 0 0 }
-"""
+STAMP = "notebook"  # the text, in a PNG, that says which code it was drawn from
+INTRODUCTION = (
+    "After C. Almendariz, <i>Simulation of a Soft Body Non-Grasp Manipulator Using a "
+    "Spring-Mass-Damper Cloth Model</i> (MS thesis, UT Arlington, 2021). Every panel says whether "
+    "it is <b>measured</b>, <b>simulated</b>, <b>synthetic</b> (made from measurements) or "
+    "<b>schematic</b> (a drawing)."
+)
+Figures = dict[str, dict[str, Any]]  # plotly's dicts, by number
 
 
 def execute(notebook: Any, folder: Path) -> None:
@@ -50,23 +51,32 @@ def execute(notebook: Any, folder: Path) -> None:
 def build(notebooks: list[Path], folder: Path, png: bool = True) -> Path:
     """Write `index.html` and a page for each figure. The notebooks' files are left as they are.
 
-    If a notebook fails, the other figures are still written, and then InputError names it.
+    A notebook runs only if its code or the library has changed since the last build. If one fails,
+    the other figures are still written, and then InputError names it.
     """
-    found, failures = _collect(notebooks)
+    records, failures = _collect(notebooks, folder)
+    found = {number: path for path, record in records.items() for number in record["figures"]}
     numbers = [number for number in CAPTIONS if number in found]
     _write(folder / "plotly.min.js", get_plotlyjs())
+    stale, stamps = {}, {}
     for at, number in enumerate(numbers):
-        _write(folder / f"{_stem(number)}.html", _figure_page(*found[number], numbers, at))
+        record = records[found[number]]
+        figure, stamps[number] = record["figures"][number], record["code"]
+        source = Path(os.path.relpath(found[number], folder))
+        _write(folder / f"{stem(number)}.html", _figure_page(figure, source, numbers, at))
+        # Each machine draws slightly different pixels, so a picture that still holds is kept.
+        if number in record["changed"] or not is_drawn(folder, number, record["code"]):
+            stale[number] = figure
     if png and not export.find_browser():
         print(f"No PNGs: {export.NO_BROWSER}.")
-    elif png and numbers:
+    elif png and stale:
         try:
-            images = export.render([found[number][0] for number in numbers])
+            write_pictures(stale, stamps, folder)
         except Exception as error:  # a browser can fail in many ways, and the pages need none
             print(f"No PNGs: the browser failed ({error!r}).")
         else:
-            for number, image in zip(numbers, images, strict=True):
-                _write(folder / f"{_stem(number)}.png", export.small_png(image))
+            for path, record in records.items():
+                _write(_cache(folder, path), json.dumps(record | {"changed": []}))
     index = folder / "index.html"
     _write(index, _index_page(numbers, folder))
     print(f"{len(numbers)} figures: {index}")
@@ -75,56 +85,107 @@ def build(notebooks: list[Path], folder: Path, png: bool = True) -> Path:
     return index
 
 
-def _collect(notebooks: list[Path]) -> tuple[dict[str, tuple[Any, str]], list[str]]:
-    found: dict[str, tuple[Any, str]] = {}
-    failures = []
-    print(f"Running {len(notebooks)} notebooks", flush=True)
+def figures_in(notebook: Any) -> Figures:
+    """The numbered figures among a notebook's outputs."""
+    outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
+    shown = (output["data"][MIME] for output in outputs if MIME in output.get("data", {}))
+    return {
+        number: {"data": figure["data"], "layout": figure["layout"]}
+        for figure in shown
+        if (number := number_of(figure.get("layout", {})))
+    }
+
+
+def code_digest(notebook: Any) -> str:
+    """Changes with a notebook's code, and not with its prose or outputs."""
+    return _digest(cell.source.encode() for cell in notebook.cells if cell.cell_type == "code")
+
+
+def write_pictures(figures: Figures, stamps: dict[str, str], folder: Path) -> None:
+    """Write each figure as a PNG with its caption, stamped with its notebook's `code_digest`."""
+    images = export.render([export.captioned(figure) for figure in figures.values()])
+    for number, image in zip(figures, images, strict=True):
+        stamp = {STAMP: _stamp(number, stamps[number])}
+        _write(folder / f"{stem(number)}.png", export.small_png(image, **stamp))
+
+
+def is_drawn(folder: Path, number: str, code: str) -> bool:
+    """Whether the figure's PNG was drawn from that code, and with today's caption."""
+    try:
+        with Image.open(folder / f"{stem(number)}.png") as image:
+            return image.info.get(STAMP) == _stamp(number, code)
+    except OSError:
+        return False
+
+
+def stem(number: str) -> str:
+    chapter, index = number.split(".")
+    return f"fig_{chapter}_{int(index):02}"
+
+
+def _collect(notebooks: list[Path], folder: Path) -> tuple[dict[Path, Any], list[str]]:
+    package = Path(__file__).parents[1]
+    sources = [*sorted(package.rglob("*.py")), *sorted(bundled("data").glob("*.*"))]
+    library = _digest(file.read_bytes() for file in sources)
+    records, failures = {}, []
+    print(f"Collecting the figures of {len(notebooks)} notebooks", flush=True)
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
     try:
-        jobs = {pool.submit(_figures_of, path): path for path in notebooks}
+        jobs = {pool.submit(_record, path, folder, library): path for path in notebooks}
         for done, job in enumerate(as_completed(jobs), 1):
-            name = jobs[job].name
             try:
-                figures, seconds = job.result()
+                records[jobs[job]], outcome = job.result()
             except InputError as error:
                 failures.append(str(error))
                 outcome = "failed"
-            else:
-                found |= {number: (figure, name) for number, figure in figures.items()}
-                outcome = f"{seconds:3.0f} s  {' '.join(figures)}" if figures else "no figures"
-            print(f"[{done}/{len(jobs)}] {name:36} {outcome}", flush=True)
+            print(f"[{done}/{len(jobs)}] {jobs[job].name:36} {outcome}", flush=True)
     finally:
         pool.shutdown(cancel_futures=True)
-    return found, failures
+    return dict(sorted(records.items())), failures
 
 
-def _figures_of(path: Path) -> tuple[dict[str, Any], float]:
+def _record(path: Path, folder: Path, library: str) -> tuple[dict[str, Any], str]:
+    """A notebook's figures, from the last build or a new run, and a word on which it was.
+
+    The record also has what they were made from, and which have `changed` since they were drawn.
+    """
     began = perf_counter()
     try:
         notebook = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
     except Exception as error:  # nbformat lets several kinds through
         raise InputError(f"{path}: not a notebook ({error})") from None
+    record: dict[str, Any] = {"code": code_digest(notebook), "library": library}
     if not any("figure(" in cell.source for cell in notebook.cells if cell.cell_type == "code"):
-        return {}, 0.0
+        return record | {"figures": {}, "changed": []}, "no figures"
+    try:
+        last = json.loads(_cache(folder, path).read_bytes())
+    except (OSError, ValueError):
+        last = {"figures": {}, "changed": []}
+    if record.items() <= last.items():
+        return last, "unchanged"
     try:
         execute(notebook, path.parent)
     except CellExecutionError as error:
         raise InputError(f"{path}: a cell raised {error.ename}: {error.evalue}") from None
     except (CellTimeoutError, DeadKernelError) as error:
         raise InputError(f"{path}: {str(error).splitlines()[0]}") from None
-    figures = {}
-    for cell in notebook.cells:
-        for output in cell.get("outputs", []):
-            figure = output.get("data", {}).get(MIME, {})
-            meta = figure.get("layout", {}).get("meta")
-            if isinstance(meta, dict) and meta.get("figure") in CAPTIONS:
-                figures[meta["figure"]] = {"data": figure["data"], "layout": figure["layout"]}
-    return figures, perf_counter() - began
+    figures = figures_in(notebook)
+    changed = {n for n, old in last["figures"].items() if old != figures.get(n)}
+    record |= {"figures": figures, "changed": sorted(changed.union(last["changed"]))}
+    _write(_cache(folder, path), json.dumps(record))
+    return record, f"{perf_counter() - began:3.0f} s  {' '.join(figures)}"
 
 
-def _stem(number: str) -> str:
-    chapter, index = number.split(".")
-    return f"fig_{chapter}_{int(index):02}"
+def _cache(folder: Path, notebook: Path) -> Path:
+    return folder / ".cache" / f"{notebook.stem}.json"
+
+
+def _digest(parts: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
+
+
+def _stamp(number: str, code: str) -> str:
+    return _digest(words.encode() for words in (code, *CAPTIONS[number]))
 
 
 def _write(file: Path, content: str | bytes) -> None:
@@ -132,33 +193,17 @@ def _write(file: Path, content: str | bytes) -> None:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def _page(title: str, body: str) -> str:
-    return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<link rel="icon" href="data:,"><title>{escape(title)}</title>'
-        f"<style>{STYLE}</style></head>\n<body>{body}</body></html>\n"
-    )
-
-
-def _figure_page(figure: Any, notebook: str, numbers: list[str], at: int) -> str:
+def _figure_page(figure: Any, notebook: Path, numbers: list[str], at: int) -> str:
     links = ['<a href="index.html">All figures</a>']
     for step, words in ((-1, "← Fig. {}"), (1, "Fig. {} →")):
         if 0 <= at + step < len(numbers):
             other = numbers[at + step]
-            links.append(f'<a href="{_stem(other)}.html">{words.format(other)}</a>')
-    plot = plotly.io.to_html(
+            links.append(f'<a href="{stem(other)}.html">{words.format(other)}</a>')
+    link = f'<a href="{escape(notebook.as_posix())}">{escape(notebook.name)}</a>'
+    return figure_page(
         figure,
-        CONFIG,
-        include_plotlyjs="directory",
-        full_html=False,
-        validate=False,
-        div_id="figure",
-    )
-    source = f"<p>Computed in <code>notebooks/{escape(notebook)}</code>.</p>"
-    return _page(
-        f"Fig. {numbers[at]}: {CAPTIONS[numbers[at]][0]}",
-        f"<nav>{''.join(links)}</nav>{plot}{source}",
+        f'<script src="plotly.min.js"></script><nav>{"".join(links)}</nav>',
+        f"<p>Computed in {link}. To run it, start <code>bladderlib lab</code>.</p>",
     )
 
 
@@ -166,15 +211,12 @@ def _index_page(numbers: list[str], folder: Path) -> str:
     cards = []
     for number in numbers:
         title, caption = map(escape, CAPTIONS[number])
-        stem = _stem(number)
-        picture = f'<img src="{stem}.png" alt="{caption}">'
-        inside = picture if (folder / f"{stem}.png").exists() else f"<p>{caption}</p>"
-        cards.append(f'<a href="{stem}.html"><b>Fig. {number}</b> {title}{inside}</a>')
-    return _page(
+        name = stem(number)
+        picture = f'<img src="{name}.png" alt="{caption}">'
+        inside = picture if (folder / f"{name}.png").exists() else f"<p>{caption}</p>"
+        cards.append(f'<a href="{name}.html"><b>Fig. {number}</b> {title}{inside}</a>')
+    return page(
         "bladderlib: the thesis's figures",
-        "<h1>The thesis's figures, rebuilt</h1><p>After C. Almendariz, <i>Simulation of a Soft "
-        "Body Non-Grasp Manipulator Using a Spring-Mass-Damper Cloth Model</i> (MS thesis, UT "
-        "Arlington, 2021). Every panel says whether it is <b>measured</b>, <b>simulated</b>, "
-        "<b>synthetic</b> (made from measurements) or <b>schematic</b>. Open one to turn it.</p>"
+        f"<h1>The thesis's figures, rebuilt</h1><p>{INTRODUCTION} Open one to turn and zoom it.</p>"
         '<div class="cards">\n' + "\n".join(cards) + "\n</div>",
     )

@@ -7,11 +7,9 @@ import numpy as np
 from .. import _checks as check
 from .._values import Indices, Points
 from ..dynamics.results import Run, Shape
-from ..mesh import FAMILIES, Mesh, volume_and_areas
+from ..mesh import Mesh, volume_and_areas
 from ._player import playable
 from ._style import (
-    FAMILY_COLORS,
-    GREY,
     INK,
     PALE,
     RED,
@@ -21,29 +19,12 @@ from ._style import (
     colored_links,
     colors,
     dots,
-    grid_quads,
     lines,
     mm,
+    patches,
     scene,
     solid,
-    words,
 )
-
-
-def mesh(mesh: Mesh, title: str = "", families: Any = FAMILIES, numbers: bool = False) -> Plot:
-    """An undeformed mesh, with the springs of some `families`, and its nodes' numbers from 1."""
-    check.instance("mesh", mesh, Mesh)
-    x = mesh.points
-    traces = [solid(x * [0.985, 0.985, 0.985], mesh.quads, "#f3f6f8")] if not numbers else []
-    for name in [families] if isinstance(families, str) else families:
-        springs = mesh.springs[mesh.family == check.option("each family", name, FAMILIES)]
-        color = GREY if numbers else FAMILY_COLORS[name]
-        named = {} if numbers else {"name": name}
-        traces.append(lines(x[springs], color, 2, **named))
-    traces += [dots(x[~mesh.fixed], INK, 2), dots(x[mesh.fixed], RED, 3)]
-    if numbers:
-        traces.append(words(x, map(str, range(1, len(x) + 1)), 12, textposition="top right"))
-    return scene(traces, title, "schematic")
 
 
 def shape(shape: Shape, title: str = "", color: str | None = None, within: Any = None) -> Plot:
@@ -78,27 +59,16 @@ def animate(run: Run, title: str = "", frames: int = 36) -> Plot:
     return playable(plot, {moment(run, t): skin(run.at(t)) for t in times})
 
 
-def facets(points: Any, title: str = "", joints: Any = None, label: str = "simulated") -> Plot:
-    """A cloth given as a grid, (rows, columns, 3), or as loose triangles, (T, 3, 3), in m.
-
-    `joints` are points to mark. A grid needs more than 3 columns, to be told from triangles.
-    """
-    points = check.shaped("points", points, (None, None, 3))
-    if points.shape[1] == 3:
-        faces = np.arange(3 * len(points)).reshape(-1, 3)
-        traces = [solid(points, faces, flatshading=True), lines(points[:, [0, 1, 2, 0]], INK, 2)]
-    else:
-        traces = [solid(points, grid_quads(*points.shape[:2]))]
-        traces += [lines(threads, INK, 1.5) for threads in (points, points.swapaxes(0, 1))]
-    if joints is not None:
-        traces.append(dots(check.shaped("joints", joints, (None, 3)), RED, 3.5))
-    return scene(traces, title, label)
-
-
 def skin(shape: Shape, color: Any = SKIN) -> list[Trace]:
-    """The surface, and the edges of its quads."""
+    """The surface, the edges of its quads, and in a heavier line the edges of its box."""
     rest = shape.model.mesh
-    return [solid(_inset(shape), rest.quads, color), lines(shape.x[edges(rest)], INK, 1.5)]
+    nodes, faces, sharp = patches(rest.points, rest.quads)
+    paint = color if isinstance(color, str) else color[nodes]
+    return [
+        solid(_inset(shape)[nodes], faces, paint),
+        lines(shape.x[edges(rest)], "#4a6272", 2),
+        lines(shape.x[sharp], INK, 5),
+    ]
 
 
 def edges(mesh: Mesh) -> Indices:

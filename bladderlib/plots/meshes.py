@@ -1,0 +1,92 @@
+"""Undeformed meshes, and cloths, in 3D."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import _checks as check
+from ..errors import InputError
+from ..mesh import FAMILIES, Mesh
+from ._style import (
+    EYES,
+    FAMILY_COLORS,
+    INK,
+    PALE,
+    RED,
+    SKIN,
+    Plot,
+    dots,
+    grid_quads,
+    lines,
+    scene,
+    solid,
+)
+from .diagrams import node_number
+
+CLOTH_LIGHT = {"ambient": 0.45, "diffuse": 0.65, "specular": 0.08}  # deep shade, to show folds
+
+
+def mesh(mesh: Mesh, title: str = "", families: Any = FAMILIES, numbers: bool = False) -> Plot:
+    """An undeformed mesh, with the springs of some `families`. Its fixed nodes are orange.
+
+    With `numbers`, the nodes on the near side carry their numbers, from 1. Any node gives its
+    number when the pointer is over it.
+    """
+    check.instance("mesh", mesh, Mesh)
+    x, quads = mesh.points, mesh.quads
+    names = [families] if isinstance(families, str) else list(families)
+    middle, size = x.mean(axis=0), np.ptp(x, axis=0).max()
+    inset = x + 0.012 * (middle - x) - [0, 0, 0.004 * size]  # so that no spring is half hidden
+    on_top = np.isin(quads, mesh.top).all(axis=1)
+    even = {"ambient": 0.85, "diffuse": 0.2, "facenormalsepsilon": 0}
+    traces = [
+        solid(inset, quads[part], color, flatshading=True, lighting=even, hoverinfo="skip")
+        for part, color in ((on_top, SKIN), (~on_top, PALE))
+    ]
+    for name in names:
+        springs = mesh.springs[mesh.family == check.option("each family", name, FAMILIES)]
+        traces.append(lines(x[springs], FAMILY_COLORS[name], 3, name=name, showlegend=not numbers))
+    for held, color in ((~mesh.fixed, INK), (mesh.fixed, RED)):
+        hover = [f"node {node + 1}" for node in np.flatnonzero(held)]
+        traces.append(dots(x[held], color, 3.5, hovertext=hover, hoverinfo="text"))
+    if not numbers:
+        return scene(traces, title, "schematic")
+    normals = np.cross(x[quads[:, 2]] - x[quads[:, 0]], x[quads[:, 3]] - x[quads[:, 1]])
+    hidden = np.setdiff1d(quads, quads[normals @ EYES["above"] > 0])
+    notes = [node_number(i, x[i], mesh.fixed[i]) for i in range(len(x)) if i not in hidden]
+    return scene(traces, title, "schematic", rulers=False, notes=notes, height=330)
+
+
+def facets(
+    points: Any,
+    title: str = "",
+    joints: Any = None,
+    label: str = "simulated",
+    *,
+    eye: Any = None,
+    within: Any = None,
+) -> Plot:
+    """A cloth given as a grid, (rows, columns, 3), or as loose triangles, (T, 3, 3), in m.
+
+    A grid needs more than 3 columns, to be told from triangles, and of a fine one only some
+    threads are drawn. `joints` are points to mark, and `eye` is the direction (x, y, z) of the
+    viewer. The view also takes in the points `within`, so that several panels can share one scale.
+    """
+    points = check.shaped("points", points, (None, None, 3))
+    eye = check.shaped("eye", EYES["above"] if eye is None else eye, (3,))
+    if not eye[:2].any():
+        raise InputError("eye must not be straight above or below the cloth")
+    # Lines and dots are drawn a little towards the viewer, or the cloth would hide half of each.
+    nearer = 0.004 * np.ptp(points, axis=(0, 1)).max() * eye / np.linalg.norm(eye)
+    if points.shape[1] == 3:
+        faces = np.arange(3 * len(points)).reshape(-1, 3)
+        traces = [solid(points, faces), lines(points[:, [0, 1, 2, 0]] + nearer, INK, 2.5)]
+    else:
+        traces = [solid(points, grid_quads(*points.shape[:2]))]
+        for threads in (points, points.swapaxes(0, 1)):
+            some = np.linspace(0, len(threads) - 1, min(len(threads), 11)).round().astype(int)
+            traces.append(lines(threads[some] + nearer, "#3f6d8c", 1.5))
+    traces[0]["lighting"] |= CLOTH_LIGHT
+    if joints is not None:
+        traces.append(dots(check.shaped("joints", joints, (None, 3)) + 4 * nearer, RED, 5.5))
+    return scene(traces, title, label, within, eye)
