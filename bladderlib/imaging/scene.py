@@ -7,6 +7,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.interpolate import LinearNDInterpolator
 from scipy.spatial.transform import Rotation
+from skimage.draw import polygon2mask
 
 from .. import _checks as check
 from .._threads import one_thread
@@ -17,7 +18,7 @@ from .analysis import fit_surface
 from .frame import Frame, Intrinsics
 from .grid import Grid, lattice_shape, upright
 
-SKIN, TABLE = np.array([84, 124, 156]), np.array([74, 68, 62])
+SKIN, TABLE = (84, 124, 156), (74, 68, 62)
 WHITE, BLACK = np.array([250, 250, 245]), np.array([22, 22, 26])
 TABLE_BELOW = 0.127  # m behind the surface's furthest point
 HOLE_SIZE = 1.5  # px: holes and depth noise come in patches, as a stereo camera's do
@@ -42,6 +43,8 @@ class Scene:
     speckles    how many stray spots there are, of the dots' own size and colour
     noise       the depth's standard deviation in m
     holes       the share of the pixels that have no depth
+    skin, table the colours of the surface and of what lies behind it: (red, green, blue), 0 to 255
+    falloff     the share of the light that is lost from the image's right edge to its left
 
     `dots` is the truth: a Grid in the camera's frame, with NaN for the missing dots.
     """
@@ -62,8 +65,14 @@ class Scene:
         noise: float = 0.001,
         holes: float = 0.02,
         seed: int = 0,
+        skin: Any = SKIN,
+        table: Any = TABLE,
+        falloff: float = 0.4,
     ) -> None:
         self._ink = BLACK if dark else WHITE
+        self._skin = check.shaped("skin", skin, (3,), "non-negative")
+        self._table = check.shaped("table", table, (3,), "non-negative")
+        self._falloff = _share("falloff", falloff)
         self._noise = check.number("noise", noise, "non-negative")
         self._holes = _share("holes", holes)
         self._rng = rng = np.random.default_rng(check.count("seed", seed, 0))
@@ -126,6 +135,11 @@ class Scene:
         # Across a flat triangle it is 1/z that is linear in the image.
         known = np.column_stack([1 / points[:, 2], facing])
         inverse, facing = LinearNDInterpolator(lens.project(points), known)(x, y).transpose(2, 0, 1)
+        # The triangles fill the convex hull, but an inflated top's edges bow inward.
+        pixels = lens.project(points).reshape(64, 64, 2)
+        outline = np.vstack([np.rot90(pixels, turn)[0, :-1:3] for turn in range(4)])
+        beside = ~polygon2mask(y.shape, outline[:, ::-1])
+        inverse[beside] = facing[beside] = np.nan
         depth = np.nan_to_num(1 / inverse, nan=points[:, 2].max() + TABLE_BELOW)
         return depth.astype(np.float32), facing
 
@@ -133,9 +147,9 @@ class Scene:
         """The colour image without noise, lit from one side."""
         facing = self._view(lens, 0.0)[1]
         on = np.isfinite(facing)
-        color = np.where(on[..., None], SKIN, TABLE)
+        color = np.where(on[..., None], self._skin, self._table)
         color = color + self._coverage(lens)[..., None] * (self._ink - color)
-        light = np.linspace(0.6, 1, lens.width) * np.where(on, 0.3 + 0.7 * facing, 1)
+        light = np.linspace(1 - self._falloff, 1, lens.width) * np.where(on, 0.3 + 0.7 * facing, 1)
         color = ndimage.gaussian_filter(color * light[..., None], 0.5, axes=(0, 1))
         return color.astype(np.float32)
 

@@ -58,10 +58,14 @@ class CapturePanel(widgets.VBox):
         )
         self.button = widgets.Button(description="Capture", icon="camera", button_style="primary")
         self.status = widgets.HTML("Preview to aim. Then enter the pressure, and capture.")
-        self.image = widgets.Image(format="jpeg", layout={"display": "none", "max_width": "640px"})
+        self.image = widgets.Image(
+            format="jpeg", layout={"display": "none", "max_width": "min(640px, 100%)"}
+        )
         self.preview.observe(self._toggle, "value")
         self.button.on_click(self._capture)
-        row = widgets.HBox([self.preview, self.pressure, self.button])
+        row = widgets.HBox(
+            [self.preview, self.pressure, self.button], layout={"flex_flow": "row wrap"}
+        )
         super().__init__([row, self.status, self.image])
 
     def close(self) -> None:

@@ -13,24 +13,30 @@ from ..imaging import Frame
 from ._style import AMBER, Plot, Trace, chart, colors, mm
 
 DEPTH_CELLS = 220  # across, so that a notebook stays small
+SHARP_WIDTH = 250  # px: a wider image is smoothed, since shrinking it would drop small dots
+RING = 3.3  # px: its radius, where no lattice gives a pitch
 
 
 def frame(frame: Frame, title: str = "", centres: Any = None, window: Any = None) -> Plot:
-    """A frame's colour image, with a ring round each of the `centres` that `find_dots` gave.
+    """A frame's colour image, with a ring round each dot.
 
-    `window` is the part to show: (left, top, right, bottom) in pixels.
+    Parameters
+    ----------
+    centres
+        The dots' pixels (u, v): a lattice from `find_dots`, or a list of (P, 2).
+    window
+        The part to show: (left, top, right, bottom) in pixels.
     """
-    left, top, right, bottom = box = _window(frame, window)
+    left, top, right, _ = box = _window(frame, window)
     source = base64.b64encode(encoded(picture(frame).crop(box), "png")).decode()
     traces: list[Trace] = [
         {"type": "image", "source": f"data:image/png;base64,{source}", "x0": left, "y0": top}
     ]
+    if right - left > SHARP_WIDTH:
+        traces[0]["zsmooth"] = "fast"
     if centres is not None:
-        u, v = check.shaped("centres", centres, (None, None, 2), holes=True).reshape(-1, 2).T
-        size = float(np.clip(2400 / (right - left), 4, 14))
-        ring = {"symbol": "circle-open", "color": AMBER, "size": size, "line": {"width": 1}}
-        traces.append({"type": "scatter", "x": u, "y": v, "mode": "markers", "marker": ring})
-    return _in_pixels(traces, title, frame, (left, top, right, bottom))
+        traces.append(_rings(centres))
+    return _in_pixels(traces, title, frame, box)
 
 
 def depth(frame: Frame, title: str = "", window: Any = None) -> Plot:
@@ -61,6 +67,21 @@ def encoded(image: Image.Image, kind: str) -> bytes:
     return stream.getvalue()
 
 
+def _rings(centres: Any) -> Trace:
+    """Circles measured in the image's pixels, so that they keep apart at any zoom."""
+    centres = check.array("centres", centres, holes=True)
+    if centres.shape[-1:] != (2,):
+        raise InputError(f"centres must have shape (..., 2), not {centres.shape}")
+    radius = RING
+    if centres.ndim == 3 and np.isfinite(steps := np.diff(centres, axis=1)).any():
+        radius = 0.33 * np.nanmedian(np.linalg.norm(steps, axis=2))
+    angles = np.append(np.linspace(0, 2 * np.pi, 13), np.nan)
+    circle = radius * np.column_stack([np.cos(angles), np.sin(angles)])
+    u, v = (centres.reshape(-1, 1, 2) + circle).reshape(-1, 2).T.astype(np.float32)
+    line = {"color": AMBER, "width": 1, "simplify": False}
+    return {"type": "scatter", "x": u, "y": v, "mode": "lines", "line": line, "hoverinfo": "skip"}
+
+
 def _window(frame: Frame, window: Any) -> tuple[int, int, int, int]:
     check.instance("frame", frame, Frame)
     size = frame.intrinsics.width, frame.intrinsics.height
@@ -73,9 +94,8 @@ def _window(frame: Frame, window: Any) -> tuple[int, int, int, int]:
 
 def _in_pixels(traces: list[Trace], title: str, frame: Frame, box: Any, **layout: Any) -> Plot:
     left, top, right, bottom = np.array(box) - 0.5
-    plain = {"constrain": "domain", "showgrid": False}
+    plain = {"constrain": "domain", "showgrid": False, "nticks": 6}
     xaxis = plain | {"range": [left, right]}
     yaxis = plain | {"range": [bottom, top], "scaleanchor": "x"}
-    height = 440
-    axes = {"xaxis": xaxis, "yaxis": yaxis, "height": height}
+    axes = {"xaxis": xaxis, "yaxis": yaxis, "height": 400}
     return chart(traces, title, frame.label, "u (px)", "v (px)", **axes, **layout)

@@ -3,23 +3,22 @@
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
 from .. import _checks as check
 from .._values import Points
 from ..errors import InputError
 from ..imaging import Grid, Strain, fit_surface
+from ..imaging._smooth import default_degree, smooth
 from ..imaging.grid import rim, upright
-from ..surface import Surface
 from ..sysid import Comparison
+from . import _views
 from ._style import (
     AMBER,
-    BLUE,
-    GREY,
     INK,
     LABEL_COLORS,
-    SKIN,
     Plot,
-    Trace,
+    chart,
     colored_links,
     colors,
     dots,
@@ -31,7 +30,9 @@ from ._style import (
     solid,
     text,
 )
-from .shapes import edges
+
+VIEWS = "above", "below", "top", "side", "section", "residuals"
+EYES = {"above": (-0.6, -1.6, 1.25), "below": (-0.3, -0.55, -1.6)}
 
 
 def points(points: Any, title: str = "", label: str = "measured") -> Plot:
@@ -40,128 +41,186 @@ def points(points: Any, title: str = "", label: str = "measured") -> Plot:
     return scene([dots(points, LABEL_COLORS.get(label, INK), 1.8)], title, label)
 
 
-def scan(grid: Grid, title: str = "", within: Any = None) -> Plot:
-    """A grid as a surface, coloured by its height above its outer ring.
+def scan(grid: Grid, title: str = "", within: Any = None, datum: Grid | None = None) -> Plot:
+    """A grid as a surface, coloured by height. A missing dot is taken from the smooth fit.
 
-    `within` lists other grids that the axes must take in, so that panels can share one scale.
+    Parameters
+    ----------
+    within
+        Other grids that the axes must take in, so that panels can share one scale.
+    datum
+        A grid from the same camera position, whose outer ring is the zero of height. By default
+        each grid has its own.
     """
-    x = _standing(grid)
-    quads = grid_quads(*grid.placed.shape)
-    whole = quads[grid.placed.ravel()[quads].all(axis=1)]
-    filled = np.where(np.isnan(x), np.nanmean(x, axis=(0, 1)), x)
-    height = mm(filled[..., 2])
-    axis = colors("height above the outer ring (mm)", height.min(), height.max())
-    others = None if within is None else np.vstack([_standing(g).reshape(-1, 3) for g in within])
-    return scene([solid(filled, whole, height)], title, grid.label, others, "low", coloraxis=axis)
+    x = _filled(grid, datum)
+    height = mm(x[..., 2])
+    quantity = "height above the outer ring (mm)" if datum is None else "height, z (mm)"
+    axis = colors(quantity, height.min(), height.max())
+    lifted = x + np.array([0, 0, 0.08 * grid.spacing])
+    traces = [solid(x, grid_quads(*grid.placed.shape), height)]
+    for threads in (lifted, lifted.swapaxes(0, 1)):
+        chosen = np.linspace(0, len(threads) - 1, 9).round().astype(int)
+        traces += [lines(threads[chosen], INK, 1.5), lines(threads[[0, -1]], INK, 3)]
+    others = _all(within, datum)
+    return scene(traces, title, grid.label, others, (-0.95, -1.6, 0.62), coloraxis=axis)
 
 
-def plan(grid: Grid, title: str = "", rejected: bool = True) -> Plot:
-    """A grid from above, with the gap shaded between each edge and its chord.
+def plan(grid: Grid, title: str = "", rejected: bool = True, within: Any = None) -> Plot:
+    """A grid from above, with the gap shaded between each edge and the line through its corners.
 
-    With `rejected`, the points that were left off the lattice are crossed.
+    Parameters
+    ----------
+    rejected
+        Whether to cross the points that were left off the lattice. One that lies far outside it
+        is drawn at the panel's border.
+    within
+        Other grids that the axes must take in, so that panels can share one scale.
     """
     x = _standing(grid)[..., :2]
-    smooth = _standing(grid, fit_surface(grid).resample(30))[..., :2]
-    sides = [np.rot90(smooth, turn)[0, [*range(30), 0]] for turn in range(4)]
+    fitted = _standing(grid, fit_surface(grid).resample(30))[..., :2]
+    sides = np.array([np.rot90(fitted, turn)[0, [*range(30), 0]] for turn in range(4)])
     traces = [
         lines(sides, INK, 1, fill="toself", fillcolor=AMBER),
         dots(x, LABEL_COLORS[grid.label], 3),
     ]
+    reach = 1.06 * np.nanmax(np.abs(_all([grid, *(within or [])])[:, :2]), axis=0)
     if rejected and len(grid.rejected):
-        strays = _standing(grid, grid.rejected)[:, :2]
-        traces.append(dots(strays, INK, 9, marker={"symbol": "x"}, name="rejected"))
-    return drawing(traces, title, grid.label, height=460)
+        strays = _standing(grid, grid.rejected)[:, :2].clip(-reach, reach)
+        traces.append(dots(strays, INK, 10, marker={"symbol": "x"}, name="rejected point"))
+    return drawing(traces, title, grid.label, within=[-reach, reach])
 
 
 def dot_map(
-    grid: Grid, values: Any, quantity: str, title: str = "", label: str | None = None
+    grid: Grid,
+    values: Any,
+    quantity: str,
+    title: str = "",
+    label: str | None = None,
+    limits: tuple[float, float] | None = None,
 ) -> Plot:
-    """A value for each dot, (rows, columns), from above. `quantity` names it and its unit."""
-    x = _standing(grid)
+    """A value for each dot, as a map from above with one square cell for each.
+
+    The lattice is drawn square to the axes. A small hole takes the mean of the cells around it.
+
+    Parameters
+    ----------
+    values, quantity
+        An array of (rows, columns), and its name with its unit.
+    limits
+        The values at the two ends of the colour scale. By default, the least and the greatest.
+    """
+    x = _standing(grid)[..., :2]
     values = check.shaped("values", values, grid.placed.shape, holes=True)
     shown = grid.placed & np.isfinite(values)
     if not shown.any():
         raise InputError("values holds no number at any placed dot")
     low, high = values[shown].min(), values[shown].max()
+    if limits is not None:
+        low, high = check.shaped("limits", limits, (2,))
     axis = colors(quantity, min(low, 0), high, diverging=low < 0)
-    size = min(300 / max(values.shape), 24)
-    cells = dots(x[shown][:, :2], values[shown], size, marker={"symbol": "square"})
-    cells["hovertemplate"] = "%{marker.color:.3g}<extra></extra>"
-    return drawing([cells], title, label or grid.label, coloraxis=axis, height=400)
 
-
-def strain(strain: Strain, title: str = "", smoothed: bool = True) -> Plot:
-    """Each link's strain from above, with the noise level in the title."""
-    check.instance("strain", strain, Strain)
-    values, noise = (strain.smooth, strain.noise) if smoothed else (strain.raw, strain.raw_noise)
-    ends = _standing(strain.grid).reshape(-1, 3)[strain.links, :2]
-    shown = np.isfinite(values) & np.isfinite(ends).all(axis=(1, 2))
-    limit = np.percentile(np.abs(100 * values[shown]), 99)
-    axis = colors("strain (%)", -limit, limit, diverging=True)
-    traces = colored_links(ends[shown], 100 * values[shown], axis, 3)
-    title = f"{title or ('smoothed' if smoothed else 'raw')}, noise ±{100 * noise:.1f} %"
-    return drawing(traces, title, strain.grid.label, coloraxis=axis, height=520)
-
-
-def overlay(comparison: Comparison, view: str = "above", title: str = "") -> Plot:
-    """A scan on a shape.
-
-    `view` is "above" or "below" (3D), "top" or "side" (projections), "section" (a cut through the
-    middle), or "residuals" (a map of the height errors).
-    """
-    check.instance("comparison", comparison, Comparison)
-    check.option("view", view, ("above", "below", "top", "side", "section", "residuals"))
-    shape, label, measured = comparison.shape, comparison.grid.label, comparison.measured
-    if view == "residuals":
-        errors = mm(comparison.residuals[..., 2])
-        title = f"{title + ': ' if title else ''}{label} less simulated"
-        plot = dot_map(Grid(measured, (0, 0, 1), label=label), errors, "height error (mm)")
-        return plot.update_layout(title_text=text(title))
-    seen = {"color": LABEL_COLORS[label], "name": label}
-    if view in ("above", "below"):
-        mesh = shape.model.mesh
-        quads = mesh.quads if view == "above" else mesh.top.ravel()[grid_quads(*mesh.top.shape)]
-        traces = [
-            solid(shape.x, quads, SKIN, name="simulated"),
-            lines(shape.x[edges(mesh)], INK if view == "above" else GREY, 1.5),
-            dots(measured, size=1.6, **seen),
-        ]
-        return scene(traces, title, None, eye=view)
-    axes = [0, 1] if view == "top" else [0, 2]
-    if view == "section":
-        traces = _section(comparison)
-        measured = measured[
-            np.abs(comparison.predicted[..., 1] - shape.top[..., 1].mean())
-            < 0.75 * comparison.grid.spacing
-        ]
-    else:
-        wires = shape.x[edges(shape.model.mesh)]
-        traces = [lines(wires[..., axes], BLUE, 0.8, name="simulated", opacity=0.75)]
-    traces.append(dots(measured[..., axes], size=4 if view == "section" else 2.8, **seen))
-    return drawing(
-        traces, title, None, "xy" if view == "top" else "xz", height=460 if view == "top" else 360
+    total, known = (ndimage.uniform_filter(a, 3) for a in (np.where(shown, values, 0), 1.0 * shown))
+    cells = np.where(shown, values, total / np.where(known > 0.5, known, np.nan))
+    down, along = (np.nanmean(np.diff(x, axis=a), axis=(0, 1)) for a in (0, 1))
+    if abs(down[0]) > abs(along[0]):
+        cells, down, along = cells.T, along, down
+    steps = np.copysign(np.linalg.norm([along, down], axis=1), [along[0], down[1]])
+    half = steps * cells.shape[::-1] / 2
+    (x0, y0), (dx, dy) = mm(steps / 2 - half), mm(steps)
+    heatmap = {
+        "type": "heatmap",
+        "x": x0 + dx * np.arange(cells.shape[1]),
+        "y": y0 + dy * np.arange(cells.shape[0]),
+        "z": cells.astype(np.float32),
+        "coloraxis": "coloraxis",
+        "hovertemplate": "%{z:.3g}<extra></extra>",
+    }
+    xaxis, yaxis = (
+        {"range": [-end, end], "constrain": "domain", "mirror": True, "nticks": 5}
+        for end in np.abs(mm(half))
+    )
+    layout = {"xaxis": xaxis, "yaxis": yaxis | {"scaleanchor": "x"}, "height": 340}
+    return chart(
+        [heatmap], title, label or grid.label, "x (mm)", "y (mm)", coloraxis=axis, **layout
     )
 
 
-def _section(comparison: Comparison) -> list[Trace]:
-    """The top's spline along its middle, and the two walls where that plane meets them."""
-    shape, mesh = comparison.shape, comparison.shape.model.mesh
-    middle = Surface(shape.top)(0, np.linspace(-0.5, 0.5, 80))
-    ends = mesh.points[edges(mesh)]
-    offset = np.abs(ends[..., 1] - mesh.points[:, 1].mean()).max(axis=1)
-    upright_edges = np.ptp(ends[..., 2], axis=1) > 0
-    walls = edges(mesh)[
-        upright_edges & (offset <= offset[upright_edges].min(initial=np.inf) + 1e-9)
-    ]
-    return [
-        lines(middle[:, ::2], BLUE, 2, name="simulated"),
-        lines(shape.x[walls][..., ::2], BLUE, 2),
-    ]
+def strain(strain: Strain, title: str = "", smoothed: bool = True, limit: Any = None) -> Plot:
+    """Each link's strain from above, `smoothed` or raw.
+
+    The colours run from −`limit` to `limit`, in %. By default they cover 99 % of the links.
+    """
+    check.instance("strain", strain, Strain)
+    values, noise = (strain.smooth, strain.noise) if smoothed else (strain.raw, strain.raw_noise)
+    ends = _filled(strain.grid).reshape(-1, 3)[strain.links, :2]
+    shown = np.isfinite(values)
+    if limit is None:
+        limit = np.percentile(np.abs(100 * values[shown]), 99)
+    limit = check.number("limit", limit, "non-negative")
+    axis = colors("strain (%)", -limit, limit, diverging=True)
+    traces = colored_links(ends[shown], 100 * values[shown], axis, 4.5)
+    title = title or f"{'smoothed' if smoothed else 'raw'}, noise ±{100 * noise:.1f} %"
+    return drawing(traces, title, strain.grid.label, coloraxis=axis)
 
 
-def _standing(grid: Grid, points: Points | None = None) -> Points:
-    """Points of the grid's frame with z up, and the origin in the middle of its outer ring."""
+def overlay(
+    comparison: Comparison,
+    view: str = "above",
+    title: str = "",
+    within: Any = None,
+    eye: Any = None,
+    rulers: bool = True,
+) -> Plot:
+    """A scan on a simulated shape.
+
+    Parameters
+    ----------
+    comparison
+        From `sysid.compare`, or from a fit.
+    view
+        "above" or "below" (3D), "top" or "side" (projections), "section" (a cut through the
+        middle), or "residuals" (a map of the height errors).
+    within
+        Points, (P, 3) in m, that the axes must take in, so that panels can share one scale.
+    eye, rulers
+        For a 3D view, the viewer's direction as (x, y, z), and whether to draw its scales.
+    """
+    check.instance("comparison", comparison, Comparison)
+    check.option("view", view, VIEWS)
+    if within is not None:
+        within = check.shaped("within", within, (None, 3))
+    if view == "residuals":
+        label, errors = comparison.grid.label, mm(comparison.residuals[..., 2])
+        places = Grid(comparison.measured, (0, 0, 1), label=label)
+        plot = dot_map(places, errors, f"height error: {label} less simulated (mm)")
+        return plot.update_layout(title_text=text(title or "height error"))
+    if view in EYES:
+        traces = _views.in_space(comparison, below=view == "below")
+        toward = check.shaped("eye", EYES[view] if eye is None else eye, (3,))
+        return scene(traces, title, None, within, toward, rulers)
+    draw = {"top": _views.from_top, "side": _views.from_side, "section": _views.cut}[view]
+    names, axes = ("xy", [0, 1]) if view == "top" else ("xz", [0, 2])
+    return drawing(
+        draw(comparison), title, None, names, None if within is None else within[:, axes]
+    )
+
+
+def _filled(grid: Grid, datum: Grid | None = None) -> Points:
+    """The standing dots, with a missing one taken from the smooth surface through the rest."""
+    x = _standing(grid, datum=datum)
+    return np.where(np.isnan(x), smooth(x, grid.placed, default_degree(grid.placed.shape)), x)
+
+
+def _all(grids: Any, datum: Grid | None = None) -> Any:
+    """The standing dots of several grids, (P, 3), or None for none."""
+    if grids is None:
+        return None
+    return np.vstack([_standing(grid, datum=datum).reshape(-1, 3) for grid in grids])
+
+
+def _standing(grid: Grid, points: Points | None = None, datum: Grid | None = None) -> Points:
+    """Points of the grid's frame with z up, and the origin in the middle of the datum's ring."""
     check.instance("grid", grid, Grid)
-    return ((grid.points if points is None else points) - rim(grid).mean(axis=0)) @ upright(
-        grid.up
-    ).T
+    check.instance("datum", datum := grid if datum is None else datum, Grid)
+    moved = (grid.points if points is None else points) - rim(datum).mean(axis=0)
+    return moved @ upright(datum.up).T
