@@ -17,10 +17,12 @@ from ._style import (
     RED,
     SKIN,
     Plot,
+    Trace,
     dots,
     drawing,
     lines,
     mm,
+    note,
     words,
 )
 
@@ -44,14 +46,21 @@ def oscillator() -> Plot:
             fill="toself",
             fillcolor=SKIN,
         ),
-        words(
-            [[2.7, 3.1], [2.7, 0.15], [6.5, 1.6], [2.7, -0.9], [9.6, 1.6]],
-            ["<i>k</i>, <i>L</i>₀", "<i>c</i>", "<i>m</i>", "<i>q</i>", "<i>N</i>₁"],
-            18,
-        ),
+        lines([[5.4, 0.2], [5.4, -0.9]], GREY, 1, "dot"),
+        lines([[0, 0], [0, -0.9]], GREY, 1, "dot"),
     ]
-    arrows = [_arrow([0, -0.5], [5.4, -0.5], INK), _arrow([8.1, 1.6], [9.2, 1.6], INK)]
-    return drawing(traces, "", "schematic", "", annotations=arrows, height=340)
+    labels = {
+        "spring, <i>k</i> and <i>L</i><sub>0</sub>": [2.7, 3.1],
+        "damper, <i>c</i>": [2.7, 0.1],
+        "mass, <i>m</i>": [6.5, 1.6],
+        "position, <i>q</i>": [2.7, -1.0],
+        "<i>N</i><sub>1</sub>": [9.0, 2.0],
+        "a fixed<br>direction": [9.0, 0.85],
+    }
+    traces.append(words(list(labels.values()), labels, 18))
+    traces.append(lines([[8.86, 2.25], [8.95, 2.34], [9.04, 2.25]], INK, 1.3))  # N₁'s hat
+    arrows = [_arrow([0, -0.65], [5.4, -0.65], INK), _arrow([8.3, 1.6], [9.7, 1.6], INK)]
+    return drawing(traces, "", "schematic", "", [[0, -1], [10, 3.2]], annotations=arrows)
 
 
 def spring_pattern(
@@ -67,39 +76,51 @@ def spring_pattern(
     chosen = on_top if node is None else on_top & (mesh.springs == node).any(axis=1)
     if not chosen.any():
         raise InputError("node must be the number of a node on the mesh's top face")
-    traces = [lines(x[mesh.springs[on_top & (mesh.family == "structural")]], PALE, 1)]
+    traces = [lines(x[mesh.springs[on_top & (mesh.family == "structural")]], PALE, 2)]
     for name in [families] if isinstance(families, str) else families:
         color = FAMILY_COLORS[check.option("each family", name, FAMILY_COLORS)]
         a, b = x[mesh.springs[chosen & (mesh.family == name)].T][:, :, None]
         s = np.linspace(0, 1, 13)[:, None]
         bow = (0.45 if name == "bend" else 0) * s * (1 - s) * (b - a) @ [[0, 1], [-1, 0]]
-        traces.append(lines(a + s * (b - a) + bow, color, 2 if node is None else 3, name=name))
+        traces.append(
+            lines(
+                a + s * (b - a) + bow,
+                color,
+                2 if node is None else 3,
+                name=name,
+                showlegend=not isinstance(families, str),
+            )
+        )
     traces.append(dots(x[mesh.top], INK, 8, marker={"line": {"color": "white", "width": 1}}))
     if node is not None:
         traces.append(dots(x[[node]], INK, 18))
-    return drawing(traces, title, "schematic", within=1.15 * x[mesh.top], height=460)
+    return drawing(traces, title, "schematic", "", within=1.2 * x[mesh.top], height=400)
 
 
 def flat_net(mesh: Mesh, title: str = "") -> Plot:
     """A box unfolded about its top, with its nodes numbered from 1 (Fig. 2.3)."""
     check.instance("mesh", mesh, Mesh)
     height = mesh.points[:, 2].max()
-    traces = []
+    traces: list[Trace] = []
+    numbers: list[dict[str, Any]] = []
     for face, outward in zip(
         box_faces(*box_of(mesh)), [(0, 0), (-1, 0), (0, 1), (1, 0), (0, -1)], strict=True
     ):
         flat = mesh.points[face, :2] + (height - mesh.points[face, 2:]) * outward
-        traces += [lines(flat, GREY), lines(flat.swapaxes(0, 1), GREY)]
+        outline = flat[[0, 0, -1, -1], [0, -1, -1, 0]]
+        fill = PALE if any(outward) else SKIN
+        traces.insert(0, lines(outline, fill, 0, fill="toself", fillcolor=fill))
+        traces += [lines(flat, INK), lines(flat.swapaxes(0, 1), INK)]
         new = slice(1 if any(outward) else 0, None)  # a wall's first row is the top's rim
-        for held, color in ((False, INK), (True, RED)):
-            own = mesh.fixed[face[new]] == held
-            style = {
-                "mode": "markers+text",
-                "text": list(map(str, face[new][own] + 1)),
-                "textfont": {"color": "white", "size": 11},
-            }
-            traces.append(dots(flat[new][own], color, 21, marker={"opacity": 1}, zorder=1, **style))
-    return drawing(traces, title, "schematic", height=480)
+        for node, point in zip(face[new].ravel().tolist(), flat[new].reshape(-1, 2), strict=True):
+            numbers.append(node_number(node, point, mesh.fixed[node]))
+    return drawing(traces, title, "schematic", "", annotations=numbers, height=440)
+
+
+def node_number(node: int, point: Points, fixed: bool) -> dict[str, Any]:
+    """A label that sits on a node, and gives its number from 1."""
+    box: dict[str, Any] = {"bgcolor": RED if fixed else INK, "width": 20, "height": 20}
+    return note(point, str(node + 1), font={"color": "white", "size": 16}, **box)
 
 
 def triangle(corners: Any, arrows: Any, names: Any, title: str = "") -> Plot:
@@ -112,13 +133,13 @@ def triangle(corners: Any, arrows: Any, names: Any, title: str = "") -> Plot:
     traces = [
         lines(corners[[0, 1, 2, 0]], INK, 2, fill="toself", fillcolor=SKIN),
         dots(corners, INK, 9),
-        words(centre + 1.12 * (corners - centre), "ijk", 15),
-        words(centre + 1.25 * arrows, names, 15, RED),
+        words(centre + 1.17 * (corners - centre), "ijk", 18),
+        words(centre + 1.3 * arrows, names, 18, RED),
     ]
     marks = [_arrow(centre, centre + arrow, RED) for arrow in arrows]
-    reach = 0.04 * np.ceil(1.2 * np.abs(corners).max() / 0.04)  # rounded, so that panels agree
+    reach = 0.04 * np.ceil(1.1 * np.abs(corners).max() / 0.04)  # rounded, so that panels agree
     square = [[-reach, -reach], [reach, reach]]
-    return drawing(traces, title, "schematic", within=square, annotations=marks, height=440)
+    return drawing(traces, title, "schematic", within=square, annotations=marks)
 
 
 def _arrow(tail: Points | list[float], head: Points | list[float], color: str) -> dict[str, Any]:

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from .. import _checks as check
+from .._values import Points
 from ..errors import InputError
 from ..mesh import FAMILIES, Mesh
+from ._arrangement import screen_axes
 from ._style import (
     EYES,
     FAMILY_COLORS,
@@ -23,7 +25,7 @@ from ._style import (
 )
 from .diagrams import node_number
 
-CLOTH_LIGHT = {"ambient": 0.45, "diffuse": 0.65, "specular": 0.08}  # deep shade, to show folds
+CLOTH_SHADES = [[0, "#2f5f80"], [0.6, "#8fc0de"], [1, "#e2f1fa"]]
 
 
 def mesh(mesh: Mesh, title: str = "", families: Any = FAMILIES, numbers: bool = False) -> Plot:
@@ -36,7 +38,7 @@ def mesh(mesh: Mesh, title: str = "", families: Any = FAMILIES, numbers: bool = 
     x, quads = mesh.points, mesh.quads
     names = [families] if isinstance(families, str) else list(families)
     middle, size = x.mean(axis=0), np.ptp(x, axis=0).max()
-    inset = x + 0.012 * (middle - x) - [0, 0, 0.004 * size]  # so that no spring is half hidden
+    inset = x + 0.008 * (middle - x) - [0, 0, 0.002 * size]  # so that no spring is half hidden
     on_top = np.isin(quads, mesh.top).all(axis=1)
     even = {"ambient": 0.85, "diffuse": 0.2, "facenormalsepsilon": 0}
     traces = [
@@ -65,28 +67,44 @@ def facets(
     *,
     eye: Any = None,
     within: Any = None,
+    rulers: bool = True,
 ) -> Plot:
     """A cloth given as a grid, (rows, columns, 3), or as loose triangles, (T, 3, 3), in m.
 
     A grid needs more than 3 columns, to be told from triangles, and of a fine one only some
     threads are drawn. `joints` are points to mark, and `eye` is the direction (x, y, z) of the
     viewer. The view also takes in the points `within`, so that several panels can share one scale.
+    Without `rulers` the cloth is drawn larger.
     """
     points = check.shaped("points", points, (None, None, 3))
+    if min(points.shape[:2]) < 2 and points.shape[1] != 3:
+        raise InputError("points: a grid needs at least two rows and two columns")
     eye = check.shaped("eye", EYES["above"] if eye is None else eye, (3,))
+    within = None if within is None else check.shaped("within", within, (None, 3))
     if not eye[:2].any():
         raise InputError("eye must not be straight above or below the cloth")
     # Lines and dots are drawn a little towards the viewer, or the cloth would hide half of each.
     nearer = 0.004 * np.ptp(points, axis=(0, 1)).max() * eye / np.linalg.norm(eye)
     if points.shape[1] == 3:
         faces = np.arange(3 * len(points)).reshape(-1, 3)
-        traces = [solid(points, faces), lines(points[:, [0, 1, 2, 0]] + nearer, INK, 2.5)]
+        normals = np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0]).repeat(3, 0)
+        strokes = [lines(points[:, [0, 1, 2, 0]] + nearer, INK, 2.5)]
     else:
-        traces = [solid(points, grid_quads(*points.shape[:2]))]
+        faces, strokes = grid_quads(*points.shape[:2]), []
+        normals = np.cross(*np.gradient(points, axis=(0, 1))).reshape(-1, 3)
         for threads in (points, points.swapaxes(0, 1)):
             some = np.linspace(0, len(threads) - 1, min(len(threads), 11)).round().astype(int)
-            traces.append(lines(threads[some] + nearer, "#3f6d8c", 1.5))
-    traces[0]["lighting"] |= CLOTH_LIGHT
+            strokes.append(lines(threads[some] + nearer, "#3f6d8c", 1.5))
+    traces = [solid(points, faces, **_shading(normals, eye)), *strokes]
     if joints is not None:
         traces.append(dots(check.shaped("joints", joints, (None, 3)) + 4 * nearer, RED, 5.5))
-    return scene(traces, title, label, within, eye)
+    return scene(traces, title, label, within, eye, rulers)
+
+
+def _shading(normals: Points, eye: Points) -> dict[str, Any]:
+    """Light from the viewer's upper left. Plotly's own leaves a cloth's folds faint."""
+    lamp = eye / np.linalg.norm(eye) + np.array([-0.5, 0.7]) @ screen_axes(eye)
+    facing = np.where(normals @ eye < 0, -1, 1) * (normals @ lamp)
+    lit = facing / (np.linalg.norm(normals, axis=1) * np.linalg.norm(lamp)).clip(1e-30)
+    scale = {"colorscale": CLOTH_SHADES, "cmin": 0, "cmax": 1, "showscale": False}
+    return scale | {"intensity": lit, "lighting": {"ambient": 1, "diffuse": 0, "specular": 0}}
