@@ -75,6 +75,15 @@ def test_names_stay_text():
         assert "&lt;b&gt;R&amp;D" in shown and "<" not in shown
 
 
+def test_poses_play_and_turn_amber_when_they_collide():
+    poses = {"clear": BALL.pose(origin=(0, 0, 2)), "sunk": BALL.pose()}
+    plot = plots.body(poses, [sheet(0)])
+    shown = [(frame.name, max(frame.data[0].intensity)) for frame in plot.frames]
+    assert shown == [("clear", 0), ("sunk", 1)]
+    with pytest.raises(InputError, match="one body"):
+        plots.body(poses | {"other": body.default().pose()})
+
+
 def test_a_concave_polygon_is_filled_exactly():
     corners = [[0, 0], [3, 0], [3, 3], [2, 3], [2, 1], [1, 1], [1, 2], [0, 2]]
     fill = plots.body(BALL.pose(), [body.Polygon("U", [(x, 0, z) for x, z in corners])]).data[2]

@@ -249,3 +249,7 @@ def test_the_picture_follows_the_table(arm):
     np.testing.assert_allclose([spoke.x[:2], spoke.y[:2]], [[614.3, 0], [789.07, 0]], atol=0.01)
     with pytest.raises(bl.InputError, match=r"no column b1\.phi"):
         plots.linkage(model, arm.drop(columns="b1.phi"))
+    still = plots.linkage(model, arm.tail(1), names=["arm"])
+    assert not still.frames and still.data[1].name == "arm"
+    with pytest.raises(bl.InputError, match="one name for each body: 1, not 2"):
+        plots.linkage(model, arm, names=["arm", "hand"])

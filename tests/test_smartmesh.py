@@ -290,8 +290,19 @@ def test_plots_keep_the_meshs_own_lengths_and_name_no_unit(draped):
     whole, cut = plots.smartmesh(draped.final), plots.smartmesh_section(draped.final)
     assert whole.layout.scene.zaxis.title.text == cut.layout.yaxis.title.text == "z"
     assert "simulated" in whole.layout.title.text
-    assert max(whole.data[0].z) == approx(draped.final.top[..., 2].max())
+    assert np.nanmax(whole.data[1].z) == approx(draped.final.top[..., 2].max())
     assert np.nanmax(cut.data[0].y) == approx(3, abs=0.01)
     assert_allclose(cut.data[-1].y[:-1], draped.final.top[:, 7, 2], atol=1e-6)
     with pytest.raises(bl.InputError, match="j must be below 15"):
         plots.smartmesh_section(draped.final, j=15)
+
+
+def test_a_plan_plays_from_flat_to_its_end(draped):
+    whole, cut = plots.smartmesh(draped), plots.smartmesh_section(draped)
+    for plot in (whole, cut):
+        assert [plot.frames[at].name for at in (0, -1)] == ["t = 0", "t = 40"]
+        assert {len(frame.data) for frame in plot.frames} == {len(plot.data)}
+    assert_allclose(cut.frames[0].data[-1].y[:-1], 0.5)
+    assert_allclose(cut.frames[-1].data[-1].y, cut.data[-1].y)
+    with pytest.raises(bl.InputError, match="straight above"):
+        plots.smartmesh(draped, eye=(0, 0, 1))

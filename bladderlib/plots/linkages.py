@@ -1,5 +1,6 @@
 """A planar mechanism in motion."""
 
+from collections.abc import Sequence
 from itertools import cycle
 
 import numpy as np
@@ -11,31 +12,63 @@ from .._values import Floats
 from ..errors import InputError
 from ..forcebed.mechanism._model import Model, read_model
 from ._player import playable
-from ._style import CURVE_COLORS, GREY, INK, Plot, Trace, dots, drawing, lines
+from ._style import CURVE_COLORS, GREY, INK, Plot, Trace, dots, drawing, lines, text
 
 
-def linkage(model: PathLike, table: pd.DataFrame, title: str = "", frames: int = 40) -> Plot:
-    """The mechanism of an .adm file in metres, moving as `mechanism.solve` found, with a player.
+def linkage(
+    model: PathLike,
+    table: pd.DataFrame,
+    title: str = "",
+    frames: int = 40,
+    names: Sequence[str] | None = None,
+) -> Plot:
+    """A planar mechanism in motion, with a Play button. It opens on the last moment.
 
-    Each body is drawn as spokes from its centre of mass to its joints. Dotted lines join the two
-    points of a slide or a distance.
+    A body is drawn as bars from its centre of mass to its joints, wider if it is heavier for its
+    length. Dotted lines join the two points of a slide or a distance.
+
+    Parameters
+    ----------
+    model
+        The .adm file, with lengths in m.
+    table
+        What `mechanism.solve` found. A table of one row gives a still picture.
+    title
+        The panel's title.
+    frames
+        The most rows to show.
+    names
+        What the legend calls each body, in the file's order. An empty name is left out.
     """
     mechanism = read_model(model)
     check.instance("table", table, pd.DataFrame)
-    names = [f"b{body.id}.{part}" for body in mechanism.bodies for part in ("x", "y", "phi")]
-    if missing := [name for name in ("t", *names) if name not in table]:
+    count = len(mechanism.bodies)
+    if names is None:
+        names = [f"body {body.id}" * (count <= len(CURVE_COLORS)) for body in mechanism.bodies]
+    check.instance("names", names, list, tuple)
+    if len(names) != count:
+        raise InputError(f"names must have one name for each body: {count}, not {len(names)}")
+    wanted = [f"b{body.id}.{part}" for body in mechanism.bodies for part in ("x", "y", "phi")]
+    if missing := [name for name in ("t", *wanted) if name not in table]:
         raise InputError(f"table has no column {missing[0]}: ask for 'output: position, all'")
     t = check.times("table.t", table["t"])
-    poses = check.array("table", table[names]).reshape(len(t), -1, 3)
-    count = min(check.count("frames", frames, 2), len(t))
-    chosen = np.linspace(0, len(t) - 1, count).round().astype(int)
-    drawn = {f"t = {t[i]:g} s": _traces(mechanism, poses[i]) for i in chosen}
+    poses = check.array("table", table[wanted]).reshape(len(t), -1, 3)
+    shown = min(check.count("frames", frames, 2), len(t))
+    chosen = np.linspace(0, len(t) - 1, shown).round().astype(int)
+    drawn = {f"t = {t[i]:g} s": _traces(mechanism, poses[i], names) for i in chosen}
     every = np.hstack([[trace["x"], trace["y"]] for traces in drawn.values() for trace in traces])
-    plot = drawing(next(iter(drawn.values())), title, "simulated", within=every.T / 1e3)
-    return playable(plot, drawn, max(1e3 * (t[-1] - t[0]) / count, 50))
+    low, high = np.nanmin(every, axis=1) / 1e3, np.nanmax(every, axis=1) / 1e3
+    room = (high - low).max() * np.array([0.1, 0.02])  # for the bars' widths
+    *_, last = drawn.values()
+    plot = drawing(last, title, "simulated", within=[low - room, high + room], height=460)
+    if shown == 1:
+        return plot
+    plot = playable(plot, drawn, max(1e3 * (t[-1] - t[0]) / shown, 50))
+    plot.layout.sliders[0].active = len(drawn) - 1
+    return plot
 
 
-def _traces(model: Model, pose: Floats) -> list[Trace]:
+def _traces(model: Model, pose: Floats, names: Sequence[str]) -> list[Trace]:
     x, y, phi = np.vstack([pose, np.zeros(3)]).T
     centres, joints = x + 1j * y, model.constraints
     owners = np.array([model.places([joint.i, joint.j]) for joint in joints], int).reshape(-1, 2)
@@ -48,18 +81,28 @@ def _traces(model: Model, pose: Floats) -> list[Trace]:
     axial = np.array([joint.kind.endswith(("X", "Y", "Angle")) for joint in joints], bool)
     fixed = (owners == len(pose)) & ~axial[:, None]
 
+    bars, weights = [], []
+    for at, body in enumerate(model.bodies):
+        spokes = ends[owners == at] - centres[at]
+        if len(np.unique(arms[(owners == at) & (arms != 0)])) == 1:  # so go as far the other way
+            spokes = np.append(spokes, -spokes)
+        bars.append(centres[at] + np.append(np.outer(spokes, [0, 1]), 0))
+        reach = np.abs(spokes).max(initial=0)
+        weights.append(body.mass / reach if reach and body.mass > 0 else np.nan)
+    lightest = min((w for w in weights if w > 0), default=1.0)
+    widths = np.nan_to_num(np.minimum(7 * np.sqrt(np.divide(weights, lightest)), 56), nan=7)
+
     traces = [lines(_plane(ends[spanned]), GREY, 2, "dot")]
-    for at, (body, color) in enumerate(zip(model.bodies, cycle(CURVE_COLORS))):
-        tips = np.append(ends[owners == at], centres[at])
-        spokes = np.column_stack([np.full_like(tips, centres[at]), tips])
-        name = {"name": f"body {body.id}"} if len(pose) <= len(CURVE_COLORS) else {}
-        marker = {"size": [0] * (3 * len(tips) - 2) + [13, 0], "opacity": 1}
-        traces.append(lines(_plane(spokes), color, 5, mode="lines+markers", marker=marker, **name))
-    ring = {"line": {"color": INK, "width": 1.5}}
+    for at, (name, color) in enumerate(zip(names, cycle(CURVE_COLORS))):
+        look: Trace = {"name": text(name)} if name else {}
+        if (bars[at] == centres[at]).all():  # a point mass
+            look |= {"mode": "markers", "marker": {"color": color, "size": 18}}
+        traces.append(lines(_plane(bars[at]), color, widths[at], **look))
+    ring = {"line": {"color": INK, "width": 2}}
     return [
         *traces,
-        dots(_plane(ends[fixed]), GREY, 18, marker={"symbol": "triangle-up"}, name="ground"),
-        dots(_plane(ends[pinned, 1]), "white", 8, marker=ring, name="joint"),
+        dots(_plane(ends[fixed]), GREY, 28, marker={"symbol": "triangle-up"}),
+        dots(_plane(ends[pinned, 1]), "white", 11, marker=ring),
     ]
 
 
