@@ -1,4 +1,4 @@
-"""The first notebook as a reader meets it: in real JupyterLab, in a real browser."""
+"""The first notebook, in real JupyterLab, and a figure's page, in a real browser."""
 
 import os
 import re
@@ -9,6 +9,8 @@ import time
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import bladderlib as bl
+from bladderlib import plots
 from bladderlib.plots import export
 
 pytestmark = pytest.mark.skipif(not export.find_browser(), reason=export.NO_BROWSER)
@@ -90,8 +92,31 @@ def test_the_pressure_slider_changes_the_drawn_mesh_even_if_it_was_slow_to_load(
         slider = page.locator(".widget-slider", has_text="pressure (Pa)").first
         track = slider.locator(".noUi-base")
         track.click(position={"x": 0.9 * track.bounding_box()["width"], "y": 2})
-        expect(slider.locator(".widget-readout")).not_to_have_text("500")
+        expect(slider.locator(".widget-readout")).not_to_have_text("20.0")
         page.wait_for_function(f"({TOP})() > {before + 3}")
         assert page.evaluate(TOP) > before + 3  # mm
         assert page.evaluate(ZOOM) == pytest.approx(zoomed)
+
+        # A change of damping plays the film by itself: the top dips, and comes back.
+        inflated = page.evaluate(TOP)
+        track = page.locator(".widget-slider", has_text="c (N·s/m)").first.locator(".noUi-base")
+        track.click(position={"x": 0.95 * track.bounding_box()["width"], "y": 2})
+        page.wait_for_function(f"({TOP})() < {inflated - 3}")
+        page.wait_for_function(f"Math.abs(({TOP})() - {inflated}) < 0.05")
+        browser.close()
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_a_figure_s_page_fits_the_screen_with_text_that_can_be_read(small, tmp_path, width):
+    shape = bl.equilibrium(small, 300)
+    figure = plots.figure("4.7", plots.shape(shape), plots.sections({"300 Pa": shape}))
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=export.find_browser(), args=export.OFFLINE
+        )
+        page = browser.new_page(viewport={"width": width, "height": 900})
+        page.goto(plots.save(figure, tmp_path / "page.html").as_uri())
+        assert page.locator(".xtick text").first.bounding_box()["height"] > 12
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert 0.7 * min(width, 900) < page.locator("#figure").bounding_box()["width"] < width
         browser.close()

@@ -1,10 +1,13 @@
+import shutil
 import subprocess
 import sys
 
 import nbformat
 import pytest
+from PIL import Image
 
 from bladderlib import cli
+from bladderlib.plots import export, gallery
 
 DRAW = "from bladderlib import plots\nplots.figure('2.1', plots.oscillator())"
 
@@ -34,12 +37,48 @@ def test_the_gallery_builds_offline_and_keeps_a_changed_notebook(series, capsys)
     assert "fig_2_01.html" in (work / "figures/index.html").read_text("utf-8")
     page = (work / "figures/fig_2_01.html").read_text("utf-8")
     assert 'src="plotly.min.js"' in page and 'src="http' not in page
+    assert 'href="../notebooks/02_spring.ipynb"' in page
 
     mine = work / "notebooks/02_spring.ipynb"
     mine.write_text(changed := mine.read_text().replace("'2.1'", "'2.2'"))
     assert cli.main(["figures"]) == 0
     assert mine.read_text() == changed
     assert (work / "figures/fig_2_02.html").exists()
+
+
+def test_only_what_has_changed_is_run_and_drawn_again(series, monkeypatch):
+    add, work = series
+    drawn = []
+
+    def render(figures):
+        drawn.extend(figure["layout"]["meta"]["figure"] for figure in figures)
+        return [Image.new("RGB", (4, 4))] * len(figures)
+
+    def build():
+        drawn.clear()
+        (runs := work / "notebooks/runs").unlink(missing_ok=True)
+        assert cli.main(["figures"]) == 0
+        return "".join(sorted(runs.read_text())) if runs.exists() else "", drawn
+
+    monkeypatch.setattr(export, "find_browser", lambda: "a browser")
+    monkeypatch.setattr(export, "render", render)
+    for name, number in {"01_a": "2.1", "02_b": "2.2"}.items():
+        note = f"with open('runs', 'a') as runs: runs.write('{name[-1]}')"
+        add(f"{name}.ipynb", f"{note}\n{DRAW.replace('2.1', number)}")
+    assert build() == ("ab", ["2.1", "2.2"])
+    assert build() == ("", [])
+
+    mine = work / "notebooks/02_b.ipynb"
+    mine.write_text(mine.read_text().replace("oscillator()", "oscillator(), height=200"))
+    assert build() == ("b", ["2.2"])
+
+    shutil.rmtree(work / "figures/.cache")  # as in a fresh clone, which has only the PNGs
+    assert build() == ("ab", [])
+
+    # Another library has to run them all, and gives the same pictures.
+    (data := work / "data").mkdir()
+    monkeypatch.setattr(gallery, "bundled", lambda _: data)
+    assert build() == ("ab", [])
 
 
 def test_a_failing_notebook_is_named_and_the_others_are_kept(series, capsys):

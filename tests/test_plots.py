@@ -1,15 +1,18 @@
+import base64
 import json
 import re
 from pathlib import Path
 
+import nbformat
 import numpy as np
 import pytest
 from PIL import Image
 
 import bladderlib as bl
 from bladderlib import plots
-from bladderlib.plots import export
+from bladderlib.plots import export, gallery
 from bladderlib.plots._captions import CAPTIONS
+from bladderlib.plots._style import patches
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 
@@ -25,6 +28,21 @@ def test_a_stored_notebook_is_small_and_shows_its_pictures(path):
     text = path.read_text("utf-8")
     assert len(text) < 800_000
     assert "image/png" in text and "application/vnd" not in text
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_notebook_prints_its_results_and_has_its_checks_and_pictures_elsewhere(path):
+    notebook, root = nbformat.read(path, 4), path.parents[1]
+    source = "\n".join(cell.source for cell in notebook.cells)
+    assert not re.search(r"^\s*assert ", source, re.MULTILINE)
+    assert (root / "tests" / "notebook_checks" / f"{path.name[:2]}.py").exists()
+    assert "plots.explore" in source
+    for link in re.findall(r"\]\((?!http|#)([^)#\s]+\.(?:py|md|ipynb))", source):
+        assert (path.parent / link).exists(), link
+    for number in re.findall(r'plots\.figure\(\s*"([\d.]+)"', source):
+        drawn = gallery.is_drawn(root / "figures", number, gallery.code_digest(notebook))
+        assert drawn, f"Fig. {number} is older than its notebook: run `make notebooks`"
+        assert f"{gallery.stem(number)}.png" in (root / "figures/README.md").read_text("utf-8")
 
 
 def test_a_scene_has_true_proportions_units_and_a_label(small):
@@ -54,9 +72,106 @@ def test_an_error_shows_in_the_explorer_and_the_last_good_shape_stays(small):
     assert "1000 Pa acting" in explorer.status.value
 
 
+def test_an_explorer_dims_its_picture_and_says_so_while_it_computes():
+    seen = []
+
+    def draw(curves, fail):
+        if explorers:
+            seen.append((explorers[0].status.value, explorers[0].children[-1]._dom_classes))
+        series = {str(i): [0, i / (not fail)] for i in range(curves)}
+        return [plots.curves([0, 1], series, "x", "y")], "Done."
+
+    explorers = []
+    explorers.append(explorer := plots.explore(draw, curves=[1, 3], fail=False))
+    explorer.controls["curves"].value = 3
+    assert seen == [("<i>Computing…</i>", ("bladderlib-busy",))]
+    assert (explorer.status.value, len(explorer.figure.data)) == ("Done.", 3)
+    explorer.controls["fail"].value = True
+    assert "ZeroDivisionError" in explorer.status.value and len(explorer.figure.data) == 3
+    assert not explorer.children[-1]._dom_classes
+
+
+def test_the_damping_is_seen_to_slow_the_inflation_and_leaves_the_rest_shape(small):
+    explorer, halfway, rest = plots.explore_bladder(small, 20), [], []
+    assert explorer.controls["pressure"].base ** explorer.controls["pressure"].min == 1
+    for explorer.controls["c"].value in (100, 5000):
+        figure = json.loads(explorer.figure.to_json())
+        assert figure["layout"]["meta"]["autoplay"]
+        halfway.append(centre_height(figure["frames"][2]))
+        rest.append(centre_height(figure["frames"][-1]))
+    assert halfway[0] - halfway[1] > 10  # mm
+    assert rest[0] == pytest.approx(rest[1], abs=0.01)
+
+
+def centre_height(frame):
+    return np.frombuffer(base64.b64decode(frame["data"][-1]["y"]["bdata"]), np.float32)[0]
+
+
+def test_a_box_is_cut_into_five_faces_along_its_eight_edges():
+    mesh = bl.box_mesh(5, 4)
+    nodes, faces, sharp = patches(mesh.points, mesh.quads)
+    np.testing.assert_array_equal(nodes[faces], mesh.quads)
+    assert (len(nodes), len(sharp)) == (5 * 5 + 4 * 5 * 4, 4 * 4 + 4 * 3)
+
+
+@pytest.mark.parametrize("n", [4, 5])
+def test_a_section_follows_the_middle_of_the_box(n):
+    model = bl.Bladder(bl.box_mesh(n, 4, (0.4, 0.2, 0.1)), bl.Springs(1000, 800), mass=0.2)
+    shape = bl.equilibrium(model, 300)
+    undeformed, cut = (np.c_[t.x, t.y][:-1] for t in plots.sections({"a": shape}).data)
+    assert np.linalg.norm(np.diff(undeformed, axis=0), axis=1).sum() == pytest.approx(600)
+    assert cut[:, 1].max() == pytest.approx(1e3 * shape.height)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_panels_never_overlap_or_leave_the_figure(small, seed):
+    random, shape = np.random.default_rng(seed), bl.Shape(small, small.mesh.points, 0)
+    kinds = [plots.shape(shape), plots.sections({"a": shape}), plots.curves([0, 1], [0, 1], "", "")]
+    rows = random.integers(1, 4, random.integers(1, 4)).tolist()
+    layout = plots.panels(
+        *(kinds[i] for i in random.integers(0, 3, sum(rows))), columns=rows
+    ).layout
+    boxes = [
+        [layout[name].domain.x, layout[name].domain.y]
+        if "scene" in name
+        else [layout[name].domain, layout["y" + name[1:]].domain]
+        for name in (panel["axes"] for panel in layout.meta["panels"])
+    ]
+    low, high = np.moveaxis(boxes, 2, 0)
+    overlap = ((low[:, None] < high) & (low < high[:, None])).all(axis=2)
+    np.testing.assert_array_equal(overlap, np.eye(len(boxes)))
+
+
+@pytest.mark.skipif(not export.find_browser(), reason=export.NO_BROWSER)
+def test_a_figure_is_saved_for_print_with_a_caption_only_where_it_stands_alone(tmp_path):
+    figure = plots.figure("2.1", plots.oscillator())
+    assert plots.save(figure, tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
+    svg = plots.save(figure, tmp_path / "a.svg").read_text("utf-8")
+    assert "schematic" in svg and "Fig. 2.1" not in svg
+    with Image.open(plots.save(figure, tmp_path / "a.PNG")) as png:
+        assert png.width == 3 * figure.layout.width and png.height > 3 * figure.layout.height
+
+
+def test_saving_refuses_plainly_and_a_page_needs_no_browser(tmp_path, monkeypatch):
+    monkeypatch.setenv("BROWSER_PATH", str(tmp_path / "none"))
+    figure = plots.figure(
+        "2.1", plots.curves([0, 1], [0, 1], "x", "y").add_annotation(text="</script>")
+    )
+    page = plots.save(figure, tmp_path / "a.html").read_text("utf-8")
+    assert "<figcaption>" in page and page.count("</script>") == page.count("<script>") == 2
+    for name, cause in {
+        "a.html": "already exists",
+        "a.jpg": "must end in",
+        "a.pdf": "Chromium",
+    }.items():
+        with pytest.raises(bl.InputError, match=cause):
+            plots.save(figure, tmp_path / name)
+    assert [file.name for file in tmp_path.iterdir()] == ["a.html"]
+
+
 def test_the_browser_is_sent_the_whole_figure_once_for_each_change():
     explorer, sent = plots.explore_mesh(), []
-    explorer.children[-1].source.observe(lambda change: sent.append(change.new), "value")
+    explorer.figure._view.source.observe(lambda change: sent.append(change.new), "value")
     explorer.controls["n"].value = 6
     assert sent == [explorer.figure.to_json()]
     explorer.figure.layout.title.text = "mine"

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .linkages import linkage
     from .meshes import facets, mesh
     from .scans import dot_map, overlay, plan, points, scan, strain
-    from .shapes import animate, shape
+    from .shapes import animate, sections, shape
     from .smartmeshes import smartmesh, smartmesh_section
     from .units import mat, play, state, track
 
@@ -67,6 +67,7 @@ __all__ = [
     "save",
     "save_gif",
     "scan",
+    "sections",
     "shape",
     "slider",
     "smartmesh",
@@ -98,7 +99,7 @@ _HOMES = {
     "frames": ["depth", "frame"],
     "scans": ["dot_map", "overlay", "plan", "points", "scan", "strain"],
     "meshes": ["facets", "mesh"],
-    "shapes": ["animate", "shape"],
+    "shapes": ["animate", "sections", "shape"],
     "_widget": ["explore", "slider"],
     "linkages": ["linkage"],
     "bodies": ["body", "explore_pose", "picture"],

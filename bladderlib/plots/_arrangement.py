@@ -6,7 +6,7 @@ can be laid out again: in one column for a phone, say.
 
 import re
 from html import unescape
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,65 +21,103 @@ EDGE, Y_AXIS, X_AXIS, BAR = 10, 70, 56, 68  # px: the room that each takes
 WORD = re.compile(r"(?:<[^>]*>|[^ <])+")
 
 
+class _Box(NamedTuple):
+    """A panel's plotting area, in px from the figure's upper left."""
+
+    panel: Layout
+    title: str
+    left: float
+    right: float
+    top: float
+    bottom: float
+
+
 def lay_out(traces: list[dict[str, Any]], layout: Layout, width: int = WIDTH) -> Layout:
     """Give `layout` its size, and each of its panels a place in it. Changes it, and returns it."""
-    waiting, boxes, bottom = list(layout["meta"]["panels"]), [], 4.0
-    for across in layout["meta"].get("rows", [1]):
-        row, waiting = waiting[:across], waiting[across:]
-        ruled = [_has_axes(layout, panel) for panel in row]
-        room = (width - EDGE - Y_AXIS * sum(ruled)) / across - EDGE
-        # A lone panel has the figure's own title, which plotly places.
-        titles = [wrapped(panel.get("title", ""), room + 2 * EDGE) for panel in row]
-        top = bottom + 10 + LINE * max(title.count("<br>") + 1 for title in titles)
-        under = [X_AXIS * has for has in ruled]
-        tall = max(_height(layout, p, room) + u for p, u in zip(row, under, strict=True))
-        left = float(EDGE)
-        for panel, title, has_axes, below in zip(row, titles, ruled, under, strict=True):
-            left += Y_AXIS * has_axes
-            boxes.append((panel, title, left, left + room, top, top + tall - below))
-            left += room + EDGE
-        bottom = top + tall + 6
+    boxes, keys, height = _stack(traces, layout, width)
+    left, top = min(box.left for box in boxes), boxes[0].top
+    across, down = width - EDGE - left, max(box.bottom for box in boxes) - top
 
-    lefts, rights, tops, bottoms = np.array([box[2:] for box in boxes]).T
-    left, top = lefts.min(), tops.min()
-    across, down = width - EDGE - left, bottoms.max() - top
-    headings = []
-    for panel, title, x0, x1, y0, y1 in boxes:
-        x = np.clip([(x0 - left) / across, (x1 - left) / across], 0, 1).tolist()
-        y = np.clip([1 - (y1 - top) / down, 1 - (y0 - top) / down], 0, 1).tolist()
-        name = panel["axes"]
+    def paper(x: float, y: float) -> dict[str, Any]:
+        """Plotly measures from the lower left of all the panels, in units of their extent."""
+        return {"x": float((x - left) / across), "y": float(1 - (y - top) / down)}
+
+    notes = [note for note in layout.get("annotations", []) if note.get("name") != "heading"]
+    for box in boxes:
+        low, high = paper(box.left, box.bottom), paper(box.right, box.top)
+        x, y = (np.clip([low[axis], high[axis]], 0, 1).tolist() for axis in "xy")
+        name = box.panel["axes"]
         if name.startswith("scene"):
-            layout[name] |= {"domain": {"x": x, "y": y}} | _camera(
-                layout[name], panel, x1 - x0, y1 - y0
-            )
+            layout[name] |= {"domain": {"x": x, "y": y}} | _camera(layout[name], box)
         else:
             layout[name]["domain"], layout["y" + name[1:]]["domain"] = x, y
-        if title:
-            at = {"x": sum(x) / 2, "y": y[1], "xref": "paper", "yref": "paper", "yshift": 3}
+        if box.title:
+            at = paper((box.left + box.right) / 2, box.top - 3) | {"xref": "paper", "yref": "paper"}
             anchor = {"xanchor": "center", "yanchor": "bottom"}
-            headings.append({"name": "heading", "text": title} | at | anchor)
-    others = [note for note in layout.get("annotations", []) if note.get("name") != "heading"]
-    layout["annotations"] = others + headings
+            notes.append({"name": "heading", "text": box.title} | at | anchor)
 
-    def beneath(pixels: float) -> dict[str, Any]:
-        middle = np.mean([left, rights.max()]) if "coloraxis" in layout else width / 2
-        x, y = (middle - left) / across, 1 - (pixels - top) / down
-        return {"x": float(x), "y": float(y), "xanchor": "center", "yanchor": "top"}
-
-    if "coloraxis" in layout:
+    hanging = {"xanchor": "center", "yanchor": "top"}
+    if "bar" in keys:
         size = {"len": min(400, 0.8 * width), "lenmode": "pixels", "ypad": 0}
-        bar = layout["coloraxis"].get("colorbar", {}) | size | beneath(bottom + 4)
-        layout["coloraxis"] = layout["coloraxis"] | {"colorbar": bar}
-        bottom += BAR
-    names = [t["name"] for t in traces if t.get("name") and t.get("showlegend", True)]
-    look = {"orientation": "h", "itemsizing": "constant", "tracegroupgap": 0}
-    layout["legend"] = layout.get("legend", {}) | look | beneath(bottom)
-    if names and layout.get("showlegend", True):
-        bottom += 12 + 25 * _legend_rows(names, across)
-    margin = {"l": left, "r": EDGE, "t": top, "b": bottom - top - down}
+        bar = layout["coloraxis"].get("colorbar", {}) | size | paper(width / 2, keys["bar"])
+        layout["coloraxis"] = layout["coloraxis"] | {"colorbar": bar | hanging}
+    look = {"orientation": "h", "itemsizing": "constant", "tracegroupgap": 0} | hanging
+    at = paper(width / 2, keys.get("legend", height))
+    margin = {"l": left, "r": EDGE, "t": top, "b": height - top - down}
+    layout["legend"] = layout.get("legend", {}) | look | at
     layout["margin"] = {side: round(pixels) for side, pixels in margin.items()}
-    layout["width"], layout["height"] = width, round(bottom)
+    layout |= {"annotations": notes, "width": width, "height": round(height)}
     return layout
+
+
+def _stack(
+    traces: list[dict[str, Any]], layout: Layout, width: int
+) -> tuple[list[_Box], dict[str, float], float]:
+    """The panels' boxes, the tops of the colour "bar" and the "legend", and the whole height.
+
+    Each of those two goes under the last row that it explains.
+    """
+    named = [
+        t for t in traces if t.get("name") and (t.get("showlegend", True) or "legendgroup" in t)
+    ]
+    named = named if layout.get("showlegend", True) else []
+    shaded = [t for t in traces if "coloraxis" in t or "coloraxis" in t.get("marker", {})]
+    waiting, boxes, keys, bottom = list(layout["meta"]["panels"]), [], {}, 4.0
+    for across in layout["meta"].get("rows", [1]):
+        row, waiting = waiting[:across], waiting[across:]
+        boxes += (placed := _row(layout, row, across, width, bottom))
+        bottom = 6 + max(box.bottom + X_AXIS * _has_axes(layout, box.panel) for box in placed)
+        later = {panel["axes"] for panel in waiting}
+        if "coloraxis" in layout and "bar" not in keys and not later & set(map(_axes_of, shaded)):
+            keys["bar"], bottom = bottom + 4, bottom + BAR
+        if named and "legend" not in keys and not later & set(map(_axes_of, named)):
+            names = list(dict.fromkeys(trace["name"] for trace in named))
+            keys["legend"] = bottom
+            bottom += 12 + 25 * _legend_rows(names, width - Y_AXIS - 2 * EDGE)
+    return boxes, keys, bottom
+
+
+def _row(layout: Layout, panels: list[Layout], across: int, width: int, top: float) -> list[_Box]:
+    axes = np.array([_has_axes(layout, panel) for panel in panels])
+    # Beside a chart, which can take any shape, a 3D view has the larger share.
+    charts = any(not _is_to_scale(layout, panel) for panel in panels)
+    shares = np.array([1.4 if charts and "extent" in panel else 1 for panel in panels])
+    room = width - EDGE * (across + 1) - Y_AXIS * axes.sum()
+    widths = room * shares / (shares.sum() + across - len(panels))
+    rights = np.cumsum(EDGE + Y_AXIS * axes + widths)
+    # A lone panel has no title here, but the figure's own, which plotly places.
+    titles = [
+        wrapped(p.get("title", ""), w + 2 * EDGE) for p, w in zip(panels, widths, strict=True)
+    ]
+    top += 10 + LINE * max(title.count("<br>") + 1 for title in titles)
+    heights = [_height(layout, panel, w) for panel, w in zip(panels, widths, strict=True)]
+    bottoms = top + (heights + X_AXIS * axes).max() - X_AXIS * axes
+    places = zip(panels, titles, rights - widths, rights, bottoms, strict=True)
+    return [_Box(panel, title, x0, x1, top, y1) for panel, title, x0, x1, y1 in places]
+
+
+def _axes_of(trace: dict[str, Any]) -> str:
+    return trace.get("scene") or trace.get("xaxis", "x").replace("x", "xaxis")
 
 
 def wrapped(words: str, width: float) -> str:
@@ -109,13 +147,18 @@ def _has_axes(layout: Layout, panel: Layout) -> bool:
     return panel["axes"].startswith("x") and layout[panel["axes"]].get("visible", True)
 
 
+def _is_to_scale(layout: Layout, panel: Layout) -> bool:
+    x, y = layout[panel["axes"]], layout.get("y" + panel["axes"][1:], {})
+    return "extent" in panel or ("scaleanchor" in y and "range" in x and "range" in y)
+
+
 def _height(layout: Layout, panel: Layout, width: float) -> float:
     """What a panel needs, when it is `width` px wide."""
     name = panel["axes"]
     if "extent" in panel:
         return float(_zoom(layout[name], panel, width, panel["tallest"])[2][1])
-    x, y = layout[name], layout.get("y" + name[1:], {})
-    if "scaleanchor" in y and "range" in x and "range" in y:
+    if _is_to_scale(layout, panel):
+        x, y = layout[name], layout["y" + name[1:]]
         return min(panel["tallest"], width * np.ptp(y["range"]) / np.ptp(x["range"]))
     return min(panel["tallest"], 0.9 * width)
 
@@ -146,8 +189,9 @@ def _zoom(
     return scale, (drawn.min(0) + drawn.max(0)) / 2 / scale, np.ptp(drawn, axis=0)
 
 
-def _camera(scene: Layout, panel: Layout, width: float, height: float) -> Layout:
+def _camera(scene: Layout, box: _Box) -> Layout:
     """An orthographic camera shows two units of plotly's aspect ratio from top to bottom."""
+    panel, width, height = box.panel, box.right - box.left, box.bottom - box.top
     if "extent" not in panel:
         return {}
     scale, middle, _ = _zoom(scene, panel, width, height)

@@ -2,25 +2,28 @@
 
 CAPTIONS = {
     "1.1": (
-        "A hanging cloth from catenaries",
-        "The first stage of Weil's method. Catenaries join the points where the cloth is held, "
-        "and further ones hang between those. No force is computed.",
+        "A hanging cloth by Weil's two stages",
+        "A square cloth hangs from two pegs (orange); the lines are some of its threads. First its "
+        "rows are hung as catenaries. Then its points are nudged until their distances are those "
+        "of the flat cloth, which makes the folds. No force is computed.",
     ),
     "1.2": (
         "Provot's three kinds of spring",
-        "Structural springs join neighbours, shear springs cross each cell, and bend springs skip "
-        "a node. Bend springs are straight; they are drawn as arcs so that they can be seen.",
+        "Each dot is a mass. Structural springs join neighbours, shear springs cross each cell, "
+        "and bend springs skip a mass. Bend springs are straight, and are drawn as arcs so that "
+        "they can be seen.",
     ),
     "1.3": (
         "A triangle's deformation",
-        "After Baraff and Witkin. The arrows are two unit directions of the cloth and their "
-        "images. Their lengths measure stretch and their angle measures shear, whatever the "
-        "rotation.",
+        "After Baraff and Witkin. The triangle ijk is stretched, sheared and rotated, and carries "
+        "with it two arrows, u and v, that are printed on the cloth. Their new lengths measure the "
+        "stretch and the angle between them the shear, whatever the rotation.",
     ),
     "1.4": (
-        "Rigid triangles joined at their edge midpoints",
-        "After English and Bridson. Joined only at the dots, the triangles can follow a bend that "
-        "crosses all their edges, and none stretches. Gaps open at their corners instead.",
+        "Pivoting triangles, and the smooth result",
+        "After English and Bridson. Joined only at the midpoints of their edges (orange), rigid "
+        "triangles wrap a cylinder without stretching, and gaps open at their corners. The second "
+        "panel is a smooth surface through the same joints, at the same scale.",
     ),
     "1.5": (
         "The force bed",
@@ -34,109 +37,129 @@ CAPTIONS = {
     ),
     "2.1": (
         "A mass on a spring and damper",
-        "The element that the whole model is made of. The spring pulls with k(q − L₀) and the "
-        "damper with c·dq/dt.",
+        "The element that the whole model is made of. N₁ is a unit vector fixed to the ground, and "
+        "q is the mass's distance from the wall along it. The spring pulls back with k(q − L₀), "
+        "and the damper with c·dq/dt.",
     ),
     "2.2": (
         "The springs on one node",
-        "A node inside a face has four springs of each family, each with a damper beside it. Bend "
-        "springs are straight; they are drawn as arcs so that they can be seen.",
+        "The top face from above; each dot is a node. One well inside a face (the large dot) has "
+        "four springs of each family, each with a damper beside it. Bend springs are straight, and "
+        "are drawn as arcs so that they can be seen.",
     ),
     "2.3": (
         "The numbered net and its box",
-        "Nodes are numbered from 1, as in the thesis: the top row by row, then each wall column "
-        "by column. A node on an upright edge appears twice in the net. Red nodes are fixed to "
-        "the plate.",
+        "Nodes are numbered as in the thesis's program: the top (blue) row by row, then the walls "
+        "(grey) column by column. Lines are structural springs, and orange nodes are fixed to the "
+        "plate. A node on an upright edge appears twice in the net; the box hides its two far "
+        "walls.",
     ),
     "3.1": (
         "One unit of the bed",
-        "Three lead-screw actuators with ball-joint rod ends carry the plate, and the plate "
-        "carries the bladder. Only the bladder's dimensions are the thesis's.",
+        "Three actuators, each a motor, a worm gear and a lead screw, lift and tilt the plate "
+        "through ball joints. The plate carries the bladder, whose slightly inflated shape is "
+        "simulated. Only the bladder's dimensions are the thesis's.",
     ),
     "3.2": (
         "The silicone bladder",
-        "A cast box whose open bottom is sealed to an aluminium plate, with a lattice of white "
-        "dots centred on its top. Drawn undeformed.",
+        "A cast box whose open bottom is sealed to an aluminium plate. The white dots on its top "
+        "are what the camera follows. It is drawn undeformed.",
     ),
     "3.3": (
         "The camera rig",
-        "A RealSense D435 looks straight down on the dots. The lines mark the colour camera's "
-        "field of view. The frame's dimensions are ours.",
+        "A depth camera looks straight down on the dots, of which only some are drawn; amber lines "
+        "bound its colour picture. A compressor fills the bladder, a valve lets air out, and a "
+        "transducer reports the pressure to the computer through a microcontroller. The parts are "
+        "those that the thesis names; their sizes and layout are ours.",
     ),
     "3.4": (
         "Black marks and white marks",
-        "A corner of the top face, as the D435 would see it. The thesis shows photographs; these "
-        "are rendered from the scan at 101 kPa, and the silicone's shade is ours.",
+        "A corner of the top face with each ink, and the grey level along one row of dots. White "
+        "dots stand far above the silicone, and black ones barely below it. The pictures are drawn "
+        "from the scan at 101 kPa, and the silicone's dark shade is our assumption.",
     ),
     "3.5": (
         "The dots, found",
-        "Each ring is a dot that was found and given a row and a column. The images are rendered "
-        "from the two scans, since the thesis's own were not published. Pressures are absolute.",
+        "Each ring is a dot that was found and given a row and a column. The outline pillows: its "
+        "edges bow inward from the straight line between the corner dots (dashed). The pictures "
+        "are drawn from the two scans, whose pressures are absolute.",
     ),
     "4.1": (
         "The earlier model: a sheet with fixed edges",
-        "Structural springs alone, on the top face alone. It sags and it bulges, but its edges "
-        "cannot move, and the prototype's do.",
+        "The top face alone, made of structural springs, with no pressure and with some. It sags "
+        "(blue) and it bulges (orange), but its edges cannot move, and the prototype's do.",
     ),
     "4.2": (
         "Collapse with structural springs alone",
-        "Table A.1 keeps the dampers of the missing springs, so that box only creeps. With those "
-        "dampers off as well it falls in, as the thesis shows. The model has no contact with its "
-        "plate.",
+        "With no shear or bend springs, the box falls in a heap on its plate. The curves compare "
+        "that with a box of all three families, both lightly damped, and with Table A.1, which "
+        "only creeps because it keeps the heavy dampers of the missing springs.",
     ),
     "4.3": (
         "Repeatability",
-        "Each dot's standard deviation over repeated scans. The thesis's repeats were never "
-        "published: these are made from its two scans and their own scatter, and show the method, "
-        "not the rig.",
+        "Each square is one dot's standard deviation over five scans (two at 132 kPa); the titles "
+        "say how far the centre has risen. The thesis's repeats were never published. These are "
+        "made from its two scans and their scatter, so they show the method, and not the rig.",
     ),
     "4.4": (
         "The top surface as the pressure rises",
-        "Pressures are absolute. Only the scans at 101 and 132 kPa were published. The other two "
-        "are interpolated between them in proportion to the pressure, which is an assumption.",
+        "Cuts through the middle, and the whole surfaces coloured by height above the deflated "
+        "rim; pressures are absolute. Only 101 and 132 kPa were published. The other two are "
+        "blends of those, each with the share of the rise that the thesis's model has by then.",
     ),
     "4.5": (
         "The energy check",
-        "Kinetic energy less the work of all forces, through case A.3. An exact solution would "
-        "give zero throughout.",
+        "Above, the work of the air as the bladder inflates in steps, and the forms of energy that "
+        "it becomes. Below, on a scale about a hundred million times finer, the kinetic energy "
+        "less the work of all forces, which an exact solution would keep at zero.",
     ),
     "4.6": (
         "Concave top edges",
-        "From above, the edges of the inflated top bow inward (shaded) from the lines between its "
-        "corners. The simulated dots are the same material points as the measured ones.",
+        "From above, the edges of the inflated top bow inward (shaded) from the straight lines "
+        "between its corners, in the prototype and in the model. Each simulated dot is the same "
+        "point of the silicone as a measured one.",
     ),
     "4.7": (
         "With shear and bend springs the box stands",
-        "Case A.2: the box settles under its own weight, with no pressure. The top's centre is "
-        "still sinking at one second.",
+        "The box settles under its own weight, with no pressure (Table A.2). The top sags (blue), "
+        "the walls bow out, and the motion dies away, though not quite within the one second that "
+        "the thesis reports.",
     ),
     "4.8": (
         "The whole mesh, pillowing",
-        "The end of case A.3. The faces bulge and the edges between them draw in.",
+        "Every node and spring, at the end of the inflation of Table A.3. The faces bulge, and the "
+        "edges between them draw in. Bend springs are straight, and are drawn as arcs so that they "
+        "can be seen.",
     ),
     "4.9": (
         "Deflated, from the side",
-        "The thesis sets the model beside a photograph. Here the scan at 101 kPa stands in for "
-        "it. The camera saw only the top, so the walls have nothing to be compared with.",
+        "The model's near wall, with black edges. The blue line is the model's cut through the "
+        "middle, and the dots are the scan's middle row, which stands in for the thesis's "
+        "photograph. Both tops sag, the real one more. The camera did not see the walls.",
     ),
     "4.10": (
         "Inflated, from the side",
-        "The end of case A.3, with the scan at 132 kPa laid on it. The camera saw only the top, "
-        "so the walls have nothing to be compared with.",
+        "As Fig. 4.9, and at its scale, with the bladder inflated. The walls bulge, and the "
+        "model's dome follows the scan's, though at a far lower pressure than was recorded.",
     ),
     "4.11": (
         "Deflated: the scan on the model",
-        "The scan at 101 kPa, rigidly posed on the thesis's model at no pressure (top row), and on "
-        "a fitted rubber shell. A dot that is hidden from above shows from below.",
+        "The scan at 101 kPa on the thesis's model with no pressure; pale dots lie behind the "
+        "surface. The maps give each dot's height error, for that model and for a fitted rubber "
+        "wall, each in its own best pose. Blue means that the real top sags lower than the model.",
     ),
     "4.12": (
         "A match, at a far lower pressure",
-        "The scan at 132 kPa, rigidly posed on the thesis's model at its hand-picked pressure, "
-        "which is a small fraction of the recorded one (top row), and on a fitted rubber shell.",
+        "The dots of the inflated scan on the thesis's model, at a small fraction of the recorded "
+        "pressure; pale dots lie just under the surface. Below are cuts through the middle of that "
+        "model and of a fitted rubber wall, with the RMS height error of all the dots when the "
+        "scan is posed alone.",
     ),
     "4.13": (
         "The mismatch at the recorded pressure",
-        "The scan at 132 kPa, with the thesis's model at that same pressure (top row) and a fitted "
-        "rubber shell. One pose serves this scan and the deflated one, as the camera did not move.",
+        "The inflated scan on the thesis's model at the recorded pressure (left) and on a fitted "
+        "rubber wall (right), from the top and the side, at one scale. Black lines are the model's "
+        "edges, and the side views show the middle row of dots. One pose serves this scan and the "
+        "deflated one.",
     ),
 }

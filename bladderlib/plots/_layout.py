@@ -95,7 +95,9 @@ def _place(layout: dict[str, Any], source: dict[str, Any]) -> Trace:
         layout[f"yaxis{tag}"]["scaleanchor"] = f"x{tag}"
     for extras in ("annotations", "shapes"):
         for item in source.get(extras, []):
-            refs = {f"{a}ref": a + tag for a in "xy"}
+            # A line across a whole panel is placed in "domain" units, and stays so.
+            domain = {a: " domain" * item.get(f"{a}ref", "").endswith("domain") for a in "xy"}
+            refs = {f"{a}ref": a + tag + domain[a] for a in "xy"}
             arrows = {f"a{a}ref": a + tag for a in "xy" if item.get(f"a{a}ref") == a}
             layout[extras].append(item | refs | arrows)
     return {"xaxis": f"x{tag}", "yaxis": f"y{tag}"}

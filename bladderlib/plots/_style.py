@@ -192,7 +192,9 @@ def _rulers(low: Floats, high: Floats, screen: Floats) -> tuple[Floats, list[dic
         outward *= -np.sign(outward[1] if abs(outward[1]) > 0.1 else outward[0])  # down, or left
         start = corners[np.argmax(corners @ screen.T @ outward)] * (1 - along)
         tick = 0.02 * longest * outward @ screen
-        values = _round_values(low[axis], high[axis], 0.16 * longest / shortening)
+        values = _round_values(
+            low[axis], high[axis], (0.1 if axis == 2 else 0.16) * longest / shortening
+        )
         marks = start + tick + np.outer(values, along)
         ends = start + tick + np.outer([low[axis], high[axis]], along)
         strokes += [ends[None], np.stack([marks, marks + tick], axis=1)]
@@ -202,7 +204,7 @@ def _rulers(low: Floats, high: Floats, screen: Floats) -> tuple[Floats, list[dic
         if axis == 2:
             labels.append(_ruler_label(ends[1], "z (mm)", np.array([-12, 19])))
         else:
-            labels.append(_ruler_label(ends.mean(0) + tick, f"{name} (mm)", outward * [66, 37]))
+            labels.append(_ruler_label(ends.mean(0) + tick, f"{name} (mm)", outward * [76, 39]))
     return np.concatenate(strokes), labels
 
 

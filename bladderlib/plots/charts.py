@@ -9,7 +9,7 @@ import pandas as pd
 
 from .. import _checks as check
 from ..errors import InputError
-from ._style import CURVE_COLORS, Plot, chart, text
+from ._style import CURVE_COLORS, INK, PALE, Plot, chart, text
 
 STYLES: dict[str, dict[str, Any]] = {
     "dash": {"mode": "lines", "line": {"dash": "dash"}},
@@ -69,16 +69,25 @@ def curves(
     return chart(traces, title, label, text(x_title), text(y_title), **axes)
 
 
-def energy(table: pd.DataFrame, title: str = "") -> Plot:
-    """The residual of `energy.audit` over time (Fig. 4.5)."""
+def energy(table: pd.DataFrame, title: str = "", tolerance: float = 1e-9) -> Plot:
+    """The residual of `energy.audit` over time, in a band of ± `tolerance` J (Fig. 4.5)."""
     residual = 1e9 * _column(table, "residual")
-    return curves(table.index, residual, "time (s)", "kinetic energy − work (nJ)", title)
+    limit = 1e9 * check.number("tolerance", tolerance, "positive")
+    reach = 1.5 * max(limit, np.abs(residual).max())
+    axes = "time (s)", "kinetic energy − work (nJ)"
+    plot = curves(table.index, residual, *axes, title, limits=(-reach, reach))
+    plot.data[0].line.color = INK
+    start, end = table.index[[0, -1]]
+    band = {"x0": start, "x1": end, "y0": -limit, "y1": limit, "layer": "below"}
+    plot.add_shape(band, type="rect", fillcolor=PALE, line_width=0)
+    words = f"solver's tolerance, ±{limit:g} nJ"
+    return plot.add_annotation(x=(start + end) / 2, y=limit, text=words, yanchor="bottom")
 
 
 def ledger(table: pd.DataFrame, title: str = "") -> Plot:
     """Each entry of `energy.audit`'s ledger over time."""
     names = ["air_work", "elastic", "dissipated", "gravitational", "kinetic"]
-    series = {name.replace("_", " "): _column(table, name) for name in names}
+    series = {name.replace("air_work", "air's work"): _column(table, name) for name in names}
     return curves(table.index, series, "time (s)", "energy (J)", title)
 
 

@@ -1,6 +1,7 @@
 """Sliders for the notebooks. Each returns a widget, with its `controls`, `status` and `figure`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -8,16 +9,19 @@ import ipywidgets as widgets
 import numpy as np
 
 from .. import _checks as check
+from .._values import Floats
 from ..dynamics.model import Bladder
-from ..dynamics.motion import simulate
-from ..dynamics.rest import equilibrium
-from ..dynamics.results import Shape
+from ..dynamics.motion import motion_at, simulate
+from ..dynamics.rest import equilibrium, rest_shape
+from ..dynamics.results import Run, Shape
 from ..dynamics.shell import Shell
 from ..dynamics.springs import CLOTH, Springs
 from ..errors import InputError, SolverError
 from ..mesh import FAMILIES, Mesh, box_mesh
 from . import charts, meshes, shapes
-from ._style import INK, SKIN, Plot, mm
+from ._layout import panels
+from ._player import playable
+from ._style import RED, Plot, Trace, dots, mm
 from ._widget import Explorer, slider
 
 if TYPE_CHECKING:
@@ -30,40 +34,87 @@ QUICK: dict[str, Any] = {"rtol": 1e-4, "atol": 1e-5, "max_steps": 2000, "progres
 def explore_bladder(
     model: Bladder, pressure: float = 500.0, max_pressure: float = 2000.0
 ) -> Explorer:
-    """K and the pressure move the rest shape. c moves none, so it drives a step response.
+    """Sliders for K, c and the pressure: the rest shape, and a film of the bladder inflating to it.
 
-    K and c stand for the structural springs; the model's other springs keep their ratios to them.
-    For a Shell the two are its shear modulus and its damping time.
+    Parameters
+    ----------
+    model
+        K and c stand for its structural springs, and the others keep their ratios to them. For a
+        Shell the two are its shear modulus and its damping time.
+    pressure, max_pressure
+        Where the pressure's slider starts and ends, in Pa gauge.
     """
     dials = _Dials(model)
     if not dials.c:
         raise InputError("model: it needs some damping, for the slider to scale")
-    rest, room = _follower(), _room(model.mesh, 0.7)
+    room, last_c, first_heights = _room(model.mesh, 0.3), dials.c, None
+    # The time axis is the same for every c, so that a slower bladder looks slower.
+    span = max(5 * dials.lag(dials.k, dials.c), 0.5)
+    t = np.linspace(0, span, 81)
 
-    def draw(k: float, c: float, pressure: float) -> Drawn:
+    @lru_cache(maxsize=1)
+    def deflated(k: float) -> Any:
+        with suppress(SolverError):  # a box too soft to stand starts undeformed
+            return rest_shape(dials.scaled(k, dials.c), 0.0).x
+
+    def draw(k: float, c: float, pressure: float) -> tuple[Plot, str]:
+        nonlocal last_c, first_heights
         bladder = dials.scaled(k, c)
-        shape = rest(bladder, pressure)
-        step = max(0.1 * abs(pressure), 10.0)
-        # The span is the same for every c, so that a slower response looks slower.
-        span = max(5 * dials.lag(k, dials.c), 0.5 * dials.shell)
-        run = simulate(bladder, pressure + step, span, span / 60, start=shape, **QUICK)
-        rise = mm(run.height - shape.height)
-        response = charts.curves(
-            run.t, rise, "time (s)", "rise of the centre (mm)", f"after a step of {step:.3g} Pa"
-        )
+        try:
+            run = motion_at(t, bladder, lambda _: pressure, deflated(k), 1e-3, 1e-4, 600)
+        except SolverError as error:
+            run = error.run
+        whole = len(run.t) == len(t)
+        shape = equilibrium(bladder, pressure, start=run if whole else None)
+        heights = np.pad(mm(run.height), (0, len(t) - len(run.t)), constant_values=np.nan)
+        first_heights = heights if first_heights is None else first_heights
+        film = _inflation(run, shape, room(shape), t, first_heights, heights)
+        film.layout.meta = film.layout.meta | {"autoplay": c != last_c}
+        last_c = c
         status = (
-            f"Centre {mm(shape.height):.1f} mm high, {1e3 * shape.volume:.2f} L, "
-            f"{shape.pressure:.0f} Pa acting; damping time {dials.lag(k, c):.2g} s."
+            f"At rest the centre is {mm(shape.height):.1f} mm high, and the bladder holds "
+            f"{1e3 * shape.volume:.2f} L, with {shape.pressure:.0f} Pa acting. "
+            f"Damping time: {dials.lag(k, c):.2g} s."
         )
-        return [shapes.shape(shape, "at rest", within=room(shape)), response], status
+        cut_short = f" It vibrates too fast to follow here beyond {run.t[-1]:.2g} s."
+        return film, status + ("" if whole else cut_short)
 
     top = check.number("max_pressure", max_pressure, "positive")
+    scale = (
+        (min(1, top / 10), top) if check.number("pressure", pressure) > 0 else (0, top, top / 200)
+    )
     return Explorer(
         draw,
         k=dials.stiffness(),
         c=dials.damping(),
-        pressure=slider("pressure (Pa)", check.number("pressure", pressure), 0, top, top / 200),
+        pressure=slider("pressure (Pa)", pressure, *scale),
     )
+
+
+def _inflation(run: Run, rest: Shape, room: Any, t: Floats, first: Floats, now: Floats) -> Plot:
+    """The rest shape beside the centre's height, with the `run` that leads to it as a film."""
+    view = shapes.shape(rest, "the bladder", within=room)
+    reach = np.nanmin([first, now]) - 3, max(mm(room[1, 2]), np.nanmax([first, now]) + 3)
+    chart = charts.curves(
+        t,
+        {"first settings": first, "your settings": now},
+        "time since the air came on (s)",
+        "height of the centre (mm)",
+        "inflating",
+        styles={"first settings": "reference"},
+        limits=reach,
+    ).update_xaxes(range=[0, t[-1]])
+
+    def moving(shape: Shape, time: float) -> list[Trace]:
+        at = np.array([[time / 1e3, shape.height]])
+        return [*shapes.skin(shape), dots(at, RED, 11, showlegend=False, cliponaxis=False)]
+
+    frames = {f"t = {time:.2f} s": moving(run.at(time), time) for time in run.t[::4]}
+    frames["at rest"] = moving(rest, t[-1])
+    plot = panels(view, chart.add_trace(frames["at rest"][-1]))
+    traces = [*range(len(frames["at rest"]) - 1), len(plot.data) - 1]
+    playable(plot, frames, 1e3 * t[4], traces).layout.sliders[0].active = len(frames) - 1
+    return plot
 
 
 def explore_overlay(
@@ -73,7 +124,7 @@ def explore_overlay(
     from ..sysid import compare  # a second to load, which the other explorers are spared
     from . import scans
 
-    dials, rest = _Dials(model), _follower()
+    dials, rest, room = _Dials(model), _follower(), _room(model.mesh, 0.3)
     deflated = lru_cache(maxsize=1)(lambda k: equilibrium(dials.scaled(k, dials.c), 0.0))
 
     def draw(k: float, pressure: float) -> Drawn:
@@ -82,8 +133,8 @@ def explore_overlay(
         )
         status = f"RMS height error: {mm(high.rms):.2f} mm inflated, {mm(low.rms):.2f} mm deflated."
         views = [
-            scans.overlay(high, "section", "through the middle"),
-            scans.overlay(high, "residuals"),
+            scans.overlay(high, "section", "through the middle", within=room(high.shape)),
+            scans.overlay(high, "residuals", "the inflated scan's error"),
         ]
         return views, status
 
@@ -91,7 +142,7 @@ def explore_overlay(
     return Explorer(
         draw,
         k=dials.stiffness(),
-        pressure=slider("pressure (Pa)", pressure, 10, 31_000),
+        pressure=slider("pressure (Pa)", pressure, 5, 31_000),
     )
 
 
@@ -123,7 +174,11 @@ def explore_families(model: Bladder) -> Explorer:
         )
         status = f"After {run.t[end - 1]:g} s the centre is {mm(shape.height):.1f} mm high"
         status += ", and the box has fallen to its plate." if end < len(run.t) else "."
-        return [shapes.shape(shape, within=room(shape)), history], status
+        history.update_xaxes(range=[0, 1]).update_yaxes(range=[0, mm(room(shape)[1, 2])])
+        return [
+            shapes.shape(shape, f"after {run.t[end - 1]:g} s", within=room(shape)),
+            history,
+        ], status
 
     boxes = {
         name: widgets.Checkbox(
@@ -155,14 +210,16 @@ def explore_oscillator(exact: Callable[..., Any]) -> Explorer:
         run = simulate(model, 0.0, 2.0, 0.005, 1e-6, 1e-8, start=1.1 * mesh.points, progress=False)
         solved, known = mm(run.x[:, 1, 0] - 0.1), 10 * exact(run.t, k, c, m)
         plot = charts.curves(
-            run.t, {"closed form": known, "solver": solved}, "time (s)", "q − L₀ (mm)"
+            run.t,
+            {"closed form": known, "solver": solved},
+            "time (s)",
+            "stretch, q − L₀ (mm)",
+            styles={"closed form": "reference"},
+            limits=(-10.5, 10.5),
         )
-        plot.data[0].line = {"width": 7, "color": SKIN}
-        plot.data[1].line = {"width": 1.5, "color": INK}
-        plot.layout.yaxis.range = [-10.5, 10.5]
         gap = np.abs(solved - known).max()
         ratio = c / (2 * np.sqrt(k * m))
-        return [plot], f"Damping ratio {ratio:.2f}. The two differ by at most {gap:.0e} mm."
+        return [plot], f"Damping ratio {ratio:.2f}. The two differ by at most {gap:.3f} mm."
 
     return Explorer(
         draw,
@@ -232,13 +289,13 @@ def _follower() -> Callable[[Bladder, float], Shape]:
 
 def _room(mesh: Mesh, headroom: float) -> Callable[[Shape], Any]:
     """A box for the axes that only ever grows, so that the shape moves and the scale does not."""
-    box = np.array([mesh.points.min(axis=0), mesh.points.max(axis=0)]) * [1.25, 1.25, 1 + headroom]
+    box = np.array([mesh.points.min(axis=0), mesh.points.max(axis=0)]) * [1.15, 1.15, 1 + headroom]
 
     def room(shape: Shape) -> Any:
         if (shape.x < box[0] - 1e-9).any() or (shape.x > box[1]).any():
             box[:] = (
-                np.minimum(box[0], 1.2 * shape.x.min(axis=0)),
-                np.maximum(box[1], 1.2 * shape.x.max(axis=0)),
+                np.minimum(box[0], 1.1 * shape.x.min(axis=0)),
+                np.maximum(box[1], 1.1 * shape.x.max(axis=0)),
             )
         return box
 

@@ -1,5 +1,7 @@
 """Meshes, shapes and runs in 3D."""
 
+from collections.abc import Mapping
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -7,49 +9,79 @@ import numpy as np
 from .. import _checks as check
 from .._values import Indices, Points
 from ..dynamics.results import Run, Shape
+from ..dynamics.springs import Springs
 from ..mesh import Mesh, volume_and_areas
 from ._player import playable
 from ._style import (
+    CURVE_COLORS,
+    FAMILY_COLORS,
+    GREY,
     INK,
     PALE,
-    RED,
     SKIN,
     Plot,
     Trace,
     colored_links,
     colors,
     dots,
+    drawing,
     lines,
     mm,
     patches,
     scene,
     solid,
+    text,
 )
 
 
 def shape(shape: Shape, title: str = "", color: str | None = None, within: Any = None) -> Plot:
     """A simulated shape on its plate.
 
-    `color` is None, "displacement" (of the nodes) or "strain" (of the structural springs). The
-    axes also take in the points `within`, so that several panels can share one scale.
+    Parameters
+    ----------
+    shape, title
+        What to draw, and the panel's title.
+    color
+        None for a plain surface. "displacement" is how far each node has moved, and "rise" how far
+        upward. "strain" colours the structural springs, and "family" draws every spring.
+    within
+        More points for the view to take in, (..., 3) in m, so that panels can share one scale.
     """
     check.instance("shape", shape, Shape)
-    rest = shape.model.mesh
-    extra: dict[str, Any] = {}
-    traces = skin(shape)
-    if color is not None and check.option("color", color, ("displacement", "strain")) == "strain":
+    rest, extra = shape.model.mesh, {}
+    if color is not None:
+        check.option("color", color, ("displacement", "rise", "strain", "family"))
+    if color == "strain":
         own = rest.family == "structural"
         strain = 100 * shape.strain[own]
-        extra["coloraxis"] = axis = colors("strain (%)", strain.min(), strain.max(), diverging=True)
-        traces = [
-            solid(_inset(shape), rest.quads, "white"),
-            *colored_links(shape.x[rest.springs[own]], strain, axis, 6),
-        ]
+        limit = np.percentile(np.abs(strain), 95)  # so that a few springs do not wash out the rest
+        extra["coloraxis"] = axis = colors("strain (%)", -limit, limit, diverging=True)
+        links = colored_links(shape.x[rest.springs[own]], strain, axis, 9)
+        traces = [skin(shape, "white")[0], *links]
+    elif color == "family":
+        traces = [skin(shape, "white")[0], *_springs(shape), dots(shape.x, INK, 3.2)]
     elif color is not None:
-        moved = mm(np.linalg.norm(shape.x - rest.points, axis=1))
-        extra["coloraxis"] = colors("displacement (mm)", 0, moved.max())
-        traces = skin(shape, moved)
+        moved = mm(shape.x - rest.points)
+        values = moved[:, 2] if color == "rise" else np.linalg.norm(moved, axis=1)
+        span = min(values.min(), 0), max(values.max(), 0)
+        extra["coloraxis"] = colors(f"{color} (mm)", *span, diverging=color == "rise")
+        traces = skin(shape, values)
+    else:
+        traces = skin(shape)
     return scene([*traces, *plate(rest)], title, "simulated", within, **extra)
+
+
+def sections(shapes: Mapping[str, Shape], title: str = "") -> Plot:
+    """Cuts through the middle of some `shapes`, by name, over that of the first one undeformed."""
+    check.instance("shapes", shapes, Mapping)
+    check.count("the number of shapes", len(shapes), 1)
+    traces: list[Trace] = []
+    for (name, shape), color in zip(shapes.items(), cycle(CURVE_COLORS)):
+        check.instance("each shape", shape, Shape)
+        rest = shape.model.mesh
+        traces = traces or [lines(_cut(rest, rest.points), GREY, 1.5, "dot", name="undeformed")]
+        traces.append(lines(_cut(rest, shape.x), color, 2.5, name=text(name)))
+    return drawing(traces, title, "simulated", "xz")
 
 
 def animate(run: Run, title: str = "", frames: int = 36) -> Plot:
@@ -78,9 +110,10 @@ def edges(mesh: Mesh) -> Indices:
 def plate(mesh: Mesh) -> list[Trace]:
     held = mesh.points[mesh.fixed]
     if not len(held) or held[:, 2].any():
-        return [dots(held, RED, 2.5)]
+        return [dots(held, INK, 4, name="fixed node")]
     (x0, y0, _), (x1, y1, _) = 1.1 * held.min(axis=0), 1.1 * held.max(axis=0)
-    corners = np.array([[x0, y0, 0], [x1, y0, 0], [x1, y1, 0], [x0, y1, 0]])
+    z = -0.005 * (x1 - x0)  # under a cloth that lies on it
+    corners = np.array([[x0, y0, z], [x1, y0, z], [x1, y1, z], [x0, y1, z]])
     return [solid(corners, np.array([[0, 1, 2, 3]]), PALE, hoverinfo="skip")]
 
 
@@ -94,9 +127,36 @@ def moment(run: Run, t: float) -> str:
     return f"t = {t:g} s, {run.schedule(t):.4g} Pa"
 
 
+def _springs(shape: Shape) -> list[Trace]:
+    """Each family that has stiffness. Those that skip a node are bowed, so that they show."""
+    rest, normals, along = shape.model.mesh, _normals(shape), np.linspace(0, 1, 7)[:, None]
+    material, traces = shape.model.material, []
+    stiff = material.per_spring(rest)[0] > 0 if isinstance(material, Springs) else True
+    for name, color in FAMILY_COLORS.items():
+        if not len(springs := rest.springs[(rest.family == name) & stiff]):
+            continue
+        (a, b), out = shape.x[springs.T][:, :, None], normals[springs].mean(axis=1)[:, None]
+        bow = 0.4 * np.cross(b - a, out) + 0.12 * np.linalg.norm(b - a, axis=2)[..., None] * out
+        paths = a + along * (b - a) + (name in ("bend", "ridge")) * along * (1 - along) * bow
+        traces.append(lines(paths, color, 4.5 if name == "structural" else 1.3, name=name))
+    return traces
+
+
+def _cut(mesh: Mesh, x: Points) -> Points:
+    """Where the points of the undeformed mesh's middle plane have gone: (x, z), left to right."""
+    links = edges(mesh)
+    y = mesh.points[links, 1] - mesh.points[:, 1].mean() - 1e-9
+    crossing = y.prod(axis=1) < 0
+    weights = np.abs(y[crossing, ::-1]) / np.abs(y[crossing]).sum(axis=1, keepdims=True)
+    before, after = (np.einsum("le,lei->li", weights, p[links[crossing]]) for p in (mesh.points, x))
+    return after[np.argsort(np.arctan2(before[:, 0], before[:, 2] + 1e-3))][:, ::2]
+
+
+def _normals(shape: Shape) -> Points:
+    areas = volume_and_areas(shape.x.copy(), shape.model.mesh.quads)[1]
+    return areas / np.linalg.norm(areas, axis=1, keepdims=True).clip(1e-30)
+
+
 def _inset(shape: Shape) -> Points:
     """The nodes, a hair inside the surface, so that lines on it are not half hidden."""
-    mesh = shape.model.mesh
-    areas = volume_and_areas(shape.x.copy(), mesh.quads)[1]
-    normals = areas / np.linalg.norm(areas, axis=1, keepdims=True).clip(1e-30)
-    return shape.x - 0.004 * np.ptp(mesh.points, axis=0).max() * normals
+    return shape.x - 0.003 * np.ptp(shape.model.mesh.points, axis=0).max() * _normals(shape)
