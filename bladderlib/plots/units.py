@@ -1,12 +1,16 @@
-"""A force-bed unit at work, and what a sensor mat reads."""
+"""A force-bed unit or a deck's surface at work, and what a sensor mat reads."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from .. import _checks as check
-from ..forcebed import Motion, PressureMap, Solid, State, Unit
+from ..forcebed import Motion, PressureMap, State, Unit, surface_deck
+from ..forcebed.mat import CELL
+from ..surface import Surface
+from ._arrangement import FONT
 from ._player import playable
 from ._style import (
     AMBER,
@@ -18,27 +22,60 @@ from ._style import (
     colors,
     dots,
     drawing,
+    grid_quads,
     lines,
     mm,
+    note,
     scene,
+    solid,
 )
 from .drawings import ALUMINIUM, SILICONE, _Parts
+from .shapes import skin
+
+EYE, DECK_EYE = (0.45, -1.7, 0.8), (0.6, -1.7, 1.3)
+LIFT = np.array([0, 0, 0.002])  # m: a line this far above a surface is not half hidden by it
+SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
+HEAT = ["#fff3c4", "#fec44f", "#f16913", "#c21a1c", "#5c0020"]
 
 
-def state(state: State, title: str = "", within: Any = None) -> Plot:
-    """A unit with what lies on it. The axes also take in the points `within`."""
+def state(
+    state: State,
+    title: str = "",
+    within: Any = None,
+    path: Motion | None = None,
+    rulers: bool = True,
+) -> Plot:
+    """A unit with what lies on it.
+
+    The view also takes in the points `within`, in m. With a motion as `path`, a line on the
+    bladder shows where its solid went. Without `rulers`, the unit is drawn larger.
+    """
     check.instance("state", state, State)
-    return scene(_traces(state), title, "simulated", within, "low")
+    traces, notes = _unit_traces(state), []
+    if path is not None:
+        check.instance("path", path, Motion)
+        top, (centre, rotation) = Surface(state.shape.top), state.unit.platform._frame(*state.pose)
+        above = [[*s.place, state.shape.height] for s in path.states]
+        trail = centre + np.array([top.nearest(p).point + LIFT for p in above]) @ rotation.T
+        traces += [lines(trail, RED, 9), dots(trail[:1], RED, 4)]
+        notes = [note(trail[0], "start", -45, 50)]
+    return scene(traces, title, "simulated", within, EYE, rulers, notes)
 
 
-def play(motion: Motion, title: str = "", frames: int = 40) -> Plot:
-    """A unit's motion, with a play button and a time slider."""
-    check.instance("motion", motion, Motion)
+def play(motion: Motion | surface_deck.Run, title: str = "", frames: int = 40) -> Plot:
+    """A unit's motion, or a surface deck's run, with a play button and a time slider."""
+    check.instance("motion", motion, Motion, surface_deck.Run)
     count = min(check.count("frames", frames, 2), len(motion.t))
     chosen = np.linspace(0, len(motion.t) - 1, count).round().astype(int)
-    drawn = {f"t = {motion.t[i]:g} s": _traces(motion.states[i]) for i in chosen}
+    drawn = {
+        f"t = {motion.t[i]:g} s": _unit_traces(motion.states[i])
+        if isinstance(motion, Motion)
+        else _deck_traces(motion, i)
+        for i in chosen
+    }
     every = np.hstack([[t[a] for a in "xyz"] for traces in drawn.values() for t in traces])
-    plot = state(motion.states[0], title, every.T / 1e3)
+    eye = EYE if isinstance(motion, Motion) else DECK_EYE
+    plot = scene(next(iter(drawn.values())), title, "simulated", every.T / 1e3, eye)
     return playable(plot, drawn, max(1e3 * motion.t[-1] / count, 100))
 
 
@@ -49,41 +86,50 @@ def mat(reading: PressureMap, title: str = "", highest: float | None = None) -> 
     kilopascals = np.where(reading.pressure > 1, reading.pressure / 1e3, np.nan).T
     squares = {"type": "heatmap", "x": mm(reading.x), "y": mm(reading.y), "z": kilopascals}
     hover = {"hovertemplate": "%{z:.2f} kPa<extra></extra>", "hoverongaps": False}
+    loaded = np.argwhere(reading.pressure > 1)
+    i, j = loaded.T if len(loaded) else ([0, -1], [0, -1])
+    places = np.c_[reading.x[i], reading.y[j]]
+    corners = [places.min(axis=0) - 0.75 * CELL, places.max(axis=0) + 0.75 * CELL]
+    if np.ptp(places, axis=0).max() < 4.5 * CELL:  # there is room to write each reading
+        squares["text"] = [[f"{p:.2f}" if p > 0 else "" for p in row] for row in kilopascals]
+        squares |= {"texttemplate": "%{text}", "textfont": {"size": FONT}, "xgap": 2, "ygap": 2}
+    scale = colors("interface pressure (kPa)", 0, top / 1e3) | {"colorscale": HEAT}
     plot = drawing(
-        [
-            dots(
-                np.transpose([reading.x[[0, -1]], reading.y[[0, -1]]]),
-                "white",
-                0.1,
-                hoverinfo="skip",
-            )
-        ],
-        title,
-        "simulated",
-        coloraxis=colors("interface pressure (kPa)", 0, top / 1e3) | {"colorscale": "YlOrRd"},
+        [dots(corners, "white", 0.1, hoverinfo="skip")], title, "simulated", coloraxis=scale
     )
     return plot.add_trace(squares | hover | {"coloraxis": "coloraxis"})
 
 
 def track(motion: Motion, target: Any, title: str = "") -> Plot:
-    """The solid's path over the plate, and a `target`: (x, y) in m, or a function of time."""
+    """The solid's path over the plate, with a dot every half second, and its `target`.
+
+    The target is (x, y) in m, or a function of time. The square is the edge of the bladder's top.
+    """
     check.instance("motion", motion, Motion)
     asked = [target(t) for t in motion.t] if callable(target) else [target]
     aims, path = check.shaped("target", asked, (None, 2)), [s.place for s in motion.states]
-    mark = (
-        lines(aims, RED, 1.5, "dash", name="target")
+    edge = SQUARE * motion.states[0].unit.model.mesh.points[:, :2].max(axis=0)
+    traces = [
+        lines(edge, SILICONE, 2, fill="toself", fillcolor="#e6f2fa"),
+        lines(aims, INK, 2, "dash")
         if callable(target)
-        else dots(aims, RED, 9, name="target")
-    )
-    return drawing([mark, lines(path, INK, 1.5, name="ball")], title, "simulated")
+        else dots(aims, INK, 22, marker={"symbol": "circle-open", "line": {"width": 1.5}}),
+        lines(path, RED, 2.5),
+        dots([motion.at(t).place for t in np.arange(0, motion.t[-1] + 1e-9, 0.5)], RED, 7),
+    ]
+    up = 1 if aims[-1, 1] >= 0 else -1
+    notes = [
+        note(path[0], "start", yshift=-16 * up),
+        note(aims[-1], "target", yshift=23 * up),
+    ]
+    return drawing(traces, title, "simulated", annotations=notes)
 
 
-def add_unit(parts: _Parts, unit: Unit, pose: Any, x: Any, at: Any = (0, 0, 0)) -> None:
-    """A unit whose base's centre is `at`, with its nodes `x` in the plate's frame."""
-    (centre, turn), mesh = unit.platform._frame(*pose), unit.model.mesh
-    plate, down = [*1.06 * np.ptp(mesh.points[:, :2], axis=0), 0.01], 0.006 * turn[:, 2]
-    parts.add(at + centre + x @ turn.T, mesh.quads, SILICONE)
-    parts.block(at + centre - down, plate, ALUMINIUM, Rotation.from_matrix(turn))
+def add_platform(parts: _Parts, unit: Unit, pose: Any, at: Any = (0, 0, 0)) -> None:
+    """A unit without its bladder. The centre of its base is `at`."""
+    (centre, rotation), mesh = unit.platform._frame(*pose), unit.model.mesh
+    plate, down = [*1.06 * np.ptp(mesh.points[:, :2], axis=0), 0.01], 0.006 * rotation[:, 2]
+    parts.block(at + centre - down, plate, ALUMINIUM, Rotation.from_matrix(rotation))
     parts.block(np.add(at, [0, 0, -0.005]), plate, ALUMINIUM)
     for hinge, joint in at + unit.platform._ends(pose):
         along = (joint - hinge) / np.linalg.norm(joint - hinge)
@@ -93,14 +139,25 @@ def add_unit(parts: _Parts, unit: Unit, pose: Any, x: Any, at: Any = (0, 0, 0)) 
         parts.ball(joint - 3 * down, 0.014, AMBER)
 
 
-def add_solid(parts: _Parts, solid: Solid) -> None:
-    for centre, radius in zip(solid.centres, solid.radii, strict=True):
-        parts.ball(centre, radius, RED, sides=20 if len(solid.radii) < 20 else 10)
-
-
-def _traces(state: State) -> list[Trace]:
+def _unit_traces(state: State) -> list[Trace]:
     parts = _Parts()
-    add_unit(parts, state.unit, state.pose, state.shape.x)
+    add_platform(parts, state.unit, state.pose)
     if state.solid:
-        add_solid(parts, state.solid)
-    return parts.traces()
+        for centre, radius in zip(state.solid.centres, state.solid.radii, strict=True):
+            parts.ball(centre, radius, RED, sides=40 if len(state.solid.radii) < 5 else 10)
+    return parts.traces() + skin(replace(state.shape, x=state.x))
+
+
+def _deck_traces(run: surface_deck.Run, row: int) -> list[Trace]:
+    """The surfaces and their markers, and a ball for each point that is tied to one or hits it."""
+    parts, traces, across = _Parts(), [], np.linspace(-0.5, 0.5, 25)
+    for key in run.deck.surfaces:
+        surface = run.surface(key, run.t[row])
+        points = surface(surface.spans[0] * across[:, None], surface.spans[1] * across)
+        traces.append(solid(points, grid_quads(len(across), len(across))))
+        traces.append(lines([points[::6], points.swapaxes(0, 1)[::6]], "#4a6272", 2))
+        traces.append(dots(surface.markers, INK, 5))
+    for link in run.deck.links:
+        radius = link.radius or run.deck.surfaces[link.surface].size / 50
+        parts.ball(run.x[row, link.marker], radius, RED, sides=20)
+    return traces + parts.traces()

@@ -1,0 +1,26 @@
+"""What notebook 15 says, checked in its own kernel."""
+
+assert max(level.imbalance) < 0.005
+assert max(relieved.imbalance) < 0.005
+assert level.clearance > 0.01
+assert set(part_name) == set(sphere_segment)
+assert peak_site(level) == "heel or foot"
+assert bed.solve(patient, 3000).mat.peak > 1.2 * level.mat.peak
+
+norms = [np.linalg.norm(readings, k) for k in (2, 8, 20, 100)]
+assert sorted(norms, reverse=True) == norms
+assert norms[-1] < 1.02 * readings.max()
+
+assert reduction > 0.3
+assert by_row.loc[peak_row, "load after (N)"] < by_row.loc[peak_row, "load before (N)"]
+
+assert (plan.table.share_during < plan.table.share_before / 4).all()
+assert (plan.table.peak_anywhere > relieved.mat.peak).all()
+assert plan.table.peak_anywhere.max() > 1.5 * level.mat.peak
+
+# The answer.
+assert 70 < most_mass < 100
+assert "too heavy" in verdict
+loads = np.sort(level.table.load)
+assert (loads > 0).sum() == 10
+assert loads[-4:].sum() > weight / 2
