@@ -97,5 +97,6 @@ def _in_pixels(traces: list[Trace], title: str, frame: Frame, box: Any, **layout
     plain = {"constrain": "domain", "showgrid": False, "nticks": 6}
     xaxis = plain | {"range": [left, right]}
     yaxis = plain | {"range": [bottom, top], "scaleanchor": "x"}
+    yaxis["nticks"] = 6 if bottom - top > (right - left) / 3 else 3
     axes = {"xaxis": xaxis, "yaxis": yaxis, "height": 400}
     return chart(traces, title, frame.label, "u (px)", "v (px)", **axes, **layout)

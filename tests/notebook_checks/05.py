@@ -1,6 +1,11 @@
+from pathlib import Path
+
+import psutil  # comes with ipykernel
+
 # Running every cell adds nothing to the reader's campaign.
 assert panel.grid is None and panel.error is None
-assert not any("save_capture(folder" in row.split("#")[0] for c in In[:-1] for row in c.split("\n"))
+started = psutil.Process().create_time()
+assert all(file.stat().st_mtime < started for file in Path(folder).glob("*"))
 assert grid.placed.sum() > 1020
 
 # The threshold finder works in good light, and fails in shadow and on black ink.
