@@ -11,7 +11,7 @@ from .. import _checks as check
 from .._values import Floats
 from ..forcebed import Bed, Solid, Support, body, patient
 from ..forcebed.mat import MMHG
-from ._style import INK, Plot, Trace, dots, drawing, lines, note, scene, solid
+from ._style import BLUE, INK, Plot, Trace, dots, drawing, lines, note, scene, solid
 from ._widget import Explorer, explore, slider
 from .drawings import SILICONE, _Parts
 from .units import SQUARE, add_platform, mat
@@ -61,8 +61,8 @@ def bed_map(support: Support, title: str = "", highest: float | None = None) -> 
     bed, reading = support.bed, support.mat
     centres, radii = support.patient.centres[:, :2], support.patient.radii
     units = bed.centres[..., None, :2] + SQUARE * (bed.spacing - bed.gap) / 2
-    i, j = np.nonzero(reading.pressure >= 0.99 * reading.peak)  # left and right often tie
-    ring = {"symbol": "circle-open", "line": {"width": 2}}
+    i, j = np.nonzero(reading.pressure >= 0.999 * reading.peak)  # left and right often tie
+    ring = {"symbol": "circle-open", "line": {"width": 2.5}}
     outline = lines(_outline(centres, radii), INK, 1.2)
     room = np.array([centres.min(axis=0) - 0.09, centres.max(axis=0) + 0.09])
     squares = mat(reading, highest=highest)
@@ -70,7 +70,7 @@ def bed_map(support: Support, title: str = "", highest: float | None = None) -> 
     plot = drawing([outline], title, "simulated", within=room, coloraxis=scale)
     marks = [
         lines(units, "#b4bdc5", 1),
-        dots(np.c_[reading.x[i], reading.y[j]], INK, 20, marker=ring),
+        dots(np.c_[reading.x[i], reading.y[j]], BLUE, 20, marker=ring),
     ]
     return plot.add_traces([squares.data[-1], *(mark | {"showlegend": False} for mark in marks)])
 

@@ -84,7 +84,7 @@ def mat(reading: PressureMap, title: str = "", highest: float | None = None) -> 
     check.instance("reading", reading, PressureMap)
     top = reading.peak if highest is None else check.number("highest", highest, "positive")
     kilopascals = np.where(reading.pressure > 1, reading.pressure / 1e3, np.nan).T
-    squares = {"type": "heatmap", "x": mm(reading.x), "y": mm(reading.y), "z": kilopascals}
+    squares: Trace = {"type": "heatmap", "x": mm(reading.x), "y": mm(reading.y), "z": kilopascals}
     hover = {"hovertemplate": "%{z:.2f} kPa<extra></extra>", "hoverongaps": False}
     loaded = np.argwhere(reading.pressure > 1)
     i, j = loaded.T if len(loaded) else ([0, -1], [0, -1])

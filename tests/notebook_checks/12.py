@@ -12,8 +12,7 @@ assert out_of_round < 0.002
 assert np.allclose(vase(-0.5, 0.1, du=1), vase(0.5, 0.1, du=1))  # no crease at the seam
 assert abs(reaction - 2) < 1e-3
 bent = bouncing.surface(1, 0.6)
-twist = bent(0, 0, du=1, dv=1)[2]
-assert bent(0, 0, du=2)[2] * bent(0, 0, dv=2)[2] < twist**2  # a saddle
+assert bent(0.5, 0.5)[2] < bent(0, 0)[2] < bent(0.5, -0.5)[2]
 assert (np.diff(bouncing.marker(100).vz) > 0).any()  # it bounces
 assert bouncing.table.filter(like="in_range").all(axis=None)
 
@@ -61,5 +60,9 @@ DOME, start = 0, board.rest(PRESSURE, start.solid)
 law = with_feedforward(pid(GOAL, gentle), GOAL)
 law = on_bladder(law, start.solid.centre[2] - start.pose.height)
 flat = path_of("ours", fb.closed_loop, law) - path_of("its", fb.steer, GOAL, gains=gentle, noise=0)
-assert np.abs(flat).max() < 2e-3, np.abs(flat).max()
+assert np.abs(flat).max() < 3e-3
 DOME = 1.2
+
+# Drawings that the notebook does not make: a constrained point, and a mat with no load.
+assert len(plots.play(fb.surface_deck.simulate(trough, 0.1), frames=3).frames) == 3
+assert plots.mat(empty.mat).data

@@ -24,3 +24,8 @@ assert "too heavy" in verdict
 loads = np.sort(level.table.load)
 assert (loads > 0).sum() == 10
 assert loads[-4:].sum() > weight / 2
+
+# A solid that is not the default body is drawn too, and its skin stays on its spheres.
+ball = fb.Solid.ball(radius=0.1, mass=2)
+skin = plots.support(fb.Bed(bed.unit, 1, 1).solve(ball, 2000)).data[-1]
+assert abs(np.ptp(skin.x) - 200) < 4
