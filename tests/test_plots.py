@@ -12,7 +12,7 @@ import bladderlib as bl
 from bladderlib import plots
 from bladderlib.plots import export, gallery
 from bladderlib.plots._captions import CAPTIONS
-from bladderlib.plots._style import patches
+from bladderlib.plots._scene import patches
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 

@@ -27,13 +27,19 @@ CAPTIONS = {
     ),
     "1.5": (
         "The force bed",
-        "Twenty-eight units under a 70 kg body, each set to lower the peak pressure. The bladders "
-        "have the prototype's size; their shape and rubber, and the platforms, are ours.",
+        "Above, a patient lies on 28 units, each set in height, tilt and air pressure to lower the "
+        "peak pressure; the body is rigid spheres, drawn with a smooth skin and coloured as "
+        "clothes. Below is the pressure on each 50 mm square, with the outlines of the body "
+        "(black) and the units (grey), and a ring round the peak; its colours end at the best "
+        "level bed's peak. The layout and the bladders' walls are ours, and the model is not "
+        "validated for clinical use.",
     ),
     "1.6": (
-        "Moving an object without grasping it",
-        "A unit lifts a ball, tilts under feedback to roll it to a target, and lets out air to "
-        "cradle a heavier one. The wall is the rubber fitted to the scans; the platform is ours.",
+        "Moving an object, and controlling the pressure on it",
+        "On the left, feedback tilts the plate to roll a 10 g ball across the 300 mm bladder (a); "
+        "its path from above has a dot every half second (c). On the right, feedback lets out air "
+        "under a 1 kg ball (b), until the peak pressure on it falls to the set point (d). The wall "
+        "is the rubber fitted to the scans; the platform and the controllers are ours.",
     ),
     "2.1": (
         "A mass on a spring and damper",

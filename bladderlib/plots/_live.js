@@ -18,14 +18,13 @@ async function render({ model, el }) {
       if (shown && ratio === ratios[name]) layout[name].aspectratio = { ...shown.aspectratio };
       ratios[name] = ratio;
     }
-    if (plot._transitionData?._frames.length) {
-      await Plotly.animate(plot, [], { mode: "immediate" }).catch(() => {});
-      await Plotly.deleteFrames(plot);
-    }
+    // Stop any film. Plotly rejects the promise of one that is interrupted.
+    if (plot._transitionData) Plotly.animate(plot, [null], { mode: "immediate" }).catch(() => {});
     await Plotly.react(plot, { data, layout, frames, config: model.get("config") });
-    // A film starts by itself. Plotly rejects the promise of one that is interrupted.
-    const film = layout.meta?.autoplay && layout.updatemenus[0].buttons[0].args[1];
-    if (film) Plotly.animate(plot, null, { ...film, fromcurrent: false }).catch(() => {});
+    if (layout.meta?.autoplay) {
+      const [names, options] = layout.updatemenus[0].buttons[0].args;
+      Plotly.animate(plot, names, { ...options, fromcurrent: false }).catch(() => {});
+    }
   }
 
   // A browser that falls behind skips to the newest figure.

@@ -14,8 +14,12 @@ def playable(
     frames: dict[str, list[Trace]],
     milliseconds: float = 150,
     moving: Sequence[int] | None = None,
+    at_end: bool = False,
 ) -> Plot:
-    """`frames` gives, by label, the places of the traces numbered `moving`, or of the first."""
+    """`frames` gives, by label, the places of the traces numbered `moving`, or of the first.
+
+    With `at_end`, the plot shows the last frame, and the slider starts there.
+    """
     jump = {"mode": "immediate", "frame": {"duration": 0}, "transition": {"duration": 0}}
     plot.frames = [
         {"name": label, "data": [{k: t[k] for k in MOVING if k in t} for t in traces]}
@@ -25,7 +29,7 @@ def playable(
     steps = [{"method": "animate", "args": [[label], jump], "label": label} for label in frames]
     play = jump | {"frame": {"duration": milliseconds}, "fromcurrent": True}
     buttons = [
-        {"label": "Play", "method": "animate", "args": [None, play]},
+        {"label": "Play", "method": "animate", "args": [list(frames), play]},
         {"label": "Pause", "method": "animate", "args": [[None], jump]},
     ]
     height, margin = plot.layout.height, plot.layout.margin
@@ -37,6 +41,7 @@ def playable(
     }
     menu = {"type": "buttons", "direction": "left", "buttons": buttons, "showactive": False}
     slider = {"steps": steps, "ticklen": 0, "minorticklen": 0, "pad": {"l": 150, "r": 20, "t": 0}}
+    slider["active"] = len(steps) - 1 if at_end else 0
     # The steps' own labels would overlap, so only the current one is legible.
     slider["font"] = {"color": "rgba(0,0,0,0)", "size": 1}
     slider["currentvalue"] = {"font": {"color": INK, "size": SMALL_FONT}, "offset": 4}

@@ -7,7 +7,8 @@ from .._values import Floats, Indices, Points
 from ..dynamics.results import Shape
 from ..surface import Surface
 from ..sysid import Comparison
-from ._style import BLUE, GREY, INK, LABEL_COLORS, Trace, dots, grid_quads, lines, patches, solid
+from ._scene import patches, solid
+from ._style import BLUE, GREY, INK, LABEL_COLORS, Trace, dots, grid_quads, lines
 from .shapes import edges, plate
 
 MESH_LINE, HIDDEN = "#6f9cba", "#ec9c58"

@@ -30,7 +30,7 @@ class Explorer(widgets.VBox):
         self._said = ""
         self.figure = LiveFigure(*self._compute())
         self.status.value = self._said
-        self._picture = widgets.Box([self.figure._view])
+        self._picture = widgets.VBox([self.figure._view])
         row = widgets.HBox(list(controls.values()), layout={"flex_flow": "row wrap"})
         super().__init__([row, self.status, self._picture])
         for control in controls.values():

@@ -11,7 +11,8 @@ from .. import _checks as check
 from .._values import Floats
 from ..forcebed import Bed, Solid, Support, body, patient
 from ..forcebed.mat import MMHG
-from ._style import BLUE, INK, Plot, Trace, dots, drawing, lines, note, scene, solid
+from ._scene import scene, solid
+from ._style import BLUE, INK, Plot, Trace, dots, drawing, lines, note
 from ._widget import Explorer, explore, slider
 from .drawings import SILICONE, _Parts
 from .units import SQUARE, add_platform, mat

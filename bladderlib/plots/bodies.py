@@ -13,6 +13,7 @@ from ..forcebed.body import Body, Frame, Picture, Polygon, Posed, collisions
 from ..forcebed.body.contacts import Report
 from ..forcebed.body.polygons import scene_of
 from ._player import playable
+from ._scene import scene, solid
 from ._style import (
     AMBER,
     GREY,
@@ -27,8 +28,6 @@ from ._style import (
     grid_quads,
     lines,
     mm,
-    scene,
-    solid,
     text,
 )
 from ._widget import Explorer, slider
@@ -67,9 +66,7 @@ def body(
     within = np.vstack([_spheres(pose, 5)[0] for pose in posed.values()])
     plot = _scene(posed[last], polygons, hits[last], title, within, rings=7)
     frames = {text(label): _traces(pose, hits[label], 7) for label, pose in posed.items()}
-    plot = playable(plot, frames)
-    plot.layout.sliders[0].active = len(frames) - 1
-    return plot
+    return playable(plot, frames, at_end=True)
 
 
 def picture(picture: Picture, title: str = "", depth: bool = False) -> Plot:

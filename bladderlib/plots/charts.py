@@ -12,7 +12,7 @@ from ..errors import InputError
 from ._style import CURVE_COLORS, INK, PALE, Plot, chart, text
 
 STYLES: dict[str, dict[str, Any]] = {
-    "dash": {"mode": "lines", "line": {"dash": "dash"}},
+    "dash": {"mode": "lines", "line": {"dash": "7px,4px"}},
     "dots": {"mode": "markers"},
     "reference": {"mode": "lines", "line": {"color": "rgba(90,105,118,0.3)", "width": 8}},
 }
@@ -61,7 +61,11 @@ def curves(
     for axis in log:
         shown = np.concatenate([trace[axis] for trace in traces])
         decades = np.ptp(np.log10(shown[shown > 0])) if (shown > 0).any() else 0
-        ticks = {"dtick": "D2"} if decades < 1.5 else {"dtick": int(np.ceil(decades / 6))}
+        ticks = (
+            {"dtick": "D2", "exponentformat": "none"}
+            if decades < 1.5
+            else {"dtick": int(np.ceil(decades / 6))}
+        )
         axes[f"{axis}axis"] = {"type": "log", "minorloglabels": "complete"} | ticks
     if limits is not None:
         ends = check.shaped("limits", limits, (2,))

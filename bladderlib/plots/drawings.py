@@ -17,6 +17,7 @@ from ..dynamics.results import Shape
 from ..imaging.scan_repair import COLOR_F
 from ..mesh import PROTOTYPE, box_mesh
 from ..surface import Surface
+from ._scene import patches, scene, solid
 from ._style import (
     AMBER,
     BLUE,
@@ -31,9 +32,6 @@ from ._style import (
     grid_quads,
     lines,
     note,
-    patches,
-    scene,
-    solid,
 )
 
 SILICONE, ALUMINIUM, STEEL = "#6fb1d8", "#c3cad0", "#56626d"

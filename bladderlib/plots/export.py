@@ -9,10 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 from choreographer.browsers import Chromium
 from PIL import Image, PngImagePlugin
 from plotly.offline import get_plotlyjs
+from scipy.spatial import KDTree
 
 from .. import _checks as check
 from .._files import PathLike, atomic, writable
@@ -132,11 +134,21 @@ def _draw(figures: Sequence[dict[str, Any]], kind: str, scale: float) -> list[by
 
 
 def small_png(image: Image.Image, **notes: str) -> bytes:
-    """A PNG of 255 colours, which keeps `notes` as text."""
+    """A PNG of 256 colours, which keeps `notes` as text."""
     stream, info = io.BytesIO(), PngImagePlugin.PngInfo()
     for name, value in notes.items():
         info.add_text(name, value)
-    few = image.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE)
+    pixels = np.asarray(image).reshape(-1, 3)
+    codes, code_of, counts = np.unique(
+        pixels @ [1 << 16, 1 << 8, 1], return_inverse=True, return_counts=True
+    )
+    colors = (codes[:, None] >> [16, 8, 0]).astype(np.uint8)
+    # Weighing a colour by the cube root of its area keeps both smooth shading and small marks.
+    sample = Image.fromarray(np.repeat(colors, np.cbrt(counts).astype(int), axis=0)[None])
+    palette = [255, 255, 255, *(sample.quantize(255, kmeans=30).getpalette() or [])]
+    nearest = KDTree(np.reshape(palette, (-1, 3))).query(colors)[1].astype(np.uint8)
+    few = Image.fromarray(nearest[code_of].reshape(image.height, image.width))
+    few.putpalette(palette)
     few.save(stream, "PNG", optimize=True, pnginfo=info)
     return stream.getvalue()
 

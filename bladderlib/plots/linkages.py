@@ -63,9 +63,7 @@ def linkage(
     plot = drawing(last, title, "simulated", within=[low - room, high + room], height=460)
     if shown == 1:
         return plot
-    plot = playable(plot, drawn, max(1e3 * (t[-1] - t[0]) / shown, 50))
-    plot.layout.sliders[0].active = len(drawn) - 1
-    return plot
+    return playable(plot, drawn, max(1e3 * (t[-1] - t[0]) / shown, 50), at_end=True)
 
 
 def _traces(model: Model, pose: Floats, names: Sequence[str]) -> list[Trace]:

@@ -9,20 +9,8 @@ from .._values import Points
 from ..errors import InputError
 from ..mesh import FAMILIES, Mesh
 from ._arrangement import screen_axes
-from ._style import (
-    EYES,
-    FAMILY_COLORS,
-    INK,
-    PALE,
-    RED,
-    SKIN,
-    Plot,
-    dots,
-    grid_quads,
-    lines,
-    scene,
-    solid,
-)
+from ._scene import EYES, scene, solid
+from ._style import FAMILY_COLORS, INK, PALE, RED, SKIN, Plot, dots, grid_quads, lines
 from .diagrams import node_number
 
 CLOTH_SHADES = [[0, "#2f5f80"], [0.6, "#8fc0de"], [1, "#e2f1fa"]]

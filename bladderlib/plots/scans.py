@@ -13,6 +13,7 @@ from ..imaging._smooth import default_degree, smooth
 from ..imaging.grid import rim, upright
 from ..sysid import Comparison
 from . import _views
+from ._scene import scene, solid
 from ._style import (
     AMBER,
     INK,
@@ -26,8 +27,6 @@ from ._style import (
     grid_quads,
     lines,
     mm,
-    scene,
-    solid,
     text,
 )
 

@@ -12,6 +12,7 @@ from ..dynamics.results import Run, Shape
 from ..dynamics.springs import Springs
 from ..mesh import Mesh, volume_and_areas
 from ._player import playable
+from ._scene import patches, scene, solid
 from ._style import (
     CURVE_COLORS,
     FAMILY_COLORS,
@@ -27,9 +28,6 @@ from ._style import (
     drawing,
     lines,
     mm,
-    patches,
-    scene,
-    solid,
     text,
 )
 

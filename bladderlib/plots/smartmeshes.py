@@ -11,6 +11,7 @@ from .._values import Floats
 from ..errors import InputError
 from ..forcebed.smartmesh import Plan, Shape
 from ._player import playable
+from ._scene import scene, solid
 from ._style import (
     BLUE,
     GREY,
@@ -25,8 +26,6 @@ from ._style import (
     grid_quads,
     lines,
     note,
-    scene,
-    solid,
 )
 
 BARE = 1e-3  # undoes the panels' change from m to mm
@@ -162,8 +161,7 @@ def _states(shape: Shape | Plan) -> dict[str, Shape]:
 
 def _played(plot: Plot, states: dict[str, Shape], traces: Callable[[Shape], list[Trace]]) -> Plot:
     if len(states) > 1:
-        playable(plot, {label: traces(state) for label, state in states.items()})
-        plot.layout.sliders[0].active = len(states) - 1
+        playable(plot, {label: traces(state) for label, state in states.items()}, at_end=True)
     return plot
 
 

@@ -12,6 +12,7 @@ from ..forcebed.mat import CELL
 from ..surface import Surface
 from ._arrangement import FONT
 from ._player import playable
+from ._scene import scene, solid
 from ._style import (
     AMBER,
     GREY,
@@ -26,8 +27,6 @@ from ._style import (
     lines,
     mm,
     note,
-    scene,
-    solid,
 )
 from .drawings import ALUMINIUM, SILICONE, _Parts
 from .shapes import skin
