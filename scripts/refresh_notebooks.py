@@ -22,6 +22,7 @@ from bladderlib.plots._style import MIME
 
 SERIES = sorted(Path("notebooks").glob("[0-9][0-9]_*.ipynb"))
 FIGURES = Path("figures")
+SCALE = 1.125  # of a stored picture: sharper ones would make some notebooks too heavy
 STILL_EXPLORERS = """
 from IPython.display import display
 from bladderlib.plots import CapturePanel
@@ -66,13 +67,13 @@ def refresh(path: Path, figures: bool) -> None:
                 output.execution_count = count
             if MIME in output.get("data", {}):
                 plots.append(output)
-    images = export.render([output.data[MIME] for output in plots], scale=1.25)
+    images = export.render([output.data[MIME] for output in plots], scale=SCALE)
     for output, image in zip(plots, images, strict=True):
         output.data = {
             "image/png": base64.b64encode(export.small_png(image)).decode(),
             "text/plain": "<figure: run this cell to turn and zoom it>",
         }
-        output.metadata = {"image/png": {"width": round(image.width / 1.25)}}
+        output.metadata = {"image/png": {"width": round(image.width / SCALE)}}
     notebook.metadata.language_info = {"name": "python"}
     with atomic(path) as scratch:
         nbformat.write(notebook, scratch)

@@ -94,7 +94,7 @@ def explore_bladder(
 def _inflation(run: Run, rest: Shape, room: Any, t: Floats, first: Floats, now: Floats) -> Plot:
     """The rest shape beside the centre's height, with the `run` that leads to it as a film."""
     view = shapes.shape(rest, "the bladder", within=room)
-    reach = np.nanmin([first, now]) - 3, max(mm(room[1, 2]), np.nanmax([first, now]) + 3)
+    reach = np.nanmin([first, now]) - 3, max(1e3 * room[1, 2], np.nanmax([first, now]) + 3)
     chart = charts.curves(
         t,
         {"first settings": first, "your settings": now},

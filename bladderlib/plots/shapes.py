@@ -46,7 +46,8 @@ def shape(shape: Shape, title: str = "", color: str | None = None, within: Any =
         More points for the view to take in, (..., 3) in m, so that panels can share one scale.
     """
     check.instance("shape", shape, Shape)
-    rest, extra = shape.model.mesh, {}
+    rest = shape.model.mesh
+    extra: dict[str, Any] = {}
     if color is not None:
         check.option("color", color, ("displacement", "rise", "strain", "family"))
     if color == "strain":
