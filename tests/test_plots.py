@@ -107,6 +107,43 @@ def centre_height(frame):
     return np.frombuffer(base64.b64decode(frame["data"][-1]["y"]["bdata"]), np.float32)[0]
 
 
+def test_a_gap_in_a_scan_is_left_open_and_a_section_still_has_dots(scans):
+    points = scans[132].points.copy()
+    points[:12, :12] = points[16] = np.nan
+    grid = bl.imaging.Grid(points, scans[132].up)
+    surface = plots.scan(grid).data[0]
+    assert np.nanmax(surface.z) - np.nanmin(surface.z) < 45  # mm
+    assert np.isnan(np.reshape(surface.z, (32, 32))[:10, :10]).all()
+    match = bl.sysid.compare(bl.equilibrium(bl.thesis.case("A.2").model, 100), grid)
+    assert np.isfinite(plots.overlay(match, "section").data[-1].x).sum() > 25
+
+
+def test_panels_keep_a_title_and_a_camera_that_their_owner_set(small):
+    view = plots.shape(bl.Shape(small, small.mesh.points, 0))
+    view.update_layout(title_text="p < 5 Pa", scene_camera_eye={"x": 2, "y": 0, "z": 1})
+    layout = plots.panels(view).layout
+    toward = [layout.scene.camera.eye[a] - layout.scene.camera.center[a] for a in "xyz"]
+    np.testing.assert_allclose(np.divide(toward, toward[2]), [2, 0, 1], atol=1e-9)
+    assert layout.annotations[-1].text == "p < 5 Pa"
+
+
+@pytest.mark.parametrize(
+    ("cause", "call"),
+    [
+        ("step must be positive", lambda: plots.slider("a", 1, 0, 2, 0)),
+        ("low must be positive", lambda: plots.slider("a", 1, 0, 2)),
+        ("must be a slider", lambda: plots.explore(print, a=3)),
+        ("draw must return", lambda: plots.explore(lambda a: plots.oscillator(), a=True)),
+        ("fewer columns", lambda: plots.panels(*[plots.curves([0], [0], "", "")] * 9, columns=9)),
+        ("adds up to 3", lambda: plots.panels(plots.oscillator(), columns=[2, 1])),
+        ("styles", lambda: plots.curves([0], {"a": [0]}, "", "", styles={"b": "dash"})),
+    ],
+)
+def test_a_bad_argument_is_named(cause, call):
+    with pytest.raises(bl.InputError, match=cause):
+        call()
+
+
 def test_a_box_is_cut_into_five_faces_along_its_eight_edges():
     mesh = bl.box_mesh(5, 4)
     nodes, faces, sharp = patches(mesh.points, mesh.quads)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._values import Floats
+from ..errors import InputError
 
 Layout = dict[str, Any]
 
@@ -18,7 +19,7 @@ Layout = dict[str, Any]
 WIDTH, FONT, SMALL_FONT = 720, 17, 15
 LINE, LETTER = 21, 0.52  # a line of text in px, and a letter's usual width as a share of its size
 EDGE, Y_AXIS, X_AXIS, BAR = 10, 70, 56, 68  # px: the room that each takes
-WORD = re.compile(r"(?:<[^>]*>|[^ <])+")
+WORD = re.compile(r"(?:<[a-z/][^<>]*>|[^ ])+")
 
 
 class _Box(NamedTuple):
@@ -102,9 +103,12 @@ def _row(layout: Layout, panels: list[Layout], across: int, width: int, top: flo
     # Beside a chart, which can take any shape, a 3D view has the larger share.
     charts = any(not _is_to_scale(layout, panel) for panel in panels)
     shares = np.array([1.4 if charts and "extent" in panel else 1 for panel in panels])
-    room = width - EDGE * (across + 1) - Y_AXIS * axes.sum()
+    gaps = (Y_AXIS + 12 * (np.arange(len(panels)) > 0)) * axes  # an axis's title needs air
+    room = width - EDGE * (across + 1) - gaps.sum()
+    if room < 40 * across:
+        raise InputError(f"{across} of these panels do not fit in a row; ask for fewer columns")
     widths = room * shares / (shares.sum() + across - len(panels))
-    rights = np.cumsum(EDGE + Y_AXIS * axes + widths)
+    rights = np.cumsum(EDGE + gaps + widths)
     # A lone panel has no title here, but the figure's own, which plotly places.
     titles = [
         wrapped(p.get("title", ""), w + 2 * EDGE) for p, w in zip(panels, widths, strict=True)

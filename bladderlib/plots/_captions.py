@@ -22,17 +22,16 @@ CAPTIONS = {
     "1.4": (
         "Pivoting triangles, and the smooth result",
         "After English and Bridson. Joined only at the midpoints of their edges (orange), rigid "
-        "triangles wrap a cylinder without stretching, and gaps open at their corners. The second "
-        "panel is a smooth surface through the same joints, at the same scale.",
+        "triangles wrap a cylinder (not drawn) without stretching, and gaps open at their corners. "
+        "The second panel is a smooth surface through the same joints, at the same scale.",
     ),
     "1.5": (
         "The force bed",
         "Above, a patient lies on 28 units, each set in height, tilt and air pressure to lower the "
-        "peak pressure; the body is rigid spheres, drawn with a smooth skin and coloured as "
+        "peak pressure. The body is rigid spheres, drawn with a smooth skin and coloured as "
         "clothes. Below is the pressure on each 50 mm square, with the outlines of the body "
-        "(black) and the units (grey), and a ring round the peak; its colours end at the best "
-        "level bed's peak. The layout and the bladders' walls are ours, and the model is not "
-        "validated for clinical use.",
+        "(black) and the units (grey), and a ring round the peak. The layout and the bladders' "
+        "walls are ours, and the model is not validated for clinical use.",
     ),
     "1.6": (
         "Moving an object, and controlling the pressure on it",
@@ -50,8 +49,8 @@ CAPTIONS = {
     "2.2": (
         "The springs on one node",
         "The top face from above; each dot is a node. One well inside a face (the large dot) has "
-        "four springs of each family, each with a damper beside it. Bend springs are straight, and "
-        "are drawn as arcs so that they can be seen.",
+        "four springs of each family, each with a damper (not drawn). Bend springs are straight, "
+        "and are drawn as arcs so that they can be seen.",
     ),
     "2.3": (
         "The numbered net and its box",
@@ -103,8 +102,9 @@ CAPTIONS = {
     ),
     "4.3": (
         "Repeatability",
-        "Each square is one dot's standard deviation over five scans (two at 132 kPa); the titles "
-        "say how far the centre has risen. The thesis's repeats were never published. These are "
+        "Each square is one dot's standard deviation over five scans; 132 kPa has only two, so it "
+        "is more speckled. The spread is about 1 mm everywhere, where the thesis reports under "
+        "0.001 mm, which we read as a variance in m². Its repeats were never published: these are "
         "made from its two scans and their scatter, so they show the method, and not the rig.",
     ),
     "4.4": (
@@ -121,9 +121,9 @@ CAPTIONS = {
     ),
     "4.6": (
         "Concave top edges",
-        "From above, the edges of the inflated top bow inward (shaded) from the straight lines "
-        "between its corners, in the prototype and in the model. Each simulated dot is the same "
-        "point of the silicone as a measured one.",
+        "From above, the edges of the inflated top bow inward (yellow) from the straight lines "
+        "between its corners, in the prototype and in the model, though the model's pressure is "
+        "far lower. Each simulated dot is the same point of the silicone as a measured one.",
     ),
     "4.7": (
         "With shear and bend springs the box stands",
@@ -150,22 +150,24 @@ CAPTIONS = {
     ),
     "4.11": (
         "Deflated: the scan on the model",
-        "The scan at 101 kPa on the thesis's model with no pressure; pale dots lie behind the "
-        "surface. The maps give each dot's height error, for that model and for a fitted rubber "
-        "wall, each in its own best pose. Blue means that the real top sags lower than the model.",
+        "The scan at 101 kPa absolute on the thesis's model with no pressure; pale dots lie behind "
+        "the surface. The maps give each dot's height error, for that model and for a fitted "
+        "rubber wall, with the scan aligned to each. Blue means that the real top sags lower than "
+        "the model.",
     ),
     "4.12": (
         "A match, at a far lower pressure",
-        "The dots of the inflated scan on the thesis's model, at a small fraction of the recorded "
-        "pressure; pale dots lie just under the surface. Below are cuts through the middle of that "
-        "model and of a fitted rubber wall, with the RMS height error of all the dots when the "
-        "scan is posed alone.",
+        "The dots of the inflated scan (132 kPa absolute) on the thesis's model, at a small "
+        "fraction of that pressure; pale dots lie just under the surface. Below are cuts through "
+        "the middle of that model and of a rubber wall whose pressure is fitted. Their titles give "
+        "the RMS height error of all the dots, with this scan alone aligned to each model.",
     ),
     "4.13": (
         "The mismatch at the recorded pressure",
-        "The inflated scan on the thesis's model at the recorded pressure (left) and on a fitted "
-        "rubber wall (right), from the top and the side, at one scale. Black lines are the model's "
-        "edges, and the side views show the middle row of dots. One pose serves this scan and the "
-        "deflated one.",
+        "The scan at 132 kPa absolute, from the top and the side, on the thesis's model at that "
+        "same pressure (left) and on a rubber wall at its fitted pressure (right); titles are "
+        "gauge. Black lines are the model's edges, and the side views show the middle row of dots. "
+        "The scan's height above the plate was not measured, so it and the deflated scan are "
+        "aligned together to each model.",
     ),
 }

@@ -1,13 +1,15 @@
 """Panels side by side, and a thesis figure's number and caption."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 
 from .. import _checks as check
 from ..errors import InputError
-from ._arrangement import lay_out
+from ._arrangement import lay_out, screen_axes
 from ._captions import CAPTIONS
 from ._style import TEMPLATE, Plot, Trace
 
@@ -59,6 +61,7 @@ def arrange(
         links = _place(layout, source)
         traces += [trace.to_plotly_json() | links for trace in plot.data]
         panel = meta.get("panels", [{"tallest": 400}])[0]
+        panel = _as_viewed(panel, source["scene"]) if "extent" in panel else panel
         panel |= {"axes": links.get("scene") or links["xaxis"].replace("x", "xaxis")}
         panel |= {"tallest": check.count("height", height, 50)} if height else {}
         described.append(panel | {"title": plot.layout.title.text or ""})
@@ -68,6 +71,21 @@ def arrange(
         layout["coloraxis"] = scales[0] | {"cmin": low, "cmax": high}
     layout |= {"template": TEMPLATE, "showlegend": _share_legend(traces), "uirevision": "kept"}
     return traces, lay_out(traces, layout | {"meta": {"panels": described, "rows": rows}})
+
+
+def _as_viewed(panel: dict[str, Any], scene: dict[str, Any]) -> dict[str, Any]:
+    """A 3D panel's framing, after any change that its owner has made to the camera or the axes."""
+    camera, ranges = scene["camera"], [scene[f"{a}axis"].get("range") for a in "xyz"]
+    eye, centre = (np.array([camera[key][a] for a in "xyz"]) for key in ("eye", "center"))
+    if None in ranges or not eye[:2].any() or camera["projection"]["type"] != "orthographic":
+        return {"tallest": panel["tallest"]}  # plotly frames it
+    if np.allclose(screen_axes(eye - centre), screen_axes(panel["eye"])):
+        return panel
+    corners = np.array(list(product(*ranges))) @ screen_axes(eye).T
+    return panel | {
+        "eye": eye.tolist(),
+        "extent": [corners.min(0).tolist(), corners.max(0).tolist()],
+    }
 
 
 def _rows(count: int, columns: Columns) -> list[int]:

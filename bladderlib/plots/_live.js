@@ -13,9 +13,10 @@ async function render({ model, el }) {
     const { data, layout, frames = [] } = JSON.parse(source.get("value"));
     // An orthographic scene zooms by its aspect ratio, which `uirevision` does not keep.
     for (const name of Object.keys(layout).filter((key) => key.startsWith("scene"))) {
-      const ratio = JSON.stringify(layout[name].aspectratio);
+      const ratio = layout[name].aspectratio;
       const shown = plot._fullLayout?.[name];
-      if (shown && ratio === ratios[name]) layout[name].aspectratio = { ...shown.aspectratio };
+      const zoom = shown && ratios[name] ? shown.aspectratio.x / ratios[name].x : 1;
+      if (ratio) layout[name].aspectratio = { x: zoom * ratio.x, y: zoom * ratio.y, z: zoom * ratio.z };
       ratios[name] = ratio;
     }
     // Stop any film. Plotly rejects the promise of one that is interrupted.

@@ -7,11 +7,13 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from .. import _checks as check
 from .._values import Floats, Indices, Points
+from ..errors import InputError
 from ._arrangement import SMALL_FONT, screen_axes
 from ._style import SKIN, Plot, Trace, coordinates, extent_of, lines, note, padded_ranges, panel_of
 
-EYES = {"above": (-1.0, -1.6, 0.85), "below": (-1.0, -1.6, -1.5), "low": (-0.9, -1.7, 0.5)}
+EYES = {"above": (-1.0, -1.6, 0.85), "low": (-0.9, -1.7, 0.5)}
 SHARP = np.cos(np.radians(50))  # faces that meet at a larger angle than this have an edge between
 
 
@@ -30,7 +32,7 @@ def scene(
     Two points `within` stand for the box between them. `eye` is the direction of the viewer, or
     its name in EYES, and `notes` are made by `note`.
     """
-    toward = np.array(EYES[eye] if isinstance(eye, str) else eye, dtype=float)
+    toward = direction(eye)
     screen, notes = screen_axes(toward), list(notes)
     if within is not None and np.shape(within) == (2, 3):
         within = np.array(list(product(*np.transpose(within))))
@@ -48,6 +50,14 @@ def scene(
     framing = {"eye": toward.tolist(), "extent": [flat.min(0).tolist(), flat.max(0).tolist()]}
     view |= {"aspectmode": "manual", "annotations": notes}
     return panel_of(traces, title, label, {"height": 460, "scene": view} | layout, framing)
+
+
+def direction(eye: Any) -> Floats:
+    """The viewer's direction, from its name in EYES or its (x, y, z)."""
+    toward = check.shaped("eye", EYES[eye] if isinstance(eye, str) else eye, (3,))
+    if not toward[:2].any():
+        raise InputError("eye must not be straight above or below the subject")
+    return toward
 
 
 def _rulers(low: Floats, high: Floats, screen: Floats) -> tuple[Floats, list[dict[str, Any]]]:
@@ -84,12 +94,17 @@ def _rulers(low: Floats, high: Floats, screen: Floats) -> tuple[Floats, list[dic
 
 
 def _round_values(low: float, high: float, spacing: float) -> Floats:
-    """Multiples, from `low` to `high`, of the least round step that is at least `spacing`."""
+    """Multiples, from `low` to `high`, of the least round step that is at least `spacing`.
+
+    A ruler too short for two of them has a round value at each end.
+    """
     steps = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(spacing))
     step = steps[steps >= spacing][0]
     if high - low > 4.5 * step:
         step = steps[min(np.argmax(steps >= spacing) + 1, 3)]
-    return step * np.arange(np.ceil(low / step - 0.03), np.floor(high / step + 0.03) + 1)
+    values = step * np.arange(np.ceil(low / step - 0.03), np.floor(high / step + 0.03) + 1)
+    ends = steps[0] * np.array([np.ceil(low / steps[0]), np.floor(high / steps[0])])
+    return ends if len(values) < 2 and ends[1] - ends[0] > 0.7 * spacing else values
 
 
 def _ruler_label(point: Floats, words: str, shift: Floats) -> dict[str, Any]:
@@ -122,15 +137,20 @@ def solid(points: Points, faces: Indices, color: Any = SKIN, **more: Any) -> Tra
     }
 
 
+def face_normals(points: Points, faces: Indices) -> Points:
+    """The unit normal of each triangle or quad."""
+    corners = points[faces]
+    normals = np.cross(corners[:, 2] - corners[:, 0], corners[:, -1] - corners[:, 1])
+    return normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30)
+
+
 def patches(points: Points, faces: Indices) -> tuple[Indices, Indices, Indices]:
     """Cut a surface along its sharp edges, so that shading does not round them off.
 
     Returns `nodes`, new `faces` and the sharp `edges`: draw `solid(x[nodes], faces)` and
     `lines(x[edges])`, for these points or for any later positions `x` of them.
     """
-    corners, sides = points[faces], faces.shape[1]
-    normals = np.cross(corners[:, 2] - corners[:, 0], corners[:, -1] - corners[:, 1])
-    normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30)
+    normals, sides = face_normals(points, faces), faces.shape[1]
     edges = np.sort(np.stack([faces, np.roll(faces, -1, axis=1)], axis=-1).reshape(-1, 2))
     order = np.lexsort(edges.T)
     twins = np.flatnonzero((edges[order[1:]] == edges[order[:-1]]).all(axis=1))

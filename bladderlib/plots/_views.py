@@ -7,7 +7,7 @@ from .._values import Floats, Indices, Points
 from ..dynamics.results import Shape
 from ..surface import Surface
 from ..sysid import Comparison
-from ._scene import patches, solid
+from ._scene import face_normals, patches, solid
 from ._style import BLUE, GREY, INK, LABEL_COLORS, Trace, dots, grid_quads, lines
 from .shapes import edges, plate
 
@@ -77,7 +77,7 @@ def from_side(comparison: Comparison) -> list[Trace]:
         *_projected(shape, np.array([[1, 0, 0], [0, 0, 1]])),
         _plate_line(shape),
         lines(_section(shape), BLUE, 2.5, name="simulated, through the middle"),
-        _middle_row(comparison, 6.5),
+        _middle_row(comparison, 5),
     ]
 
 
@@ -105,10 +105,12 @@ def _section(shape: Shape) -> Floats:
 
 
 def _middle_row(comparison: Comparison, size: float) -> Trace:
-    """The row or column of dots that runs along x through the middle of the top."""
+    """The row or column of dots that runs along x nearest the top's middle, and is mostly there."""
     y = comparison.predicted[..., 1]
     across = int(np.ptp(y.mean(axis=0)) > np.ptp(y.mean(axis=1)))
-    row = comparison.measured.take(y.shape[across] // 2, axis=across)
+    filled = comparison.grid.placed.sum(axis=1 - across)
+    rows = np.flatnonzero(filled >= filled.max() / 2)
+    row = comparison.measured.take(rows[np.abs(rows - len(filled) // 2).argmin()], axis=across)
     return dots(row[:, ::2], LABEL_COLORS[comparison.grid.label], size, name=comparison.grid.label)
 
 
@@ -120,7 +122,7 @@ def _plate_line(shape: Shape) -> Trace:
 def _shaded(points: Points, quads: Indices) -> Trace:
     """A surface lit from the upper left, in shades of blue. Plotly's own shadows are grey."""
     normals = np.zeros_like(points)
-    np.add.at(normals, quads, _normals(points, quads)[:, None])
+    np.add.at(normals, quads, face_normals(points, quads)[:, None])
     normals *= np.sign(np.vecdot(normals, points - [0, 0, points[:, 2].max() / 2]))[:, None]
     light = normals @ [-0.55, -0.5, 0.67] / np.linalg.norm(normals, axis=1).clip(1e-30)
     paint = {"intensity": light, "colorscale": TONES, "cmin": -0.6, "cmax": 1, "showscale": False}
@@ -133,10 +135,10 @@ def _projected(shape: Shape, screen: Floats, mesh_lines: bool = True) -> list[Tr
     The faces at the back are painted first, then those seen edge on, then the one in front.
     """
     mesh, toward = shape.model.mesh, np.cross(*screen)
-    normals = _normals(shape.x, mesh.quads)
+    normals = face_normals(shape.x, mesh.quads)
     light = np.array([-0.35, 0.45]) @ screen + 0.82 * toward
     shade = np.rint((len(SHADES) - 1) * (normals @ light).clip(0, 1) ** 1.5).astype(int)
-    layer = np.rint(_normals(mesh.points, mesh.quads) @ toward)
+    layer = np.rint(face_normals(mesh.points, mesh.quads) @ toward)
     flat, sharp = shape.x @ screen.T, patches(mesh.points, mesh.quads)[2]
     traces = []
     for depth in (-1, 0, 1):
@@ -147,9 +149,3 @@ def _projected(shape: Shape, screen: Floats, mesh_lines: bool = True) -> list[Tr
             traces.append(lines(cells, border, 0.8, fill="toself", fillcolor=SHADES[tone]))
     front = np.isin(sharp, mesh.quads[layer == 1]).all(axis=1)
     return [*traces, lines(flat[sharp[front]], INK, 2)]
-
-
-def _normals(points: Points, quads: Indices) -> Points:
-    a, b, c, d = points[quads.T]
-    normals = np.cross(c - a, d - b)
-    return normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30)

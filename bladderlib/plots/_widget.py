@@ -40,7 +40,10 @@ class Explorer(widgets.VBox):
         """The traces, layout and frames for the controls' values."""
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ModelWarning)
-            plots, status = self._draw(**{name: c.value for name, c in self.controls.items()})
+            drawn = self._draw(**{name: c.value for name, c in self.controls.items()})
+        if not (isinstance(drawn, tuple | list) and len(drawn) == 2 and isinstance(drawn[1], str)):
+            raise InputError("draw must return a list of panels, and a sentence to show above them")
+        plots, status = drawn
         notes = [alert(w.message) for w in caught if w.category is ModelWarning]
         self._said = " ".join([text(status), *notes[:1]])
         if isinstance(plots, go.Figure):
@@ -111,7 +114,7 @@ def slider(name: str, value: float, low: float, high: float, step: float | None 
     """A slider for `explore`, labelled `name`, from `low` to `high`.
 
     It starts at `value`, and its range grows to take that in. With a `step` it is linear, and in
-    whole numbers if the step is an int. Without one it is logarithmic.
+    ints if the step is an int and the other three are whole. Without one it is logarithmic.
     """
     sign: check.Sign = "positive" if step is None else "any"
     for what, number in {"value": value, "low": low, "high": high}.items():
@@ -125,7 +128,8 @@ def slider(name: str, value: float, low: float, high: float, step: float | None 
         span = {"min": np.log10(low), "max": np.log10(high), "step": notch}
         digits = ".3r" if low >= 1e-4 and high < 1e6 else ".1e"
         return widgets.FloatLogSlider(value, **span, readout_format=digits, **look)
-    if isinstance(step, int):
+    check.number(f"{name}: step", step, "positive")
+    if isinstance(step, int) and not (value % 1 or low % 1 or high % 1):
         return widgets.IntSlider(value, min=low, max=high, step=step, **look)
     digits = f".{len(f'{step:.6f}'.rstrip('0').split('.')[1])}f"
     return widgets.FloatSlider(value, min=low, max=high, step=step, readout_format=digits, **look)

@@ -47,6 +47,8 @@ def curves(
         The lowest and highest y to show.
     """
     x = check.shaped("x", x, (None,))
+    for styled in styles or {}:
+        check.option("each name in styles", styled, list(y) if isinstance(y, Mapping) else [])
     traces, palette = [], cycle(CURVE_COLORS)
     for name, values in y.items() if isinstance(y, Mapping) else [(None, y)]:
         trace = {"type": "scatter", "x": x, "y": check.shaped("y", values, x.shape, holes=True)}
@@ -68,31 +70,31 @@ def curves(
         )
         axes[f"{axis}axis"] = {"type": "log", "minorloglabels": "complete"} | ticks
     if limits is not None:
-        ends = check.shaped("limits", limits, (2,))
+        ends = check.shaped("limits", limits, (2,), "positive" if "y" in log else "any")
         axes["yaxis"]["range"] = (np.log10(ends) if "y" in log else ends).tolist()
     return chart(traces, title, label, text(x_title), text(y_title), **axes)
 
 
-def energy(table: pd.DataFrame, title: str = "", tolerance: float = 1e-9) -> Plot:
-    """The residual of `energy.audit` over time, in a band of ± `tolerance` J (Fig. 4.5)."""
+def energy(table: pd.DataFrame, title: str = "", tolerance: float | None = None) -> Plot:
+    """The residual of `energy.audit` over time (Fig. 4.5), in a band of ± any `tolerance` in J."""
     residual = 1e9 * _column(table, "residual")
-    limit = 1e9 * check.number("tolerance", tolerance, "positive")
-    reach = 1.5 * max(limit, np.abs(residual).max())
-    axes = "time (s)", "kinetic energy − work (nJ)"
-    plot = curves(table.index, residual, *axes, title, limits=(-reach, reach))
+    plot = curves(table.index, residual, "time (s)", "kinetic energy − work (nJ)", title)
     plot.data[0].line.color = INK
-    start, end = table.index[[0, -1]]
-    band = {"x0": start, "x1": end, "y0": -limit, "y1": limit, "layer": "below"}
-    plot.add_shape(band, type="rect", fillcolor=PALE, line_width=0)
-    words = f"solver's tolerance, ±{limit:g} nJ"
-    return plot.add_annotation(x=(start + end) / 2, y=limit, text=words, yanchor="bottom")
+    if tolerance is not None:
+        limit = 1e9 * check.number("tolerance", tolerance, "positive")
+        reach = 1.5 * max(limit, np.abs(residual).max())
+        plot.layout.yaxis.range = -reach, reach
+        plot.add_hrect(-limit, limit, fillcolor=PALE, line_width=0, layer="below")
+        words = f"solver's tolerance, ±{limit:g} nJ"
+        plot.add_annotation(x=np.mean(table.index), y=limit, text=words, yanchor="bottom")
+    return plot
 
 
 def ledger(table: pd.DataFrame, title: str = "") -> Plot:
     """Each entry of `energy.audit`'s ledger over time."""
     names = ["air_work", "elastic", "dissipated", "gravitational", "kinetic"]
     series = {name.replace("air_work", "air's work"): _column(table, name) for name in names}
-    return curves(table.index, series, "time (s)", "energy (J)", title)
+    return curves(table.index, series, "time (s)", "energy (J)", title, styles={"kinetic": "dash"})
 
 
 def _column(table: pd.DataFrame, name: str) -> Any:

@@ -94,7 +94,7 @@ def spring_pattern(
     traces.append(dots(x[mesh.top], INK, 8, marker={"line": {"color": "white", "width": 1}}))
     if node is not None:
         traces.append(dots(x[[node]], INK, 18))
-    return drawing(traces, title, "schematic", "", within=1.2 * x[mesh.top], height=400)
+    return drawing(traces, title, "schematic", "", within=1.2 * x[mesh.top], height=520)
 
 
 def flat_net(mesh: Mesh, title: str = "") -> Plot:

@@ -288,7 +288,7 @@ def _follower() -> Callable[[Bladder, float], Shape]:
 
 def _room(mesh: Mesh, headroom: float) -> Callable[[Shape], Any]:
     """A box for the axes that only ever grows, so that the shape moves and the scale does not."""
-    box = np.array([mesh.points.min(axis=0), mesh.points.max(axis=0)]) * [1.15, 1.15, 1 + headroom]
+    box = np.array([mesh.points.min(axis=0), mesh.points.max(axis=0)]) * [1.22, 1.22, 1 + headroom]
 
     def room(shape: Shape) -> Any:
         if (shape.x < box[0] - 1e-9).any() or (shape.x > box[1]).any():

@@ -83,7 +83,10 @@ def save(
         for control in ("updatemenus", "sliders"):
             plot["layout"].pop(control, None)
         plot = captioned(plot) if caption and kind == ".png" else plot
-        (content,) = _draw([plot], kind[1:], 3 if kind == ".png" else 1)
+        try:
+            (content,) = _draw([plot], kind[1:], 3 if kind == ".png" else 1)
+        except Exception as error:  # a browser can fail in many ways
+            raise InputError(f"{file}: {find_browser()} failed to draw it ({error!r})") from error
     with atomic(file) as scratch:
         scratch.write_bytes(content)
     return file
@@ -95,7 +98,7 @@ def captioned(figure: dict[str, Any]) -> dict[str, Any]:
     if not (number := number_of(layout)):
         return figure
     title, caption = map(text, CAPTIONS[number])
-    words = wrapped(f"<b>Fig. {number}. {title}.</b> {caption}", 1.22 * layout["width"])
+    words = wrapped(f"<b>Fig. {number}. {title}.</b> {caption}", 1.22 * layout.get("width", WIDTH))
     margin, room = layout["margin"], (LINE - 1) * (words.count("<br>") + 1) + 16
     note: dict[str, Any] = {"text": words, "align": "left", "font": {"size": SMALL_FONT}}
     note |= {"x": 0, "xref": "paper", "xanchor": "left", "xshift": EDGE - margin["l"]}

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from html import escape
 from pathlib import Path
 from time import perf_counter
@@ -31,7 +32,7 @@ STAMP = "notebook"  # the text, in a PNG, that says which code it was drawn from
 INTRODUCTION = (
     "After C. Almendariz, <i>Simulation of a Soft Body Non-Grasp Manipulator Using a "
     "Spring-Mass-Damper Cloth Model</i> (MS thesis, UT Arlington, 2021). Every panel says whether "
-    "it is <b>measured</b>, <b>simulated</b>, <b>synthetic</b> (made from measurements) or "
+    "it is <b>measured</b>, <b>simulated</b>, <b>synthetic</b> (made up, in place of data) or "
     "<b>schematic</b> (a drawing)."
 )
 Figures = dict[str, dict[str, Any]]  # plotly's dicts, by number
@@ -157,10 +158,9 @@ def _record(path: Path, folder: Path, library: str) -> tuple[dict[str, Any], str
     record: dict[str, Any] = {"code": code_digest(notebook), "library": library}
     if not any("figure(" in cell.source for cell in notebook.cells if cell.cell_type == "code"):
         return record | {"figures": {}, "changed": []}, "no figures"
-    try:
-        last = json.loads(_cache(folder, path).read_bytes())
-    except (OSError, ValueError):
-        last = {"figures": {}, "changed": []}
+    last: dict[str, Any] = {"figures": {}, "changed": []}
+    with suppress(OSError, ValueError):
+        last |= json.loads(_cache(folder, path).read_bytes())
     if record.items() <= last.items():
         return last, "unchanged"
     try:

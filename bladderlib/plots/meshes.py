@@ -9,7 +9,7 @@ from .._values import Points
 from ..errors import InputError
 from ..mesh import FAMILIES, Mesh
 from ._arrangement import screen_axes
-from ._scene import EYES, scene, solid
+from ._scene import EYES, direction, face_normals, scene, solid
 from ._style import FAMILY_COLORS, INK, PALE, RED, SKIN, Plot, dots, grid_quads, lines
 from .diagrams import node_number
 
@@ -27,6 +27,8 @@ def mesh(mesh: Mesh, title: str = "", families: Any = FAMILIES, numbers: bool = 
     names = [families] if isinstance(families, str) else list(families)
     middle, size = x.mean(axis=0), np.ptp(x, axis=0).max()
     inset = x + 0.008 * (middle - x) - [0, 0, 0.002 * size]  # so that no spring is half hidden
+    if numbers:  # their outline must be exact, and they suit only the first view
+        inset = x - 0.004 * size * np.array(EYES["above"])
     on_top = np.isin(quads, mesh.top).all(axis=1)
     even = {"ambient": 0.85, "diffuse": 0.2, "facenormalsepsilon": 0}
     traces = [
@@ -41,8 +43,7 @@ def mesh(mesh: Mesh, title: str = "", families: Any = FAMILIES, numbers: bool = 
         traces.append(dots(x[held], color, 3.5, hovertext=hover, hoverinfo="text"))
     if not numbers:
         return scene(traces, title, "schematic")
-    normals = np.cross(x[quads[:, 2]] - x[quads[:, 0]], x[quads[:, 3]] - x[quads[:, 1]])
-    hidden = np.setdiff1d(quads, quads[normals @ EYES["above"] > 0])
+    hidden = np.setdiff1d(quads, quads[face_normals(x, quads) @ EYES["above"] > 0])
     notes = [node_number(i, x[i], mesh.fixed[i]) for i in range(len(x)) if i not in hidden]
     return scene(traces, title, "schematic", rulers=False, notes=notes, height=330)
 
@@ -67,10 +68,8 @@ def facets(
     points = check.shaped("points", points, (None, None, 3))
     if min(points.shape[:2]) < 2 and points.shape[1] != 3:
         raise InputError("points: a grid needs at least two rows and two columns")
-    eye = check.shaped("eye", EYES["above"] if eye is None else eye, (3,))
+    eye = direction("above" if eye is None else eye)
     within = None if within is None else check.shaped("within", within, (None, 3))
-    if not eye[:2].any():
-        raise InputError("eye must not be straight above or below the cloth")
     # Lines and dots are drawn a little towards the viewer, or the cloth would hide half of each.
     nearer = 0.004 * np.ptp(points, axis=(0, 1)).max() * eye / np.linalg.norm(eye)
     if points.shape[1] == 3:
@@ -85,7 +84,7 @@ def facets(
             strokes.append(lines(threads[some] + nearer, "#3f6d8c", 1.5))
     traces = [solid(points, faces, **_shading(normals, eye)), *strokes]
     if joints is not None:
-        traces.append(dots(check.shaped("joints", joints, (None, 3)) + 4 * nearer, RED, 5.5))
+        traces.append(dots(check.shaped("joints", joints, (None, 3)) + 12 * nearer, RED, 5.5))
     return scene(traces, title, label, within, eye, rulers)
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from plotly.colors import sequential
 from scipy import ndimage
 
 from .. import _checks as check
@@ -15,7 +16,6 @@ from ..sysid import Comparison
 from . import _views
 from ._scene import scene, solid
 from ._style import (
-    AMBER,
     INK,
     LABEL_COLORS,
     Plot,
@@ -41,7 +41,7 @@ def points(points: Any, title: str = "", label: str = "measured") -> Plot:
 
 
 def scan(grid: Grid, title: str = "", within: Any = None, datum: Grid | None = None) -> Plot:
-    """A grid as a surface, coloured by height. A missing dot is taken from the smooth fit.
+    """A grid as a surface, coloured by height. Lone missing dots are filled in; a gap is not.
 
     Parameters
     ----------
@@ -52,16 +52,18 @@ def scan(grid: Grid, title: str = "", within: Any = None, datum: Grid | None = N
         each grid has its own.
     """
     x = _filled(grid, datum)
-    height = mm(x[..., 2])
+    quads, known = grid_quads(*grid.placed.shape), np.isfinite(x[..., 2])
+    height = mm(np.where(known, x[..., 2], x[known, 2].mean()))
     quantity = "height above the outer ring (mm)" if datum is None else "height, z (mm)"
     axis = colors(quantity, height.min(), height.max())
+    axis["colorscale"] = sequential.Viridis[2:]  # its darkest end would hide the lines
     lifted = x + np.array([0, 0, 0.08 * grid.spacing])
-    traces = [solid(x, grid_quads(*grid.placed.shape), height)]
+    traces = [solid(x, quads[known.ravel()[quads].all(axis=1)], height)]
     for threads in (lifted, lifted.swapaxes(0, 1)):
         chosen = np.linspace(0, len(threads) - 1, 9).round().astype(int)
         traces += [lines(threads[chosen], INK, 1.5), lines(threads[[0, -1]], INK, 3)]
     others = _all(within, datum)
-    return scene(traces, title, grid.label, others, (-0.95, -1.6, 0.62), coloraxis=axis)
+    return scene(traces, title, grid.label, others, (-0.95, -1.6, 0.5), coloraxis=axis)
 
 
 def plan(grid: Grid, title: str = "", rejected: bool = True, within: Any = None) -> Plot:
@@ -79,8 +81,8 @@ def plan(grid: Grid, title: str = "", rejected: bool = True, within: Any = None)
     fitted = _standing(grid, fit_surface(grid).resample(30))[..., :2]
     sides = np.array([np.rot90(fitted, turn)[0, [*range(30), 0]] for turn in range(4)])
     traces = [
-        lines(sides, INK, 1, fill="toself", fillcolor=AMBER),
-        dots(x, LABEL_COLORS[grid.label], 3),
+        lines(sides, INK, 0.6, fill="toself", fillcolor="#f5b800"),
+        dots(x, LABEL_COLORS[grid.label], 2.6, opacity=0.55),
     ]
     reach = 1.06 * np.nanmax(np.abs(_all([grid, *(within or [])])[:, :2]), axis=0)
     if rejected and len(grid.rejected):
@@ -114,9 +116,9 @@ def dot_map(
     if not shown.any():
         raise InputError("values holds no number at any placed dot")
     low, high = values[shown].min(), values[shown].max()
-    if limits is not None:
-        low, high = check.shaped("limits", limits, (2,))
     axis = colors(quantity, min(low, 0), high, diverging=low < 0)
+    if limits is not None:
+        axis["cmin"], axis["cmax"] = check.shaped("limits", limits, (2,))
 
     total, known = (ndimage.uniform_filter(a, 3) for a in (np.where(shown, values, 0), 1.0 * shown))
     cells = np.where(shown, values, total / np.where(known > 0.5, known, np.nan))
@@ -152,7 +154,7 @@ def strain(strain: Strain, title: str = "", smoothed: bool = True, limit: Any = 
     check.instance("strain", strain, Strain)
     values, noise = (strain.smooth, strain.noise) if smoothed else (strain.raw, strain.raw_noise)
     ends = _filled(strain.grid).reshape(-1, 3)[strain.links, :2]
-    shown = np.isfinite(values)
+    shown = np.isfinite(values) & np.isfinite(ends).all(axis=(1, 2))
     if limit is None:
         limit = np.percentile(np.abs(100 * values[shown]), 99)
     limit = check.number("limit", limit, "non-negative")
@@ -195,8 +197,7 @@ def overlay(
         return plot.update_layout(title_text=text(title or "height error"))
     if view in EYES:
         traces = _views.in_space(comparison, below=view == "below")
-        toward = check.shaped("eye", EYES[view] if eye is None else eye, (3,))
-        return scene(traces, title, None, within, toward, rulers)
+        return scene(traces, title, None, within, EYES[view] if eye is None else eye, rulers)
     draw = {"top": _views.from_top, "side": _views.from_side, "section": _views.cut}[view]
     names, axes = ("xy", [0, 1]) if view == "top" else ("xz", [0, 2])
     return drawing(
@@ -205,9 +206,11 @@ def overlay(
 
 
 def _filled(grid: Grid, datum: Grid | None = None) -> Points:
-    """The standing dots, with a missing one taken from the smooth surface through the rest."""
+    """The standing dots. One missing among mostly placed ones is taken from the smooth surface."""
     x = _standing(grid, datum=datum)
-    return np.where(np.isnan(x), smooth(x, grid.placed, default_degree(grid.placed.shape)), x)
+    lone = ~grid.placed & (ndimage.uniform_filter(1.0 * grid.placed, 3) > 0.5)
+    x[lone] = smooth(x, grid.placed, default_degree(grid.placed.shape))[lone]
+    return x
 
 
 def _all(grids: Any, datum: Grid | None = None) -> Any:

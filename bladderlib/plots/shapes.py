@@ -10,6 +10,7 @@ from .. import _checks as check
 from .._values import Indices, Points
 from ..dynamics.results import Run, Shape
 from ..dynamics.springs import Springs
+from ..errors import InputError
 from ..mesh import Mesh, volume_and_areas
 from ._player import playable
 from ._scene import patches, scene, solid
@@ -58,7 +59,7 @@ def shape(shape: Shape, title: str = "", color: str | None = None, within: Any =
         links = colored_links(shape.x[rest.springs[own]], strain, axis, 9)
         traces = [skin(shape, "white")[0], *links]
     elif color == "family":
-        traces = [skin(shape, "white")[0], *_springs(shape), dots(shape.x, INK, 3.2)]
+        traces = [skin(shape, "#dcebf5")[0], *_springs(shape)]
     elif color is not None:
         moved = mm(shape.x - rest.points)
         values = moved[:, 2] if color == "rise" else np.linalg.norm(moved, axis=1)
@@ -130,22 +131,24 @@ def _springs(shape: Shape) -> list[Trace]:
     """Each family that has stiffness. Those that skip a node are bowed, so that they show."""
     rest, normals, along = shape.model.mesh, _normals(shape), np.linspace(0, 1, 7)[:, None]
     material, traces = shape.model.material, []
+    x = 2 * shape.x - _inset(shape)  # clear of the surface, which a diagonal would dip into
     stiff = material.per_spring(rest)[0] > 0 if isinstance(material, Springs) else True
     for name, color in FAMILY_COLORS.items():
         if not len(springs := rest.springs[(rest.family == name) & stiff]):
             continue
-        (a, b), out = shape.x[springs.T][:, :, None], normals[springs].mean(axis=1)[:, None]
-        bow = 0.4 * np.cross(b - a, out) + 0.12 * np.linalg.norm(b - a, axis=2)[..., None] * out
+        (a, b), out = x[springs.T][:, :, None], normals[springs].mean(axis=1)[:, None]
+        bow = 0.4 * np.cross(b - a, out) + 0.3 * np.linalg.norm(b - a, axis=2)[..., None] * out
         paths = a + along * (b - a) + (name in ("bend", "ridge")) * along * (1 - along) * bow
-        traces.append(lines(paths, color, 4.5 if name == "structural" else 1.3, name=name))
-    return traces
+        traces.append(lines(paths, color, 3 if name == "structural" else 1.5, name=name))
+    return [*traces, dots(x, INK, 2.8)]
 
 
 def _cut(mesh: Mesh, x: Points) -> Points:
     """Where the points of the undeformed mesh's middle plane have gone: (x, z), left to right."""
     links = edges(mesh)
     y = mesh.points[links, 1] - mesh.points[:, 1].mean() - 1e-9
-    crossing = y.prod(axis=1) < 0
+    if not (crossing := y.prod(axis=1) < 0).any():
+        raise InputError("this mesh has no surface across its middle to cut")
     weights = np.abs(y[crossing, ::-1]) / np.abs(y[crossing]).sum(axis=1, keepdims=True)
     before, after = (np.einsum("le,lei->li", weights, p[links[crossing]]) for p in (mesh.points, x))
     return after[np.argsort(np.arctan2(before[:, 0], before[:, 2] + 1e-3))][:, ::2]

@@ -55,8 +55,6 @@ def smartmesh(
     eye
         The direction (x, y, z) of the viewer.
     """
-    if not check.shaped("eye", eye, (3,))[:2].any():
-        raise InputError("eye must not be straight above or below the mesh")
     states = _states(shape)
     *_, last = states.values()
     x, n = BARE * last.x, last.linkage.n

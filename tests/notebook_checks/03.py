@@ -25,3 +25,7 @@ assert lifted[-1] < 0.2 * sideways[-1]
 
 assert power < 0 < printed_power
 assert rimmed_height < plain_height
+
+for family, pairs in own_map.items():
+    own = [np.linalg.norm(positions[a] - positions[b]) for a, b in pairs]
+    assert np.allclose(np.sort(own), np.sort(mesh.lengths[mesh.family == family]))

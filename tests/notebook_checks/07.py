@@ -19,6 +19,10 @@ assert bl.equilibrium(table_a1, 100).height > 0.127
 with pytest.raises(bl.SolverError):
     bl.equilibrium(table_a1, 0)
 
+# With no plate to stop it, Table A.1 falls right through once its spare dampers are gone.
+with pytest.warns(bl.ModelWarning, match="below the plate"):
+    assert bl.simulate(table_a1.replace({"c.shear": 0, "c.bend": 0}), 0, 0.2).height[-1] < 0
+
 # The library's box falls as the written-out one does, until it meets the plate.
 alone = bl.Bladder(mesh, bl.Springs({"structural": K}, {"structural": light}), mass=MASS)
 early = bl.simulate(alone, 0, t[30], t[30], rtol=1e-5, atol=1e-6)

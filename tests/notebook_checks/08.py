@@ -1,5 +1,6 @@
 assert model == case.model
 assert np.isclose(box_volume, np.prod(SIZE)) and np.isclose(full_volume, full.volume)
+assert np.abs(net[~mesh.fixed]).max() < 1e-6
 assert np.isclose(acting, full.pressure)
 assert np.isclose(true_lift, on_plate) and thesis_lift < 0.8 * on_plate
 assert np.isclose(work, audit.air_work.iloc[-1], rtol=0.01)

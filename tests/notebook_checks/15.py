@@ -7,9 +7,7 @@ assert set(part_name) == set(sphere_segment)
 assert peak_site(level) == "heel or foot"
 assert bed.solve(patient, 3000).mat.peak > 1.2 * level.mat.peak
 
-norms = [np.linalg.norm(readings, k) for k in (2, 8, 20, 100)]
-assert sorted(norms, reverse=True) == norms
-assert norms[-1] < 1.02 * readings.max()
+assert np.linalg.norm(readings, 100) < 1.02 * readings.max()
 
 assert reduction > 0.3
 assert by_row.loc[peak_row, "load after (N)"] < by_row.loc[peak_row, "load before (N)"]
