@@ -24,6 +24,7 @@ OPTIONS = [
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     "--LabApp.extension_manager=readonly",
 ]
+IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
 TOP = """() => {
     const plot = document.querySelector(".jupyter-widgets .js-plotly-plot");
     const mesh = plot?._fullData?.find(trace => trace.type === "mesh3d");
@@ -76,12 +77,11 @@ def test_the_pressure_slider_changes_the_drawn_mesh_even_if_it_was_slow_to_load(
         page.on("console", lambda message: print(message.text[:300]))
         page.add_init_script(SLOW_WIDGETS)
         page.goto(lab)
-        page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
-        )
+        page.wait_for_function(IDLE)
         page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
         before = page.wait_for_function(TOP).json_value()
         assert page.evaluate("window.delayed")
+        page.wait_for_function(IDLE)
 
         unzoomed = page.evaluate(ZOOM)
         page.locator(".jupyter-widgets .js-plotly-plot canvas").first.hover()
@@ -98,10 +98,11 @@ def test_the_pressure_slider_changes_the_drawn_mesh_even_if_it_was_slow_to_load(
         assert page.evaluate(ZOOM) == pytest.approx(zoomed)
 
         # A change of damping plays the film by itself: the top dips, and comes back.
+        page.wait_for_function(IDLE)
         inflated = page.evaluate(TOP)
         track = page.locator(".widget-slider", has_text="c (N·s/m)").first.locator(".noUi-base")
         track.click(position={"x": 0.95 * track.bounding_box()["width"], "y": 2})
-        page.wait_for_function(f"({TOP})() < {inflated - 3}")
+        page.wait_for_function(f"(({TOP})() || Infinity) < {inflated - 3}")
         page.wait_for_function(f"Math.abs(({TOP})() - {inflated}) < 0.05")
         browser.close()
 

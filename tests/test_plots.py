@@ -136,7 +136,7 @@ def test_panels_keep_a_title_and_a_camera_that_their_owner_set(small):
         ("draw must return", lambda: plots.explore(lambda a: plots.oscillator(), a=True)),
         ("fewer columns", lambda: plots.panels(*[plots.curves([0], [0], "", "")] * 9, columns=9)),
         ("adds up to 3", lambda: plots.panels(plots.oscillator(), columns=[2, 1])),
-        ("styles", lambda: plots.curves([0], {"a": [0]}, "", "", styles={"b": "dash"})),
+        ("each style", lambda: plots.curves([0], {"a": [0]}, "", "", styles={"a": "wavy"})),
     ],
 )
 def test_a_bad_argument_is_named(cause, call):

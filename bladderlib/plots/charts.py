@@ -43,12 +43,11 @@ def curves(
         The logarithmic axes: "x", "y" or "xy".
     styles
         By a curve's name: "dash", "dots", or "reference" for a broad grey line to compare with.
+        Other names are ignored, so that several plots can share one dict.
     limits
         The lowest and highest y to show.
     """
     x = check.shaped("x", x, (None,))
-    for styled in styles or {}:
-        check.option("each name in styles", styled, list(y) if isinstance(y, Mapping) else [])
     traces, palette = [], cycle(CURVE_COLORS)
     for name, values in y.items() if isinstance(y, Mapping) else [(None, y)]:
         trace = {"type": "scatter", "x": x, "y": check.shaped("y", values, x.shape, holes=True)}
