@@ -56,8 +56,8 @@ def sliders(label: str, model: bl.Bladder) -> None:
 
     for name in ("k", "pressure"):
         report(f"{label}, {name}: new rest shape", median(solve, name), 0.02)
-        report(f"{label}, {name}: redraw, with the response", median(redraw, name))
-    report(f"{label}, c: redraw, with the response", median(redraw, "c"), 0.5)
+        report(f"{label}, {name}: redraw, with the film", median(redraw, name))
+    report(f"{label}, c: redraw, with the film", median(redraw, "c"), 0.5)
 
 
 def main() -> None:
