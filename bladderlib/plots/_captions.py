@@ -35,10 +35,10 @@ CAPTIONS = {
     ),
     "1.6": (
         "Moving an object, and controlling the pressure on it",
-        "On the left, feedback tilts the plate to roll a 10 g ball across the 300 mm bladder (a); "
-        "its path from above has a dot every half second (c). On the right, feedback lets out air "
-        "under a 1 kg ball (b), until the peak pressure on it falls to the set point (d). The wall "
-        "is the rubber fitted to the scans; the platform and the controllers are ours.",
+        "Feedback tilts the plate to roll a 10 g ball across the 300 mm bladder (a); its path from "
+        "above has a dot every half second (c). Feedback lets out air under a 1 kg ball (b), until "
+        "the peak pressure on it falls to the set point (d). The wall is the rubber fitted to the "
+        "scans; the platform and the controllers are ours.",
     ),
     "2.1": (
         "A mass on a spring and damper",
@@ -165,9 +165,9 @@ CAPTIONS = {
     "4.13": (
         "The mismatch at the recorded pressure",
         "The scan at 132 kPa absolute, from the top and the side, on the thesis's model at that "
-        "same pressure (left) and on a rubber wall at its fitted pressure (right); titles are "
-        "gauge. Black lines are the model's edges, and the side views show the middle row of dots. "
-        "The scan's height above the plate was not measured, so it and the deflated scan are "
+        "same pressure and on a rubber wall at its fitted pressure; the titles give gauge "
+        "pressures. Black lines are the model's edges, and the side views show the middle row of "
+        "dots. The scan's height above the plate was not measured, so it and the deflated scan are "
         "aligned together to each model.",
     ),
 }
