@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 """What notebook 15 says, checked in its own kernel."""
 
 assert max(level.imbalance) < 0.005
@@ -27,3 +30,14 @@ assert loads[-4:].sum() > weight / 2
 ball = fb.Solid.ball(radius=0.1, mass=2)
 skin = plots.support(fb.Bed(bed.unit, 1, 1).solve(ball, 2000)).data[-1]
 assert abs(np.ptp(skin.x) - 200) < 4
+
+# Rounding steers the searches, so another processor ends a few per cent away, and nbval cannot
+# compare these cells letter for letter. The stored key numbers must still be today's.
+stored = Path("15_force_bed.ipynb").read_text("utf-8")
+for pattern, now in {
+    r"best level bed has ([\d.]+) kPa": best_air / 1e3,
+    r"Level: +The peak is ([\d.]+) kPa": level.mat.peak / 1e3,
+    r"Relieved: The peak is ([\d.]+) kPa": relieved.mat.peak / 1e3,
+    r"The peak is (\d+)% lower": 100 * reduction,
+}.items():
+    assert np.isclose(float(re.search(pattern, stored)[1]), now, rtol=0.08), pattern
