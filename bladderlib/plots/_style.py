@@ -228,6 +228,11 @@ def words(points: Any, texts: Any, size: int = FONT, color: str = INK, **more: A
     return _scatter(points, **style | {"textfont": {"size": size, "color": color}} | more)
 
 
+def evenly(length: int, most: int) -> Indices:
+    """At most that many indices into `length` items, evenly spread from the first to the last."""
+    return np.linspace(0, length - 1, min(most, length)).round().astype(int)
+
+
 def grid_quads(rows: int, columns: int) -> Indices:
     cell = np.arange(rows * columns).reshape(rows, columns)
     return np.stack([cell[:-1, :-1], cell[1:, :-1], cell[1:, 1:], cell[:-1, 1:]], -1).reshape(-1, 4)

@@ -12,7 +12,7 @@ from .._values import Floats
 from ..errors import InputError
 from ..forcebed.mechanism._model import Model, read_model
 from ._player import playable
-from ._style import CURVE_COLORS, GREY, INK, Plot, Trace, dots, drawing, lines, text
+from ._style import CURVE_COLORS, GREY, INK, Plot, Trace, dots, drawing, evenly, lines, text
 
 
 def linkage(
@@ -53,17 +53,16 @@ def linkage(
         raise InputError(f"table has no column {missing[0]}: ask for 'output: position, all'")
     t = check.times("table.t", table["t"])
     poses = check.array("table", table[wanted]).reshape(len(t), -1, 3)
-    shown = min(check.count("frames", frames, 2), len(t))
-    chosen = np.linspace(0, len(t) - 1, shown).round().astype(int)
+    chosen = evenly(len(t), check.count("frames", frames, 2))
     drawn = {f"t = {t[i]:g} s": _traces(mechanism, poses[i], names) for i in chosen}
     every = np.hstack([[trace["x"], trace["y"]] for traces in drawn.values() for trace in traces])
     low, high = np.nanmin(every, axis=1) / 1e3, np.nanmax(every, axis=1) / 1e3
     room = (high - low).max() * np.array([0.1, 0.02])  # for the bars' widths
     *_, last = drawn.values()
     plot = drawing(last, title, "simulated", within=[low - room, high + room], height=460)
-    if shown == 1:
+    if len(chosen) == 1:
         return plot
-    return playable(plot, drawn, max(1e3 * (t[-1] - t[0]) / shown, 50), at_end=True)
+    return playable(plot, drawn, max(1e3 * (t[-1] - t[0]) / len(chosen), 50), at_end=True)
 
 
 def _traces(model: Model, pose: Floats, names: Sequence[str]) -> list[Trace]:

@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..mesh import FAMILIES, Mesh
 from ._arrangement import screen_axes
 from ._scene import EYES, direction, face_normals, scene, solid
-from ._style import FAMILY_COLORS, INK, PALE, RED, SKIN, Plot, dots, grid_quads, lines
+from ._style import FAMILY_COLORS, INK, PALE, RED, SKIN, Plot, dots, evenly, grid_quads, lines
 from .diagrams import node_number
 
 CLOTH_SHADES = [[0, "#2f5f80"], [0.6, "#8fc0de"], [1, "#e2f1fa"]]
@@ -80,7 +80,7 @@ def facets(
         faces, strokes = grid_quads(*points.shape[:2]), []
         normals = np.cross(*np.gradient(points, axis=(0, 1))).reshape(-1, 3)
         for threads in (points, points.swapaxes(0, 1)):
-            some = np.linspace(0, len(threads) - 1, min(len(threads), 11)).round().astype(int)
+            some = evenly(len(threads), 11)
             strokes.append(lines(threads[some] + nearer, "#3f6d8c", 1.5))
     traces = [solid(points, faces, **_shading(normals, eye)), *strokes]
     if joints is not None:

@@ -24,6 +24,7 @@ from ._style import (
     colors,
     dots,
     drawing,
+    evenly,
     grid_quads,
     lines,
     mm,
@@ -60,7 +61,7 @@ def scan(grid: Grid, title: str = "", within: Any = None, datum: Grid | None = N
     lifted = x + np.array([0, 0, 0.08 * grid.spacing])
     traces = [solid(x, quads[known.ravel()[quads].all(axis=1)], height)]
     for threads in (lifted, lifted.swapaxes(0, 1)):
-        chosen = np.linspace(0, len(threads) - 1, 9).round().astype(int)
+        chosen = evenly(len(threads), 9)
         traces += [lines(threads[chosen], INK, 1.5), lines(threads[[0, -1]], INK, 3)]
     others = _all(within, datum)
     return scene(traces, title, grid.label, others, (-0.95, -1.6, 0.5), coloraxis=axis)

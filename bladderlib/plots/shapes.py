@@ -27,6 +27,7 @@ from ._style import (
     colors,
     dots,
     drawing,
+    evenly,
     lines,
     mm,
     text,
@@ -119,8 +120,7 @@ def plate(mesh: Mesh) -> list[Trace]:
 
 def frame_times(run: Run, frames: int) -> list[float]:
     check.instance("run", run, Run)
-    count = min(check.count("frames", frames, 2), len(run.t))
-    return run.t[np.linspace(0, len(run.t) - 1, count).round().astype(int)].tolist()
+    return run.t[evenly(len(run.t), check.count("frames", frames, 2))].tolist()
 
 
 def moment(run: Run, t: float) -> str:

@@ -23,6 +23,7 @@ from ._style import (
     Trace,
     dots,
     drawing,
+    evenly,
     grid_quads,
     lines,
     note,
@@ -153,7 +154,7 @@ def _states(shape: Shape | Plan) -> dict[str, Shape]:
     check.instance("shape", shape, Shape, Plan)
     if isinstance(shape, Shape):
         return {"": shape}
-    rows = np.linspace(0, len(shape.t) - 1, FRAMES).round().astype(int)
+    rows = evenly(len(shape.t), FRAMES)
     return {f"t = {t:g}": shape.at(t) for t in shape.t[rows]}
 
 

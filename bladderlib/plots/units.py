@@ -23,6 +23,7 @@ from ._style import (
     colors,
     dots,
     drawing,
+    evenly,
     grid_quads,
     lines,
     mm,
@@ -64,8 +65,7 @@ def state(
 def play(motion: Motion | surface_deck.Run, title: str = "", frames: int = 40) -> Plot:
     """A unit's motion, or a surface deck's run, with a play button and a time slider."""
     check.instance("motion", motion, Motion, surface_deck.Run)
-    count = min(check.count("frames", frames, 2), len(motion.t))
-    chosen = np.linspace(0, len(motion.t) - 1, count).round().astype(int)
+    chosen = evenly(len(motion.t), check.count("frames", frames, 2))
     drawn = {
         f"t = {motion.t[i]:g} s": _unit_traces(motion.states[i])
         if isinstance(motion, Motion)
@@ -75,7 +75,7 @@ def play(motion: Motion | surface_deck.Run, title: str = "", frames: int = 40) -
     every = np.hstack([[t[a] for a in "xyz"] for traces in drawn.values() for t in traces])
     eye = EYE if isinstance(motion, Motion) else DECK_EYE
     plot = scene(next(iter(drawn.values())), title, "simulated", every.T / 1e3, eye)
-    return playable(plot, drawn, max(1e3 * motion.t[-1] / count, 100))
+    return playable(plot, drawn, max(1e3 * motion.t[-1] / len(chosen), 100))
 
 
 def mat(reading: PressureMap, title: str = "", highest: float | None = None) -> Plot:
