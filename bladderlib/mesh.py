@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from . import _checks as check
+from ._kernels import kernel
 from ._values import Floats, Indices, Mask, Points, Value
 from .errors import InputError
 
@@ -20,9 +20,6 @@ PROTOTYPE = (0.3, 0.3, 0.127)
 
 # A bent quad is the mean of its two triangulations, so each of these four counts half.
 TRIANGLES = ((0, 1, 2), (0, 2, 3), (0, 1, 3), (1, 2, 3))
-
-# Division by zero gives inf or NaN, which the solvers answer with a shorter step.
-kernel = njit(cache=True, error_model="numpy")
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)

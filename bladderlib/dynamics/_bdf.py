@@ -10,8 +10,8 @@ from math import sqrt
 
 import numpy as np
 
+from .._kernels import kernel
 from .._values import Floats
-from ..mesh import kernel
 from ._linear import Solve
 from ._system import Stalled, System
 

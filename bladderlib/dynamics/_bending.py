@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from .._kernels import kernel
 from .._values import Floats, Indices, Points
 from .._vectors import cross, dot
-from ..mesh import kernel
 from ._hinges import Hinges
 from ._term import Tangent, Term
 

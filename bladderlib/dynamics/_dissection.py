@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import blas, lapack
 
+from .._kernels import kernel
 from .._values import Floats, Indices, Points
-from ..mesh import kernel
 
 PIECE = 48  # nodes: smaller pieces save less than their overhead
 

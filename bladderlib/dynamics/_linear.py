@@ -10,9 +10,10 @@ from scipy.linalg import lapack
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.sparse.linalg import splu
 
+from .._kernels import kernel
 from .._values import Floats, Indices
 from ..errors import InputError
-from ..mesh import Mesh, kernel
+from ..mesh import Mesh
 from . import _cholmod
 from ._dissection import Dissection
 

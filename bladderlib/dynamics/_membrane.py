@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._kernels import kernel
 from .._values import Floats, Indices, Points
-from ..mesh import kernel
 from ._term import Tangent, Term
 
 CORNERS = np.array([[0, 1, 3], [1, 2, 0], [2, 3, 1], [3, 0, 2]])

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.spatial import KDTree
 
+from .._kernels import kernel
 from .._values import Indices, Points
 from ..errors import ModelWarning
-from ..mesh import TRIANGLES, kernel
+from ..mesh import TRIANGLES
 from .results import Run, Shape
 
 UNREAL = ". Nothing in the model stops that, so a real bladder would differ"

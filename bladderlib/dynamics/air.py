@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import _checks as check
+from .._kernels import kernel
 from .._values import Floats, Indices, Points
 from ..errors import InputError
-from ..mesh import TRIANGLES, Mesh, enclosed_volume, kernel, volume_and_areas
+from ..mesh import TRIANGLES, Mesh, enclosed_volume, volume_and_areas
 from ._term import Tangent, Term
 
 ATMOSPHERE = 101_325.0  # Pa

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from .._kernels import kernel
 from .._values import Floats, Indices, Mask, Points
 from ..errors import InputError
-from ..mesh import FAMILIES, Mesh, kernel, spring_lengths
+from ..mesh import FAMILIES, Mesh, spring_lengths
 from ._material import REGIONS, Constant, Frozen, Material, brief, constant, rim_of
 from ._term import Tangent, Term
 

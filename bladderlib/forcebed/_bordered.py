@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import lapack
 
+from .._kernels import kernel
 from .._values import Floats, Indices
 from ..dynamics._linear import Solve, _fill_symmetric, _sherman_morrison
-from ..mesh import kernel
 from ._assembly import Assembly
 from ._station import Station
 

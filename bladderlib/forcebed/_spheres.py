@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
+from .._kernels import kernel
 from .._values import Floats, Indices, Mask, Points
-from ..mesh import kernel
 from ._skin import Skin
 from .contact import Contact, push, rub
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import _checks as check
+from .._kernels import kernel
 from .._values import Floats, Points, Value
 from ..dynamics._term import Tangent, Term
 from ..errors import InputError
-from ..mesh import Mesh, kernel
+from ..mesh import Mesh
 
 REBOUND_SPEED = 0.01  # m/s: v₀ of the normal force
 

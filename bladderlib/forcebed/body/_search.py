@@ -6,8 +6,8 @@ begin. Results are rows of (rank, depth, x, y, z), which start as zeros: no cont
 
 import math
 
+from ..._kernels import kernel
 from ..._values import Floats, Indices
-from ...mesh import kernel
 
 EDGE, TOUCH, OVERLAP = 1, 2, 3
 

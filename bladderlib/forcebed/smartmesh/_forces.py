@@ -5,9 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
+from ..._kernels import kernel
 from ..._values import Floats, Indices
 from ..._vectors import Vector, add_to, cross, dot, minus, plus, put, row
-from ...mesh import kernel
 from ._linkage import Linkage
 from ._settings import Material, Run
 from ._targets import Target

@@ -11,10 +11,10 @@ from scipy.sparse.csgraph import connected_components
 
 from ... import _checks as check
 from ..._files import PathLike, readable
+from ..._kernels import kernel
 from ..._values import Floats, Indices
 from ..._vectors import Vector, cross, dot, minus, plus, put, row
 from ...errors import InputError, ModelWarning
-from ...mesh import kernel
 from ._obj import MAX_BYTES, read_obj
 from ._targets import Sensor, Target
 

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.optimize import minimize
 
 from ... import _checks as check
+from ..._kernels import kernel
 from ..._progress import progress_bar
 from ..._threads import one_thread
 from ..._values import Floats, Mask
 from ...errors import InputError, SolverError
-from ...mesh import kernel
 from ._forces import KINDS, Forces
 from ._linkage import MAX_N, Linkage
 from ._results import FORMAT, TOLERANCE, VERSION, Plan, Shape

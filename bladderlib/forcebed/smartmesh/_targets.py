@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from ... import _checks as check
+from ..._kernels import kernel
 from ..._values import Floats, Value
 from ..._vectors import Vector, dot, minus, put, row
 from ...errors import InputError
-from ...mesh import kernel
 
 MAX_PROFILE = 1000
 DEEP = 1e6  # how far a wave's ends reach down
