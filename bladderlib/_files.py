@@ -1,11 +1,12 @@
 """Finding, reading and safely writing files."""
 
-import codecs
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from stat import S_ISDIR
 
 from .errors import InputError
 
@@ -22,7 +23,15 @@ def bundled(folder: str) -> Path:
 def as_path(path: PathLike) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"path must be a file name, not {type(path).__name__}")
-    return Path(path).expanduser()
+    file = Path(path).expanduser()
+    try:
+        if S_ISDIR(file.stat().st_mode) and not os.access(file, os.R_OK | os.X_OK):
+            raise InputError(f"{file}: no permission to open this folder")
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except OSError as error:  # as when a folder on the way may not be entered
+        raise InputError(f"{file}: cannot be reached: {error.strerror}") from None
+    return file
 
 
 def readable(path: PathLike, limit: int) -> Path:
@@ -36,27 +45,26 @@ def readable(path: PathLike, limit: int) -> Path:
     if not size:
         raise InputError(f"{file}: the file is empty")
     if size > limit:
-        raise InputError(f"{file}: {size / 1e6:,.0f} MB is over the limit of {limit / 1e6:,.0f} MB")
+        raise InputError(f"{file}: its {size:,} bytes are over the limit of {limit / 1e6:,g} MB")
     return file
 
 
-def encoding_of(file: Path) -> str:
-    with file.open("rb") as raw:
-        head = raw.read(4096)
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if b"\0" in head:
+def read_text(file: Path) -> str:
+    """A file in UTF-8, UTF-16 or Windows-1252, less the end mark that DOS programs add."""
+    from bs4 import UnicodeDammit
+
+    encodings = ["utf-8", "cp1252", "latin-1"]
+    text = UnicodeDammit(file.read_bytes(), user_encodings=encodings).unicode_markup or ""
+    if "\0" in text:
         raise InputError(f"{file}: this is not a text file")
-    return "utf-8-sig"
+    return re.sub(r"\r\n?", "\n", text).rstrip("\x1a")
 
 
-def lines(file: Path) -> Iterator[tuple[int, str]]:
-    """The numbered lines of a text file that are not blank, whatever its encoding and line ends."""
-    # A legacy code page can only garble a title: digits and column names are ASCII in all.
-    with file.open(encoding=encoding_of(file), errors="replace") as text:
-        for number, line in enumerate(text, 1):
-            if line.strip(" \t\n\x1a"):
-                yield number, line.rstrip("\n\x1a")
+def lines(file: Path, ends: bool = False) -> Iterator[tuple[int, str]]:
+    """The numbered lines of a text file that are not blank. `ends` keeps their line breaks."""
+    for number, found in enumerate(re.finditer(r"(.*)\n?", read_text(file)), 1):
+        if found[1].strip(" \t\x1a"):
+            yield number, found[not ends]
 
 
 def writable(path: PathLike, overwrite: bool) -> Path:

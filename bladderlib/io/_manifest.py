@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from .._archive import check_version
-from .._files import encoding_of, lines, readable
+from .._files import lines, readable
 from ..dynamics.air import gauge
 from ..errors import InputError
 from ._table import SAMPLE, Row, is_comment, split, to_number
@@ -56,7 +56,7 @@ class Manifest:
         for column, at in self.columns.items():
             cells[at] = own[column]
         content, encoding = self.file.read_bytes(), "ascii"
-        if encoding_of(self.file) == "utf-16":
+        if content[0] >= 0xFE:
             encoding = "utf-16-le" if content[0] == 0xFF else "utf-16-be"
         lead = "" if content.endswith("\n".encode(encoding)) else "\n"
         try:

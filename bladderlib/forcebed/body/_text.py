@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ... import _checks as check
-from ..._files import PathLike, encoding_of, lines, readable
+from ..._files import PathLike, lines, read_text, readable
 from ..._values import Floats
 from ...errors import InputError
 
@@ -87,7 +87,7 @@ def numbers(words: Sequence[str]) -> list[float]:
 def entries(path: PathLike, key: str, wanted: Sequence[str]) -> tuple[Path, list[tuple[int, Any]]]:
     """The objects that a JSON file lists under `key`: each one's first line and `wanted` values."""
     file = readable(path, MAX_JSON_BYTES)
-    text = file.read_text(encoding_of(file), errors="replace").rstrip("\x1a")
+    text = read_text(file)
     starts = iter(_object_lines(file, text))
 
     def numbered(pairs: list[tuple[str, Any]]) -> tuple[int, dict[str, Any]]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ... import _checks as check
-from ..._files import PathLike, encoding_of, readable
+from ..._files import PathLike, read_text, readable
 from ...errors import InputError
 from ._linkage import Linkage
 from ._polyhedron import Polyhedron
@@ -38,7 +38,7 @@ class Setup(NamedTuple):
 def read(path: PathLike) -> Setup:
     """A TOML file's run, for `simulate(*read(path))`. An OBJ's path is relative to the file."""
     file = readable(path, MAX_BYTES)
-    text = file.read_text(encoding_of(file), errors="replace").rstrip("\x1a")
+    text = read_text(file)
     code = re.sub("#.*", "", text)
     tables = _parse(file, text, code)
 

@@ -14,7 +14,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.sax import parseString
 
 from ..._checks import Sign
-from ..._files import encoding_of
+from ..._files import read_text
 from ...errors import InputError
 
 MAX_DEPTH = 64
@@ -142,12 +142,7 @@ class _Collector(ContentHandler):
 
 def elements(file: Path) -> list[Element]:
     """Every element in the file's order, whether or not one root holds them all."""
-    raw = file.read_bytes()
-    try:
-        text = raw.decode(encoding_of(file))
-    except UnicodeDecodeError:
-        # A wrong guess at the code page can only garble a label.
-        text = raw.decode("cp1252", errors="replace")
+    text = read_text(file)
     # Editors re-encode a file and leave its declaration, so that is dropped. Its lines stay.
     text = re.sub(r"\A\s*<\?xml\s[^>]*\?>", lambda found: re.sub(r"\S", " ", found[0]), text)
     return _parse(file, text.rstrip("\x1a \t\r\n"), wrapped=False)
