@@ -1,30 +1,32 @@
 """The live path, on the SDK's own software device."""
 
 import gc
+import os
 import sqlite3
 import subprocess
 import sys
 import time
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
+from made_up_cameras import COLOR, MadeUpCamera, attach, pinhole
 
 import bladderlib as bl
 from bladderlib import plots
 from bladderlib.imaging import Camera, cameras, capture, choose_camera, measure, read_frame
-from bladderlib.imaging.camera import _sdk, live, stream
+from bladderlib.imaging.camera import _sdk, stream
 from bladderlib.imaging.camera._software import SoftwareCamera
 
 pytestmark = pytest.mark.usefixtures("rs")
 QUICK = {"warmup": 2, "frames": 2}
+context = pytest.fixture(attach)
 
 
 @pytest.fixture
-def plug(rs, scene, monkeypatch):
-    """Attach a software camera where `capture` looks for real ones, and hide any real ones."""
-    context = rs.context('{"dds":{"enabled":false},"device-mask":256}')
-    monkeypatch.setattr(live, "attached", lambda: context)
+def plug(context, scene):
     return lambda kind=SoftwareCamera, **options: kind(scene, 3, context, **options)
 
 
@@ -94,6 +96,47 @@ def test_usb_2_falls_back_and_says_so(plug, scene):
         assert (error_of(capture(**QUICK), scene) < 1e-3).all()
 
 
+SIZES = ((640, 480), (848, 480), (1280, 720))
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_a_d405_takes_both_streams_at_one_size_and_rate(context, size):
+    # Only 15 fps is offered for both.
+    depths, colors = ([(pinhole(*s), fps) for s in SIZES for fps in (n, 15)] for n in (30, 60))
+    with MadeUpCamera(context, depths, colors, one_sensor=True, shift=(0, 0, 0), degrees=0) as d405:
+        frame = capture(size=size, **QUICK)
+        with pytest.raises(bl.InputError, match="colour and depth at one size"):
+            capture(size=(848, 480), depth_size=(640, 480))
+    assert d405.opened == {("color", *size, 15), ("depth", *size, 15)}
+    np.testing.assert_allclose(frame.depth, d405.truth(frame.intrinsics), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("one_sensor", "depth", "words"),
+    [
+        (False, (848, 480, 10), "which lacks depth at 848 × 480 and 30 fps; using .* 10 fps"),
+        (True, (640, 480, 15), "USB 2; using"),
+    ],
+)
+def test_usb_2_warns_even_if_it_has_the_size(context, one_sensor, depth, words):
+    modes = [(pinhole(848, 480), 10), (pinhole(640, 480), 30), (pinhole(640, 480), 15)]
+    with (
+        MadeUpCamera(context, modes, modes[1:], one_sensor=one_sensor, usb="2.1") as camera,
+        pytest.warns(UserWarning, match=words) as caught,
+    ):
+        capture(**QUICK)
+    assert [warning.filename for warning in caught] == [__file__]
+    assert camera.opened == {("color", 640, 480, 15), ("depth", *depth)}
+
+
+@pytest.mark.parametrize(("asked", "used"), [(None, (848, 480)), ((1280, 720), (1280, 720))])
+def test_a_d415_can_have_its_own_depth_size(context, asked, used):
+    with MadeUpCamera(context, [(pinhole(*size), 30) for size in SIZES]) as d415:
+        frame = capture(depth_size=asked, **QUICK)
+    assert d415.opened == {("color", 640, 480, 30), ("depth", *used, 30)}
+    np.testing.assert_allclose(frame.depth, d415.truth(COLOR), atol=1e-4, rtol=0)
+
+
 def test_red_and_blue_follow_the_frames_format(plug, photo):
     with plug(color_format="bgr8"):
         means = capture(**QUICK).color.mean(axis=(0, 1))
@@ -110,10 +153,24 @@ def test_exposure_and_projector_are_set_and_put_back(plug, rs, photo):
         assert camera.color.get_option(rs.option.enable_auto_exposure) == 1
 
 
+@pytest.mark.parametrize("before", [0, 1, 2])  # off, on and automatic
+def test_the_projector_is_switched_on_for_a_laser_power_and_back(plug, rs, before):
+    with plug() as camera:
+        camera.depth.set_option(rs.option.emitter_enabled, before)
+        with stream(None, laser_power=30):
+            assert camera.depth.get_option(rs.option.emitter_enabled) == 1
+        assert camera.depth.get_option(rs.option.emitter_enabled) == before
+        with pytest.raises(bl.InputError, match="laser_power must be"):
+            capture(laser_power=999)
+        assert camera.depth.get_option(rs.option.emitter_enabled) == before
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [
         ({"size": (641, 480)}, "not one of this camera's"),
+        ({"depth_size": (641, 480)}, r"depth_size \(641, 480\) is not one.*1280, 720"),
+        ({"depth_size": 720}, "depth_size must have shape"),
         ({"laser_power": 999}, "from 0 to 360"),
         ({"frames": 0}, "at least 1"),
         ({"frames": 101}, "100 for frames"),
@@ -147,6 +204,58 @@ def test_a_recording_is_never_overwritten(recording, scene):
     assert recording.read_bytes() == before and list(recording.parent.iterdir()) == [recording]
 
 
+def open_in(folder):
+    """A file that is deleted while open still counts."""
+    if sys.platform != "linux":
+        return [file.path for file in psutil.Process().open_files() if str(folder) in file.path]
+    links = [os.path.realpath(link) for link in Path("/proc/self/fd").iterdir()]
+    return [link for link in links if str(folder) in link]
+
+
+@pytest.mark.parametrize("sent", [0, 20])
+def test_a_stall_while_recording_is_the_cameras_fault(plug, tmp_path, monkeypatch, sent):
+    class Stalling(SoftwareCamera):
+        left = sent
+
+        def push(self, *frame):
+            if self.left:
+                self.left -= 1
+                super().push(*frame)
+
+    monkeypatch.setattr(_sdk, "PATIENCE", 2)
+    with plug(Stalling):
+        with pytest.raises(bl.CameraError, match="has stalled") as caught:
+            capture(record=tmp_path / "take.db3")
+        # A notebook keeps the last error, and all that it refers to.
+        assert caught.value and not open_in(tmp_path) and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("taken", ["depth", "color"])
+def test_a_busy_camera_leaves_no_recording_open(plug, tmp_path, taken):
+    with plug() as camera:
+        sensor = getattr(camera, taken)
+        sensor.open(sensor.profiles[0])
+        with pytest.raises(bl.CameraError, match="busy") as caught:
+            capture(record=tmp_path / "take.db3")
+        assert caught.value and not open_in(tmp_path) and not list(tmp_path.iterdir())
+        sensor.close()
+        with stream(None, record=tmp_path / "take.db3") as frames:
+            next(frames)
+            assert open_in(tmp_path)
+        assert not open_in(tmp_path) and read_frame(tmp_path / "take.db3").depth.any()
+
+
+def test_an_interrupted_recording_is_closed(plug, tmp_path):
+    with plug():
+        with (
+            pytest.raises(KeyboardInterrupt) as caught,
+            stream(None, record=tmp_path / "take.db3") as frames,
+        ):
+            next(frames)
+            raise KeyboardInterrupt
+        assert caught.type and not open_in(tmp_path) and not list(tmp_path.iterdir())
+
+
 def test_an_empty_or_cut_recording_is_refused(recording, tmp_path):
     (file := tmp_path / "bad.db3").write_bytes(content := recording.read_bytes())
     with closing(sqlite3.connect(file)) as database, database:
@@ -165,8 +274,8 @@ def test_the_real_recording_opens_every_time(public, tmp_path):
     assert all(frame == frames[0] for frame in frames)
     depth = frames[0].depth
     assert frames[0].intrinsics.fx == pytest.approx(613.204, abs=1e-3)
-    assert np.median(depth[depth > 0]) == pytest.approx(1.536)
-    assert (depth == 0).mean() == pytest.approx(0.021, abs=5e-4)
+    assert np.median(depth[depth > 0]) == pytest.approx(1.550, abs=5e-4)
+    assert (depth == 0).mean() == pytest.approx(0.042, abs=5e-4)
     (tmp_path / "cut.bag").write_bytes(file.read_bytes()[:500_000])
     with pytest.raises(bl.InputError, match="cut off"):
         read_frame(tmp_path / "cut.bag")

@@ -69,6 +69,46 @@ def test_levelling_removes_the_tilt_from_the_rim_or_from_given_angles():
     np.testing.assert_allclose(level(tilted, 0.1, -0.05).points, flat.points, atol=1e-12)
 
 
+@pytest.mark.parametrize("angles", [(0, 0), (0.2, -0.1), (-0.9, 0.3)])
+def test_levelling_by_gravity_removes_the_cameras_tilt_and_keeps_the_bladders(angles):
+    leaning = turned(dome(), "x", 0.05)
+    down = Rotation.from_euler("xy", angles).apply([0, 0, 9.8])
+    grid = Grid(turned(leaning, "xy", angles), gravity=down)
+    found = level(grid, gravity=True)
+    np.testing.assert_allclose(found.points[..., 2], 0.55 - leaning[..., 2], atol=1e-12)
+    np.testing.assert_allclose(found.gravity, [0, 0, -1], atol=1e-12)
+    np.testing.assert_allclose(level(found, gravity=True).points, found.points, atol=1e-12)
+    # By default the rim is levelled, and gravity is then what leans.
+    assert np.array_equal(level(grid).points, level(Grid(grid.points)).points)
+    assert np.arccos(-level(grid).gravity[2]) == pytest.approx(0.05)
+
+
+@pytest.mark.parametrize(
+    ("down", "options", "words"),
+    [
+        (None, {}, "no direction of gravity"),
+        ((0, 1, 0), {}, "90° from facing up"),
+        ((0, 0, -1), {}, "180° from facing up"),
+        ((0, 0, 1), {"roll": 0.1}, "not both"),
+        ((0, 0, 1), {"gravity": (0, 0, 1)}, "gravity must be one of False, True"),
+        ((0, 0, 0), {}, "gravity must be a direction"),
+    ],
+)
+def test_levelling_by_gravity_is_refused_where_it_means_nothing(down, options, words):
+    with pytest.raises(bl.InputError, match=words):
+        level(Grid(dome(), gravity=down), **{"gravity": True} | options)
+
+
+def test_repeats_share_their_gravity_unless_the_camera_moved():
+    def mean(*directions):
+        return repeatability(Grid(dome(), gravity=down) for down in directions).mean.gravity
+
+    np.testing.assert_allclose(mean((0.01, 0, 1), None, (-0.01, 0, 1)), [0, 0, 1])
+    assert mean(None, None) is None
+    with pytest.warns(UserWarning, match=r"moved between the repeats.* 5\.7°"):
+        assert mean((0, 0, 1), (0.1, 0, 1)) is None
+
+
 def test_the_surface_fit_is_exact_on_a_polynomial():
     dots = dome()
     dots[5:7, 5] = np.nan

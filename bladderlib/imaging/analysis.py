@@ -1,5 +1,6 @@
 """What grids say about the bladder: its surface, its strain, and how well it repeats."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,8 @@ from .._values import Floats, Indices, Points
 from ..errors import InputError
 from ._smooth import default_degree, design, smooth
 from .grid import MAX_SIDE, Grid, link_lengths, upright
+
+MOVED = 2  # degrees between repeats' directions of gravity: more than an accelerometer drifts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -162,8 +165,23 @@ def repeatability(grids: Iterable[Grid]) -> Repeatability:
     stack = np.ma.masked_invalid([grid.points for grid in grids])
     labels = {grid.label for grid in grids}
     label = labels.pop() if len(labels) == 1 else "synthetic"
-    mean = Grid(stack.mean(axis=0).filled(np.nan), grids[0].up, label=label)
+    mean = Grid(stack.mean(axis=0).filled(np.nan), grids[0].up, None, label, _gravity(grids))
     return Repeatability(mean, stack.std(axis=0, ddof=1).filled(np.nan), len(grids))
+
+
+def _gravity(grids: list[Grid]) -> Floats | None:
+    """The mean direction of gravity, of the grids that have one."""
+    known = np.array([grid.gravity for grid in grids if grid.gravity is not None])
+    if not len(known):
+        return None
+    if (apart := np.degrees(np.arccos(np.clip((known @ known.T).min(), -1, 1)))) > MOVED:
+        warnings.warn(
+            f"the camera seems to have moved between the repeats: their directions of gravity "
+            f"differ by {apart:.1f}°, so their mean has none",
+            stacklevel=3,
+        )
+        return None
+    return known.mean(axis=0)
 
 
 def _alike(grids: list[Any]) -> None:

@@ -11,7 +11,7 @@ from .._archive import Archive, flat, part
 from .._files import PathLike, writable
 from .._values import Floats, Points, Value
 from ..errors import InputError
-from .grid import LABELS
+from .grid import LABELS, direction
 
 MAX_PIXELS = 25 * 10**6
 FURTHEST = 100.0  # m: beyond any depth camera, so such a depth is in another unit
@@ -81,6 +81,8 @@ class Intrinsics:
         return np.array([self.cx, self.cy])
 
     def _distort(self, ray: Floats) -> Floats:
+        if not any(self.coefficients):
+            return ray
         k1, k2, p1, p2, k3 = self.coefficients
         r2 = (ray**2).sum(axis=-1)
         radial = ray * (1 + r2 * (k1 + r2 * (k2 + r2 * k3)))[..., None]
@@ -99,6 +101,7 @@ class Frame(Value):
     intrinsics   of both images
     depth_scale  metres for each count of the camera's own depth image, where that is known
     label        "measured", "simulated" or "synthetic"; a grid measured from it inherits this
+    gravity      unit vector pointing down, in the camera's frame; None without an accelerometer
     """
 
     color: NDArray[Any] | None
@@ -106,6 +109,7 @@ class Frame(Value):
     intrinsics: Intrinsics
     depth_scale: float | None = None
     label: str = "measured"
+    gravity: Floats | None = None
 
     def __post_init__(self) -> None:
         check.instance("intrinsics", self.intrinsics, Intrinsics)
@@ -126,6 +130,8 @@ class Frame(Value):
             )
         if self.depth_scale is not None:
             self._set(depth_scale=check.number("depth_scale", self.depth_scale, "positive"))
+        if self.gravity is not None:
+            self._set(gravity=direction("gravity", self.gravity))
         self._set(color=color, depth=depth, label=check.option("label", self.label, LABELS))
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
@@ -133,7 +139,8 @@ class Frame(Value):
         file = writable(path, overwrite)
         if file.suffix.lower() != ".npz":
             raise InputError(f"{file}: the name must end in .npz")
-        values = {name: getattr(self, name) for name in ("color", "depth", "depth_scale", "label")}
+        names = "color", "depth", "depth_scale", "label", "gravity"
+        values = {name: getattr(self, name) for name in names}
         FRAME.write(file, values | flat("intrinsics", self.intrinsics), compress=True)
 
     def __repr__(self) -> str:
@@ -149,21 +156,10 @@ class Frame(Value):
 def load_frame(path: PathLike) -> Frame:
     def build(values: dict[str, Any]) -> Frame:
         lens = Intrinsics(**part("intrinsics", values))
-        return Frame(values["color"], values["depth"], lens, values["depth_scale"], values["label"])
+        rest = values["depth_scale"], values["label"], values.get("gravity")
+        return Frame(values["color"], values["depth"], lens, *rest)
 
     return FRAME.read(path, build)
-
-
-def median_frame(frames: list[Frame]) -> Frame:
-    """Each pixel's median. A hole in some of the frames is filled from the others."""
-    first = frames[0]
-    depths = np.sort([frame.depth for frame in frames], axis=0)[::-1]
-    valid = np.maximum((depths > 0).sum(axis=0, keepdims=True), 1)
-    middle = [np.take_along_axis(depths, at, axis=0)[0] for at in ((valid - 1) // 2, valid // 2)]
-    color = None
-    if first.color is not None:
-        color = np.sort([np.asarray(frame.color) for frame in frames], axis=0)[len(frames) // 2]
-    return Frame(color, np.mean(middle, axis=0), first.intrinsics, first.depth_scale, first.label)
 
 
 def checked_image(name: str, value: Any) -> NDArray[Any]:

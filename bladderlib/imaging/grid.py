@@ -16,6 +16,7 @@ from ._smooth import default_degree, smooth
 MAX_POINTS = 100_000
 MAX_SIDE = 256
 OFF_SURFACE = 4 / 9  # of the pitch: 4 mm on the prototype
+MAX_LEAN = 60  # degrees from horizontal, beyond which a face is not a top
 LABELS = ("measured", "simulated", "synthetic")
 
 
@@ -27,15 +28,22 @@ class Grid(Value):
     up        unit vector out of the marked face; by default along z, towards the camera
     rejected  (R, 3) points that lay off the lattice or off the surface
     label     "measured", "simulated" or "synthetic": what figures call it
+    gravity   unit vector pointing down, if the camera had an accelerometer; otherwise None
     """
 
     points: Points
     up: Floats
     rejected: Points
     label: str
+    gravity: Floats | None
 
     def __init__(
-        self, points: Any, up: Any = None, rejected: Any = None, label: str = "measured"
+        self,
+        points: Any,
+        up: Any = None,
+        rejected: Any = None,
+        label: str = "measured",
+        gravity: Any = None,
     ) -> None:
         points = check.shaped("points", points, (None, None, 3), holes=True)
         points[np.isnan(points).any(axis=2)] = np.nan
@@ -47,6 +55,7 @@ class Grid(Value):
             up=_up(up, points),
             rejected=check.shaped("rejected", rejected, (None, 3)),
             label=check.option("label", label, LABELS),
+            gravity=None if gravity is None else direction("gravity", gravity),
         )
 
     @property
@@ -104,17 +113,32 @@ def to_grid(points: Any, shape: tuple[int, int] = (32, 32), up: Any = None) -> G
     return Grid(dots, up, np.delete(distinct, nearest[kept], axis=0))
 
 
-def level(grid: Grid, roll: float | None = None, pitch: float | None = None) -> Grid:
+def level(
+    grid: Grid, roll: float | None = None, pitch: float | None = None, *, gravity: bool = False
+) -> Grid:
     """The grid with the rig's tilt removed: z up, and the origin in the middle of its outer ring.
 
-    By default the ring's best plane becomes horizontal. Otherwise give the tilt to undo, in
-    radians: with z along `up`, the face was rolled about x and then pitched about y.
+    By default the ring's best plane becomes horizontal, which also hides any lean of the bladder.
+
+    Parameters
+    ----------
+    roll, pitch
+        The tilt to undo instead, in radians: with z along `up`, the face was rolled about x and
+        then pitched about y.
+    gravity
+        If True, z is the true vertical, as the camera's accelerometer gave it (the thesis's
+        section 4.7). A bladder that leans still leans.
     """
     check.instance("grid", grid, Grid)
+    gravity = check.option("gravity", gravity, (False, True))
     ring, turn = rim(grid), upright(grid.up)
     if roll is None and pitch is None:
-        normal = turn @ np.linalg.svd(ring - ring.mean(axis=0), full_matrices=False)[2][2]
-        tilt = Rotation.align_vectors([normal * np.sign(normal[2])], [[0, 0, 1]])[0]
+        normal = np.linalg.svd(ring - ring.mean(axis=0), full_matrices=False)[2][2]
+        normal *= np.sign(normal @ grid.up)
+        vertical = _vertical(grid, normal) if gravity else normal
+        tilt = Rotation.align_vectors([turn @ vertical], [[0, 0, 1]])[0]
+    elif gravity:
+        raise InputError("give either roll and pitch, or gravity=True, but not both")
     else:
         angles = {"roll": roll, "pitch": pitch}
         tilt = Rotation.from_euler(
@@ -122,7 +146,22 @@ def level(grid: Grid, roll: float | None = None, pitch: float | None = None) -> 
         )
     turn = tilt.as_matrix().T @ turn
     points, rejected = ((a - ring.mean(axis=0)) @ turn.T for a in (grid.points, grid.rejected))
-    return Grid(points, (0, 0, 1), rejected, grid.label)
+    down = None if grid.gravity is None else turn @ grid.gravity
+    return Grid(points, (0, 0, 1), rejected, grid.label, down)
+
+
+def _vertical(grid: Grid, normal: Floats) -> Floats:
+    if grid.gravity is None:
+        raise InputError(
+            "the grid has no direction of gravity. That needs a camera with an accelerometer, such "
+            "as a D435i, that kept still. Leave gravity out to level by the outer ring"
+        )
+    if (lean := np.degrees(np.arccos(np.clip(-grid.gravity @ normal, -1, 1)))) > MAX_LEAN:
+        raise InputError(
+            f"by its gravity the marked face is {lean:.0f}° from facing up, so its heights are not "
+            "vertical. Leave gravity out to level by the outer ring"
+        )
+    return -grid.gravity
 
 
 def upright(up: Floats) -> Floats:
@@ -149,10 +188,15 @@ def lattice_shape(shape: Any) -> tuple[int, int]:
 def _up(up: Any, points: Points) -> Floats:
     if up is None:
         return np.array([0.0, 0.0, -1.0 if np.nanmedian(points[..., 2]) > 0 else 1.0])
-    vector = check.shaped("up", up, (3,))
-    if not vector.any():
-        raise InputError("up must be a direction, not zero")
-    return vector / np.linalg.norm(vector)
+    return direction("up", up)
+
+
+def direction(name: str, value: Any) -> Floats:
+    """A unit vector. One that is so already keeps every digit, and so survives a saved file."""
+    vector = check.shaped(name, value, (3,))
+    if not (length := np.linalg.norm(vector)):
+        raise InputError(f"{name} must be a direction, not zero")
+    return vector if abs(length - 1) < 1e-15 else vector / length
 
 
 def rim(grid: Grid) -> Points:

@@ -21,6 +21,7 @@ def measure(frame: Frame, shape: tuple[int, int] = (32, 32), region: Any = None)
 
     A dot that is not seen, or has no depth near it, is NaN. So is one that lies off the smooth
     surface through the rest, which goes to the grid's `rejected`. `region` is `find_dots`'s.
+    The grid keeps the frame's `gravity`, for `level`.
     """
     check.instance("frame", frame, Frame)
     if frame.color is None:
@@ -34,7 +35,8 @@ def measure(frame: Frame, shape: tuple[int, int] = (32, 32), region: Any = None)
         )
     points = frame.intrinsics.deproject(centres, depth)
     off = off_surface(points)
-    return Grid(np.where(off[..., None], np.nan, points), (0, 0, -1), points[off], frame.label)
+    placed = np.where(off[..., None], np.nan, points)
+    return Grid(placed, (0, 0, -1), points[off], frame.label, frame.gravity)
 
 
 def _depth_at(image: Floats, centres: Floats) -> Floats:

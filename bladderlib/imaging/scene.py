@@ -22,6 +22,10 @@ SKIN, TABLE = (84, 124, 156), (74, 68, 62)
 WHITE, BLACK = np.array([250, 250, 245]), np.array([22, 22, 26])
 TABLE_BELOW = 0.127  # m behind the surface's furthest point
 HOLE_SIZE = 1.5  # px: holes and depth noise come in patches, as a stereo camera's do
+# As on a real D435, the depth camera is beside the colour camera, and 0.74° from parallel to it.
+# Its point p is at DEPTH_ROTATION @ p + DEPTH_POSITION in the colour camera's frame, in m.
+DEPTH_ROTATION = Rotation.from_rotvec([0.1, 0.7, 0.22], degrees=True).as_matrix()
+DEPTH_POSITION = np.array([0.015, 0.0, 0.0006])
 
 
 def d435_color(width: int, height: int) -> Intrinsics:
@@ -45,6 +49,8 @@ class Scene:
     holes       the share of the pixels that have no depth
     skin, table the colours of the surface and of what lies behind it: (red, green, blue), 0 to 255
     falloff     the share of the light that is lost from the image's right edge to its left
+    gravity     which way is down in the camera's frame, for a camera with an accelerometer:
+                (0, 0, 1) if it looks straight down
 
     `dots` is the truth: a Grid in the camera's frame, with NaN for the missing dots.
     """
@@ -68,6 +74,7 @@ class Scene:
         skin: Any = SKIN,
         table: Any = TABLE,
         falloff: float = 0.4,
+        gravity: Any = None,
     ) -> None:
         self._ink = BLACK if dark else WHITE
         self._skin = check.shaped("skin", skin, (3,), "non-negative")
@@ -90,7 +97,7 @@ class Scene:
 
         gone = rng.permutation(places[0].size) < round(_share("missing", missing) * places[0].size)
         points = np.where(gone.reshape(*places[0].shape, 1), np.nan, face(*places))
-        self.dots = Grid(points, label=label)
+        self.dots = Grid(points, label=label, gravity=gravity)
         if check.count("speckles", speckles, 0) > 10_000:
             raise InputError(f"speckles: {speckles:,} is over the limit of 10,000")
         spots = np.hstack([places.reshape(2, -1)[:, ~gone], rng.uniform(-0.5, 0.5, (2, speckles))])
@@ -105,7 +112,7 @@ class Scene:
         intrinsics = d435_color(640, 480) if intrinsics is None else intrinsics
         check.instance("intrinsics", intrinsics, Intrinsics)
         color, counts = self._color(intrinsics), self._counts(intrinsics)
-        return Frame(color, 0.001 * counts, intrinsics, 0.001, self.dots.label)
+        return Frame(color, 0.001 * counts, intrinsics, 0.001, self.dots.label, self.dots.gravity)
 
     def __repr__(self) -> str:
         return f"Scene({self.dots.label}, {self.dots.placed.sum()} dots)"
@@ -115,9 +122,9 @@ class Scene:
         grain = 2 * self._rng.standard_normal((*clean.shape[:2], 1), dtype=np.float32)
         return (clean + grain + 0.5).clip(0, 255).astype(np.uint8)
 
-    def _counts(self, lens: Intrinsics, offset: float = 0.0) -> Any:
-        """Depth in whole millimetres, from a camera `offset` m along x."""
-        clean = self._view(lens, offset)[0]
+    def _counts(self, lens: Intrinsics, from_depth_camera: bool = False) -> Any:
+        """Depth in whole millimetres."""
+        clean = self._view(lens, from_depth_camera)[0]
         white = self._rng.standard_normal((2, *clean.shape), dtype=np.float32)
         error, gaps = ndimage.gaussian_filter(white, HOLE_SIZE, axes=(1, 2))
         counts = np.rint(1e3 * (clean + error * (self._noise / error.std()))).clip(1, 65535)
@@ -126,12 +133,17 @@ class Scene:
         return counts.astype(np.uint16)
 
     @one_thread()
-    def _trace(self, lens: Intrinsics, offset: float) -> tuple[Floats, Floats]:
+    def _trace(self, lens: Intrinsics, from_depth_camera: bool) -> tuple[Floats, Floats]:
         """Depth without noise, and how squarely the surface faces the camera (NaN beside it)."""
         u, v = np.meshgrid(*[np.linspace(-0.5, 0.5, 64)] * 2)
-        points = self._surface(u, v).reshape(-1, 3) - [offset, 0, 0]
+        points = self._surface(u, v).reshape(-1, 3)
+        table = points[:, 2].max() + TABLE_BELOW
         facing = np.abs(self._surface.normal(u, v)[..., 2]).ravel()
         y, x = np.mgrid[: lens.height, : lens.width]
+        if from_depth_camera:
+            points = (points - DEPTH_POSITION) @ DEPTH_ROTATION
+            rays = lens.deproject(np.dstack([x, y]), 1.0)
+            table = (table - DEPTH_POSITION[2]) / (rays @ DEPTH_ROTATION[2])
         # Across a flat triangle it is 1/z that is linear in the image.
         known = np.column_stack([1 / points[:, 2], facing])
         inverse, facing = LinearNDInterpolator(lens.project(points), known)(x, y).transpose(2, 0, 1)
@@ -140,12 +152,12 @@ class Scene:
         outline = np.vstack([np.rot90(pixels, turn)[0, :-1:3] for turn in range(4)])
         beside = ~polygon2mask(y.shape, outline[:, ::-1])
         inverse[beside] = facing[beside] = np.nan
-        depth = np.nan_to_num(1 / inverse, nan=points[:, 2].max() + TABLE_BELOW)
+        depth = np.where(np.isnan(inverse), table, 1 / inverse)
         return depth.astype(np.float32), facing
 
     def _paint(self, lens: Intrinsics) -> Floats:
         """The colour image without noise, lit from one side."""
-        facing = self._view(lens, 0.0)[1]
+        facing = self._view(lens, False)[1]
         on = np.isfinite(facing)
         color = np.where(on[..., None], self._skin, self._table)
         color = color + self._coverage(lens)[..., None] * (self._ink - color)

@@ -28,9 +28,9 @@ PREVIEW_SECONDS = 120  # after which a forgotten preview lets go of the camera
 class CapturePanel(widgets.VBox):
     """Aim a camera, and add captures to the campaign in `folder`.
 
-    `camera` and `settings` (size, exposure, laser_power) are `capture`'s. The last capture stays
-    in `frame` and `grid`, and the last trouble in `error`. The camera is held only during a preview
-    or a capture.
+    `camera` and `settings` (size, depth_size, exposure, laser_power) are `capture`'s. The last
+    capture stays in `frame` and `grid`, and the last trouble in `error`. The camera is held only
+    during a preview or a capture.
     """
 
     def __init__(
@@ -42,7 +42,7 @@ class CapturePanel(widgets.VBox):
         **settings: Any,
     ) -> None:
         for name in settings:
-            check.option("a setting", name, ("size", "exposure", "laser_power"))
+            check.option("a setting", name, ("size", "depth_size", "exposure", "laser_power"))
         self._camera, self._settings = camera, settings
         self._folder, self._shape = as_path(folder), lattice_shape(shape)
         self._stop, self._viewer = Event(), Thread()

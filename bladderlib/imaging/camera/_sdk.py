@@ -1,25 +1,31 @@
-"""The SDK, and the way from its sensors to a Frame.
+"""The SDK, and the frames that its sensors send.
 
 Cameras and recordings are both read sensor by sensor. The SDK's pipeline would block for 15 s with
 no camera, pair new depth with stale colour, and lose the first frames of a recording.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from time import monotonic
 from typing import Any
 
 import numpy as np
 
-from ...errors import CameraError, InputError
-from ..frame import Frame, Intrinsics
+from ...errors import CameraError
 
-Pair = dict[str, Any]  # the SDK's frames, under "depth" and "color"
+Pair = dict[str, Any]  # the SDK's frames, under "depth" and "color", and readings under "accel"
 Streams = dict[str, tuple[Any, Any]]  # likewise, a sensor and one of its profiles
 COLOR_FORMATS = ("rgb8", "bgr8", "rgba8", "bgra8", "yuyv", "y8")
 SOFTWARE = "bladderlib software camera, "  # then its frames' label, which a recording keeps
 PATIENCE = 5.0  # s to wait for a new pair
 TOGETHER = 500  # ms within which a recording's last frames still belong together
+STILL = 10  # the fewest pairs over which the accelerometer is read
+
+
+class Stalled(Exception):
+    """No frames come. Not a TimeoutError, which is an OSError and passes for a file's fault."""
 
 
 def sdk() -> Any:
@@ -63,23 +69,43 @@ def offered(device: Any, kind: str) -> list[tuple[Any, Any]]:
     ]
 
 
+def accelerometer(device: Any) -> Streams:
+    """The device's slowest "accel" stream, which is its least noisy, if it has any."""
+    found = [
+        (sensor, profile)
+        for sensor in device.query_sensors()
+        for profile in sensor.profiles
+        if (profile.stream_type().name, profile.format().name) == ("accel", "motion_xyz32f")
+    ]
+    return {"accel": min(found, key=lambda stream: stream[1].fps())} if found else {}
+
+
 @contextmanager
 def started(
-    streams: Streams, room: int = 4, opened: Callable[[], None] = lambda: None
+    streams: Streams, room: int, opened: Callable[[], None] = lambda: None
 ) -> Iterator[Any]:
     """A queue of the streams' frames. Whatever happens, the sensors are released afterwards."""
     queue = sdk().frame_queue(room, True)
     sensors: dict[str, tuple[Any, list[Any]]] = {}
     for sensor, profile in streams.values():  # some cameras give both streams from one sensor
         sensors.setdefault(sensor.name, (sensor, []))[1].append(profile)
+
+    def attempt(name: str, action: Callable[[Any], None], argument: Any, undoing: Any) -> None:
+        try:
+            action(argument)
+            undo.callback(quietly, undoing)
+        except RuntimeError:
+            if "accel" not in streams or name != streams["accel"][0].name:
+                raise
+            del sensors[name]  # pictures can do without it, and its silence is reported
+
     with ExitStack() as undo:
-        for sensor, profiles in sensors.values():
-            sensor.open(profiles)
-            undo.callback(quietly, sensor.close)
+        undo.callback(sensors.clear)  # a recorder's file stays open while its sensors are held
+        for name, (sensor, profiles) in list(sensors.items()):
+            attempt(name, sensor.open, profiles, sensor.close)
         opened()
-        for sensor, _ in sensors.values():
-            sensor.start(queue)
-            undo.callback(quietly, sensor.stop)
+        for name, (sensor, _) in list(sensors.items()):
+            attempt(name, sensor.start, queue, sensor.stop)
         yield queue
 
 
@@ -90,62 +116,36 @@ def quietly(action: Callable[..., None], *arguments: Any) -> None:
 
 
 def pairs(
-    queue: Any, streams: Streams, ended: Callable[[], bool] = lambda: False
+    queue: Any, streams: Streams, frames: int, ended: Callable[[], bool] | None = None
 ) -> Iterator[Pair]:
-    """The newest frame of each stream, whenever all of them have moved on."""
+    """The newest frame of each image stream, whenever all of them have moved on.
+
+    With them come the accelerometer's readings during the last `frames` pairs, or STILL at least.
+    `ended` says when a recording has. A live camera has none, and frames that are late are skipped.
+    """
+    images = set(streams) - {"accel"}
     latest: Pair = {}
     last: Pair = {}
-    waiting, since = set(streams), monotonic()
+    readings: deque[list[tuple[float, ...]]] = deque([[]], maxlen=max(frames, STILL))
+    waiting, since = set(images), monotonic()
     while True:
-        over = ended()
+        over = ended and ended()
         arrived, frame = queue.try_wait_for_frame(50)
         if arrived:
             kind = frame.profile.stream_type().name
-            if kind not in latest or frame.frame_number != latest[kind].frame_number:
+            if kind == "accel":
+                reading = frame.as_motion_frame().get_motion_data()
+                readings[-1].append((reading.x, reading.y, reading.z))
+            elif kind not in latest or frame.frame_number != latest[kind].frame_number:
                 latest[kind] = frame
                 waiting.discard(kind)
-            if not waiting:
-                yield (last := dict(latest))
-                waiting, since = set(streams), monotonic()
+            if not waiting and (ended or not queue.size()):
+                yield (last := latest | {"accel": list(chain(*readings))})
+                readings.append([])
+                waiting, since = set(images), monotonic()
         elif over:
             if last and np.ptp([frame.timestamp for frame in latest.values()]) < TOGETHER:
-                last.update(latest)
+                last.update(latest, accel=last["accel"] + readings[-1])
             return
         if monotonic() - since > PATIENCE:
-            raise TimeoutError(
-                f"no new {' or '.join(sorted(waiting))} frame came in {PATIENCE:g} s"
-            )
-
-
-def to_frame(pair: Pair, label: str) -> Frame:
-    """Depth aligned to colour. Frame copies the arrays, so the SDK gets its buffers back."""
-    depth, color = pair["depth"].as_depth_frame(), None
-    scale = float(f"{depth.get_units():.7g}")  # the SDK keeps it in single precision
-    if "color" in pair:
-        depth, color = _aligned(pair), _rgb(pair["color"])
-    lens = depth.profile.as_video_stream_profile().intrinsics
-    model = lens.model.name
-    intrinsics = Intrinsics(
-        *(lens.width, lens.height, lens.fx, lens.fy, lens.ppx, lens.ppy, model),
-        coefficients=(0,) * 5 if model == "none" else tuple(lens.coeffs),
-    )
-    if not scale > 0:
-        raise InputError("its depth frames have no depth scale")
-    return Frame(color, scale * np.asarray(depth.get_data()), intrinsics, scale, label)
-
-
-def _aligned(pair: Pair) -> Any:
-    rs = sdk()
-    both, queue = [pair["depth"], pair["color"]], rs.frame_queue(1)
-    join = rs.processing_block(lambda _, out: out.frame_ready(out.allocate_composite_frame(both)))
-    join.start(queue.enqueue)
-    join.invoke(both[0])
-    return rs.align(rs.stream.color).process(queue.wait_for_frame().as_frameset()).get_depth_frame()
-
-
-def _rgb(frame: Any) -> Any:
-    layout = frame.profile.format().name
-    if layout == "yuyv":
-        return np.array(sdk().yuy_decoder().process(frame).get_data())
-    pixels = np.asarray(frame.get_data())
-    return pixels[..., 2::-1] if layout.startswith("bgr") else pixels
+            raise Stalled(f"no new {' or '.join(sorted(waiting))} frame came in {PATIENCE:g} s")

@@ -1,30 +1,36 @@
 """Frames from a camera, or from a scene in its place."""
 
 import os
-import warnings
+import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice, repeat
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, TypeVar
+
+import numpy as np
+from scipy.constants import g
 
 from ... import _checks as check
 from ..._files import PathLike, as_path, atomic
 from ..._progress import progress_bar
 from ...errors import CameraError, InputError
-from ..frame import Frame, median_frame
+from ..frame import Frame
 from ..scene import Scene, d435_color
 from . import _sdk
+from ._alignment import COINCIDENT
+from ._modes import Size, choose_streams, no_such_size
 from ._sdk import sdk
+from ._snapshots import Calibration, Snapshot, calibration_of, snapshot, to_frame
 from ._software import COLOR_SIZES, SoftwareCamera
 
 T = TypeVar("T")
-DEPTH_SIZE = (848, 480)  # at which a D435 is most accurate
 NO_CAMERA = "BLADDERLIB_NO_CAMERA"
 MAX_FRAMES = 100
 MAX_WARMUP = 10_000
+ROOM = 32  # frames and accelerometer readings in the queue, which drops its oldest
 attached = cache(_sdk.new_context)
 
 
@@ -67,6 +73,7 @@ def capture(
     camera: Camera | str | Scene | None = None,
     *,
     size: tuple[int, int] = (640, 480),
+    depth_size: tuple[int, int] | None = None,
     exposure: float | None = None,
     laser_power: float | None = None,
     warmup: int = 50,
@@ -75,23 +82,39 @@ def capture(
 ) -> Frame:
     """The median of a few `frames`, after `warmup` others, with depth aligned to colour.
 
-    `camera` is one of `cameras()` or its serial number, and may be left out if there is only one.
-    A Scene is played through the SDK's software device, or rendered directly if there is no SDK.
+    Depth is z in the colour camera's own frame. A camera with an accelerometer, such as a D435i,
+    gives the frame its `gravity` too. If it moved, or reads wrongly, a warning says so instead.
+    The camera is released before this returns.
 
-    `size` is the colour image's (width, height). The colour `exposure` and the projector's
-    `laser_power` are in the RealSense Viewer's units, and are put back afterwards. `record` names
-    a new .db3 file for the raw streams. The camera is released before this returns.
+    Parameters
+    ----------
+    camera
+        One of `cameras()` or its serial number. It may be left out if there is only one. A Scene
+        is played through the SDK's software device, or rendered directly if there is no SDK.
+    size
+        The colour image's (width, height), and so the frame's.
+    depth_size
+        The depth image's, before it is aligned. The default is (848, 480), which suits a D435; a
+        D415 is best at (1280, 720). A D405 always takes depth at `size`.
+    exposure, laser_power
+        Of the colour camera and of the projector, in the RealSense Viewer's units. They are put
+        back afterwards.
+    warmup, frames
+        How many frames to discard while the exposure settles, and how many to take the median of.
+    record
+        A new .db3 file for the raw streams. It is kept only if the capture succeeds.
     """
     warmup, frames = frame_counts(warmup, frames)
+    settings = size, depth_size, exposure, laser_power, warmup, record
     with (
-        stream(camera, size, exposure, laser_power, warmup, record, frames + 2) as source,
+        _opened(camera, *settings, frames=frames, takes=frames + 2) as (source, calibration, label),
         progress_bar("capturing: {n} of {total} frames |{bar}|", frames) as bar,
     ):
         taken = []
-        for frame in islice(source, frames):
-            taken.append(frame)
+        for one in islice(source, frames):
+            taken.append(one)
             bar.update()
-    return median_frame(taken)
+    return to_frame(taken, calibration, label)
 
 
 def frame_counts(warmup: int, frames: int) -> tuple[int, int]:
@@ -112,39 +135,82 @@ def stream(
     warmup: int = 0,
     record: PathLike | None = None,
     takes: int = 7,
+    depth_size: tuple[int, int] | None = None,
 ) -> Iterator[Iterator[Frame]]:
-    """Frame after frame, for as long as the `with` block lasts. The arguments are `capture`'s."""
-    check.shaped("size", size, (2,))
-    width, height = (check.count("each side of size", side, 1) for side in size)
+    """Frame after frame, for as long as the `with` block lasts. The arguments are `capture`'s.
+
+    While the camera moves, the frames have no `gravity`, and there is no warning.
+    """
+    settings = size, depth_size, exposure, laser_power, warmup, record
+    with _opened(camera, *settings, frames=1, takes=takes) as (source, calibration, label):
+        yield (to_frame([one], calibration, label, warn=False) for one in source)
+
+
+@contextmanager
+def _opened(
+    camera: Camera | str | Scene | None,
+    size: Size,
+    depth_size: Size | None,
+    exposure: float | None,
+    laser_power: float | None,
+    warmup: int,
+    record: PathLike | None,
+    *,
+    frames: int,
+    takes: int,
+) -> Iterator[tuple[Iterator[Snapshot], Calibration, str]]:
+    """The camera's snapshots after its warm-up, its calibration, and its frames' label."""
+    size = _checked_size("size", size)
+    depth_size = None if depth_size is None else _checked_size("depth_size", depth_size)
     for name, value in {"exposure": exposure, "laser_power": laser_power}.items():
         if value is not None:
             check.number(name, value, "non-negative")
     file = None if record is None else _new_recording(record)
     if isinstance(camera, Scene) and file is None and not _have_sdk():
-        if (width, height) not in COLOR_SIZES:
-            raise _no_such_size(width, height, COLOR_SIZES)
-        yield map(camera.render, repeat(d435_color(width, height)))
+        yield _rendered(camera, size)
         return
     with _explained(), ExitStack() as undo:
         if isinstance(camera, Scene):
             software = undo.enter_context(SoftwareCamera(camera, takes))
-            streams = _choose(device := _pick(software.context, None), width, height)
-            for _, profile in streams.values():  # the first is slow, and would pass for a stall
-                software.image(profile)
+            streams = choose_streams(device := _pick(software.context, None), size, depth_size)
+            for kind in ("color", "depth"):  # the first is slow, and would pass for a stall
+                software.image(streams[kind][1])
         else:
-            streams = _choose(device := _pick(attached(), camera), width, height)
-        label = _sdk.label_of(device)
+            streams = choose_streams(device := _pick(attached(), camera), size, depth_size)
+        calibration = calibration_of(streams)
         if exposure is not None:
             _set(streams["color"][0], "enable_auto_exposure", 0, undo)
             _set(streams["color"][0], "exposure", exposure, undo)
         if laser_power is not None:
+            # Setting the power switches the projector on, and so does putting the power back.
+            if streams["depth"][0].supports(sdk().option.emitter_enabled):
+                _set(streams["depth"][0], "emitter_enabled", 1, undo)
             _set(streams["depth"][0], "laser_power", laser_power, undo)
         if file is not None:
             streams = undo.enter_context(_recorded(device, streams, file))
-        queue = undo.enter_context(_sdk.started(streams))
-        fresh = _sdk.pairs(queue, streams)
+        if "accel" in streams:
+            warmup = max(warmup, _sdk.STILL - frames)
+        fresh = _sdk.pairs(undo.enter_context(_sdk.started(streams, ROOM)), streams, frames)
         undo.callback(fresh.close)  # type: ignore[attr-defined]
-        yield (_sdk.to_frame(pair, label) for pair in islice(fresh, warmup, None))
+        yield map(snapshot, islice(fresh, warmup, None)), calibration, _sdk.label_of(device)
+
+
+def _rendered(scene: Scene, size: Size) -> tuple[Iterator[Snapshot], Calibration, str]:
+    """What `_opened` gives, without the SDK."""
+    if size not in COLOR_SIZES:
+        raise no_such_size("size", size, COLOR_SIZES)
+    lens, gravity = d435_color(*size), scene.dots.gravity
+    readings = np.zeros((0, 3)) if gravity is None else np.tile(-g * gravity, (_sdk.STILL, 1))
+    frames = (scene.render(lens) for _ in count())
+    source = (Snapshot(frame.color, frame.depth, 0.001, readings) for frame in frames)
+    calibration = Calibration(lens, lens, COINCIDENT, None if gravity is None else COINCIDENT)
+    return source, calibration, scene.dots.label
+
+
+def _checked_size(name: str, size: Any) -> Size:
+    check.shaped(name, size, (2,))
+    width, height = (check.count(f"each side of {name}", side, 1) for side in size)
+    return width, height
 
 
 @contextmanager
@@ -154,7 +220,7 @@ def _explained() -> Iterator[None]:
         yield
     except CameraError:
         raise
-    except TimeoutError as error:
+    except _sdk.Stalled as error:
         raise CameraError(
             f"the camera has stalled: {error}. Unplug it, and try a USB 3 port with no hub"
         ) from None
@@ -196,37 +262,6 @@ def _pick(context: Any, camera: Camera | str | None) -> Any:
     return devices[serial]
 
 
-def _choose(device: Any, width: int, height: int) -> _sdk.Streams:
-    slow = _describe(device).usb.startswith("2")
-    streams = {}
-    for kind, wanted in {"color": (width, height), "depth": DEPTH_SIZE}.items():
-        options = _sdk.offered(device, kind)
-        if not options:
-            raise CameraError(f"{_describe(device)} has no {kind} stream. Use a D435, or the like")
-        streams[kind] = _, best = min(
-            options,
-            key=lambda o: (
-                abs(o[1].width() - wanted[0]) + abs(o[1].height() - wanted[1]),
-                abs(o[1].fps() - (15 if slow else 30)),
-            ),
-        )
-        if (best.width(), best.height()) == wanted:
-            continue
-        if slow:
-            warnings.warn(
-                f"the camera is on USB 2, which lacks {kind} at {wanted[0]} × {wanted[1]}; "
-                f"using {best.width()} × {best.height()}. A USB 3 port and cable do better",
-                stacklevel=5,
-            )
-        elif kind == "color":
-            raise _no_such_size(width, height, {(p.width(), p.height()) for _, p in options})
-    return streams
-
-
-def _no_such_size(width: int, height: int, sizes: Any) -> InputError:
-    return InputError(f"size {width, height} is not one of this camera's: {sorted(sizes)}")
-
-
 def _set(sensor: Any, name: str, value: float, undo: ExitStack) -> None:
     option = getattr(sdk().option, name)
     if not sensor.supports(option):
@@ -251,11 +286,16 @@ def _new_recording(path: PathLike) -> Path:
 def _recorded(device: Any, streams: _sdk.Streams, file: Path) -> Iterator[_sdk.Streams]:
     """The same streams through a recorder, which finishes its file when nothing refers to it."""
     with atomic(file) as scratch:
+        scratch.touch()  # or the SDK's complaint would be taken for the camera's
+        scratch.unlink()
         recorder = sdk().recorder(str(scratch), device)
         sensors = {sensor.name: sensor for sensor in recorder.query_sensors()}
         through = {kind: (sensors[s.name], profile) for kind, (s, profile) in streams.items()}
         try:
             yield through
+        except BaseException as error:
+            traceback.clear_frames(error.__traceback__)  # whose variables refer to its sensors
+            raise
         finally:
             through.clear()
             del recorder, sensors

@@ -9,8 +9,9 @@ from typing import Any
 
 from ..._files import readable
 from ...errors import CameraError, InputError
-from ..frame import Frame, median_frame
+from ..frame import Frame
 from . import _sdk
+from ._snapshots import calibration_of, snapshot, to_frame
 from .live import frame_counts
 
 MAX_BYTES = 100 * 10**9
@@ -31,7 +32,7 @@ def read_recording(path: Path, warmup: int, frames: int) -> Frame:
         return _play(context.load_device(str(file)), warmup, frames)
     except (CameraError, InputError) as error:
         raise type(error)(f"{file}: {error}") from None
-    except (RuntimeError, TimeoutError, sqlite3.Error) as error:
+    except (RuntimeError, _sdk.Stalled, sqlite3.Error) as error:
         raise InputError(f"{file}: not a RealSense recording, or cut off ({error})") from None
 
 
@@ -48,6 +49,11 @@ def _play(device: Any, warmup: int, frames: int) -> Frame:
     streams = {kind: options[0] for kind, options in found.items() if options}
     if "depth" not in streams:
         raise InputError("the recording has no depth stream")
+    images, streams = " with ".join(streams), streams | _sdk.accelerometer(device)
+    try:
+        calibration = calibration_of(streams)
+    except CameraError as error:
+        raise InputError(str(error)) from None
 
     def ended() -> bool:
         return bool(device.current_status().name == "stopped")
@@ -55,7 +61,11 @@ def _play(device: Any, warmup: int, frames: int) -> Frame:
     # Unpaused, it would begin to play as the first sensor starts, and the second would miss frames.
     with _sdk.started(streams, ROOM, opened=device.pause) as queue:
         device.resume()
-        last = deque(islice(_sdk.pairs(queue, streams, ended), warmup + frames), maxlen=frames)
+        source = _sdk.pairs(queue, streams, frames, ended)
+        last = deque(islice(source, warmup + frames), maxlen=frames)
+        # A few frames are too brief to show whether the camera kept still.
+        later = list(islice(source, max(_sdk.STILL - warmup - frames, 0) * ("accel" in streams)))
     if not last:
-        raise InputError(f"the recording holds no frames of {' with '.join(streams)}")
-    return median_frame([_sdk.to_frame(pair, _sdk.label_of(device)) for pair in last])
+        raise InputError(f"the recording holds no frames of {images}")
+    last[-1]["accel"] = [*last, *later][-1]["accel"]
+    return to_frame([snapshot(pair) for pair in last], calibration, _sdk.label_of(device))
