@@ -28,7 +28,7 @@ class Mesh(Value):
 
     points   (N, 3) positions in m; the plate is z = 0
     springs  (S, 2) node numbers, from 0: the spring map of Eq. 2.13
-    fixed    (N,) True where a node is held; may be given as node numbers
+    fixed    (N,) True or 1 where a node is held; may be given as node numbers
     family   (S,) each spring's family name, or one name for all
     quads    (Q, 4) node numbers, anticlockwise seen from outside
     top      (rows, columns) node numbers of the face that a camera sees
@@ -59,9 +59,7 @@ class Mesh(Value):
             raise InputError(f"family must be one name, or one for each of {len(springs)} springs")
         for name in np.unique(names).tolist():
             check.option("family", name, FAMILIES)
-        held = np.array(fixed)
-        if held.dtype != bool:
-            held = np.isin(np.arange(count), _nodes("fixed", fixed, (None,), count))
+        held = _held(fixed, count)
         if held.shape != (count,) or held.all():
             raise InputError(f"fixed must mark some of the {count} nodes, and leave one free")
         self._set(
@@ -72,6 +70,8 @@ class Mesh(Value):
             quads=_nodes("quads", quads, (None, 4), count),
             top=_nodes("top", top, (None, None), count),
         )
+        if self.top.size > 2 and self.top.max() <= 1:
+            raise InputError("top must hold node numbers, row by row, not a mask of 0s and 1s")
         if not len(springs):
             raise InputError("springs must hold at least one pair of nodes")
         if not self.lengths.all():
@@ -216,6 +216,23 @@ def _nodes(name: str, value: Any, shape: tuple[int | None, ...], count: int) -> 
     if (nodes % 1).any() or nodes.min() < 0 or nodes.max() >= count:
         raise InputError(f"{name} must hold node numbers from 0 to {count - 1}")
     return nodes.astype(np.int64)
+
+
+def _held(fixed: Any, count: int) -> Mask:
+    """`fixed` as a mask. More than a few 0s and 1s are no likely list of node numbers."""
+    if (given := np.array(fixed)).dtype == bool:
+        return given
+    nodes = _nodes("fixed", fixed, (None,), count)
+    if (nodes <= 1).all():
+        if len(nodes) == count > 2:
+            return nodes == 1
+        if len(nodes) == count or len(nodes) > 4:
+            raise InputError(
+                f"fixed has {len(nodes)} values, all 0 or 1, so it could be a mask or node "
+                f"numbers. Give True or False for each of the {count} nodes, or name each fixed "
+                "node once, and leave one free"
+            )
+    return np.isin(np.arange(count), nodes)
 
 
 def _top_face(n: int, size: Any) -> tuple[Points, Indices]:

@@ -183,6 +183,7 @@ def test_a_wall_that_passes_through_itself_is_warned_of():
         state = CLOTH.rest(-600)
         CLOTH.simulate(state, 0.01)
     assert [warning.filename for warning in caught] == [__file__] * 2
+    assert "in 2 of 2 frames, from t = 0 to 0.01 s" in str(caught[1].message)
 
 
 def test_a_ball_too_heavy_for_the_penalty_is_reported():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -104,3 +106,26 @@ def test_a_bad_mesh_is_refused(changes, words):
     good = {"points": [[0, 0, 0], [1, 0, 0]], "springs": [[0, 1]], "fixed": [0]}
     with pytest.raises(bl.InputError, match=words):
         bl.Mesh(**good | changes)
+
+
+@pytest.mark.parametrize("kind", [bool, int, float, np.uint8])
+def test_fixed_may_be_a_mask_of_0s_and_1s(kind):
+    box = bl.box_mesh(3, 3)
+    assert replace(box, fixed=box.fixed.astype(kind)) == box
+    assert replace(box, fixed=box.fixed.astype(kind).tolist()) == box
+    assert not replace(box, fixed=np.zeros(len(box.points), kind)).fixed.any()
+
+
+@pytest.mark.parametrize("nodes", [[], [0], [1], [0, 1], [1, 0, 1], [0, 1, 1, 0, 1, 7]])
+def test_fixed_may_be_node_numbers(nodes):
+    assert set(np.flatnonzero(replace(bl.box_mesh(3, 3), fixed=nodes).fixed)) == set(nodes)
+
+
+def test_what_could_be_a_mask_or_node_numbers_is_refused():
+    box = bl.box_mesh(3, 3)
+    with pytest.raises(bl.InputError, match="24 values, all 0 or 1, so it could be a mask"):
+        replace(box, fixed=box.fixed[1:].astype(int))
+    with pytest.raises(bl.InputError, match="True or False for each of the 2 nodes"):
+        bl.Mesh([[0, 0, 0], [1, 0, 0]], [[0, 1]], fixed=[0, 0])
+    with pytest.raises(bl.InputError, match="top must hold node numbers"):
+        replace(box, top=np.ones((3, 3), int))

@@ -1,13 +1,13 @@
 """Warnings for results that solve the equations, but that no real bladder could take."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from .._kernels import kernel
-from .._values import Indices, Points
+from .._values import Floats, Indices, Points
 from ..errors import ModelWarning
 from ..mesh import TRIANGLES
 from .results import Run, Shape
@@ -16,32 +16,54 @@ UNREAL = ". Nothing in the model stops that, so a real bladder would differ"
 
 
 def warn_if_unphysical(result: Shape | Run) -> None:
-    """Look for nodes below the plate at any time, and for a last shape that crosses itself."""
-    mesh = result.model.mesh
+    """Look in every frame for nodes below the plate, and for a wall that crosses itself."""
+    mesh, t = result.model.mesh, result.t if isinstance(result, Run) else None
     x = result.x.reshape(-1, *mesh.points.shape)
     lowest = x[..., 2].min(axis=1)
-    below = lowest < -1e-9
+    below, troubles = lowest < -1e-9, _crossing(x, mesh.quads, t)
     if below.any() and mesh.volume > 0 and mesh.points[:, 2].min() >= 0:
-        when = f" from t = {result.t[below.argmax()]:g} s" if isinstance(result, Run) else ""
-        trouble = f"nodes are below the plate{when}, by up to {-1e3 * lowest.min():.3g} mm"
-        warnings.warn(trouble + UNREAL, ModelWarning, stacklevel=3)
-    else:
-        warn_if_crossed(x[-1:], mesh.quads, stacklevel=4)
+        when = "" if t is None else f" from t = {t[below.argmax()]:g} s"
+        troubles.insert(
+            0, f"nodes are below the plate{when}, by up to {-1e3 * lowest.min():.3g} mm"
+        )
+    if troubles:
+        warnings.warn(", and ".join(troubles) + UNREAL, ModelWarning, stacklevel=3)
 
 
-def warn_if_crossed(shapes: Iterable[Points], quads: Indices, stacklevel: int) -> None:
-    if any(crosses_itself(x, quads) for x in shapes):
-        warnings.warn("the wall has passed through itself" + UNREAL, ModelWarning, stacklevel)
+def warn_if_crossed(
+    shapes: Iterable[Points], quads: Indices, stacklevel: int, t: Floats | None = None
+) -> None:
+    """With times `t` the shapes are the frames of a run, and the warning says when."""
+    for trouble in _crossing(shapes, quads, t):
+        warnings.warn(trouble + UNREAL, ModelWarning, stacklevel)
 
 
-def crosses_itself(x: Points, quads: Indices) -> bool:
-    if not len(quads):
-        return False
-    corners = x[quads]
-    centres = corners.mean(axis=1)
-    radius = np.sqrt(((corners - centres[:, None]) ** 2).sum(axis=2).max())
-    pairs = KDTree(centres).query_pairs(2 * radius, output_type="ndarray")
-    return _any_pierced(x.copy(), quads, pairs)
+def _crossing(shapes: Iterable[Points], quads: Indices, t: Floats | None) -> list[str]:
+    if not len(quads) or not len(frames := np.flatnonzero(list(_crossed(shapes, quads)))):
+        return []
+    when = ""
+    if t is not None:
+        first, last = t[frames[[0, -1]]]
+        span = f"from t = {first:g} to {last:g} s" if last > first else f"at t = {first:g} s"
+        when = f" in {len(frames)} of {len(t)} frames, {span}"
+    return ["the wall has passed through itself" + when]
+
+
+def _crossed(shapes: Iterable[Points], quads: Indices) -> Iterator[bool]:
+    """Whether each shape crosses itself.
+
+    Finding the pairs of quads that are near each other is the slow part. They are found with a
+    margin, and serve until a node has moved that far (a Verlet list).
+    """
+    searched, margin = None, 0.0
+    for x in shapes:
+        if searched is None or np.sqrt(3) * np.abs(x - searched).max() > margin:
+            corners = x[quads]
+            centres = corners.mean(axis=1)
+            radius = np.sqrt(((corners - centres[:, None]) ** 2).sum(axis=2).max())
+            searched, margin = x, radius / 4
+            pairs = KDTree(centres).query_pairs(2 * (radius + margin), output_type="ndarray")
+        yield _any_pierced(x.copy(), quads, pairs)
 
 
 @kernel

@@ -76,7 +76,7 @@ def run(
         return Motion(t[: len(rows)], states[: len(rows)], rows)
 
     motion = march(t, begin, step, record, so_far, max_steps)
-    warn_if_crossed([states[-1].shape.x], unit.model.mesh.quads, stacklevel=4)
+    warn_if_crossed((s.shape.x for s in states), unit.model.mesh.quads, stacklevel=4, t=t)
     return motion
 
 
