@@ -1,11 +1,15 @@
 """Many independent cases, through any executor, with each result kept as it comes."""
 
 import hashlib
+import os
+import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import as_completed
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import fields, is_dataclass
+from multiprocessing import Pipe
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import cloudpickle
@@ -15,7 +19,7 @@ from ._archive import Archive, part
 from ._files import PathLike, as_path
 from ._progress import progress_bar
 from ._values import Floats
-from .errors import InputError
+from .errors import InputError, Interrupted
 
 Arrays = dict[str, Floats]
 CASE = Archive("case", version=1, max_bytes=4 * 10**9)
@@ -29,11 +33,13 @@ def run_cases(
     identity: Any,
     executor: Any,
     folder: PathLike | None,
+    so_far: Callable[[list[Arrays | Exception]], Any] = lambda _: None,
 ) -> list[Arrays | Exception]:
     """`job(case)` for each case, or what it raised.
 
     With a `folder`, each result is saved under a hash of its case and of `identity`, which must
     hold all else that it depends on. A result that is already there is not computed again.
+    Ctrl-C raises Interrupted, whose `run` is what `so_far` makes of the outcomes.
     """
     if len(cases) > MAX_CASES:
         raise InputError(f"{len(cases):,} cases are over the limit of {MAX_CASES:,}")
@@ -51,12 +57,16 @@ def run_cases(
             results[at] = CASE.read(file, lambda values: part("result", values))
     if left := [at for at in range(len(cases)) if at not in results]:
         payload = cloudpickle.dumps(job)  # plain pickle cannot send a closure
-        with (
-            _pool(executor, len(left)) as pool,
-            progress_bar(doing + ": {n} of {total} cases |{bar}|", len(left)) as bar,
-        ):
-            futures = {pool.submit(_call, payload, cases[at]): at for at in left}
-            try:
+        try:
+            with (
+                _pool(executor, len(left)) as pool,
+                progress_bar(doing + ": {n} of {total} cases |{bar}|", len(left)) as bar,
+                ExitStack() as pending,
+            ):
+                futures = {}
+                for at in left:
+                    futures[future := pool.submit(_call, payload, cases[at])] = at
+                    pending.callback(future.cancel)
                 for future in as_completed(futures):
                     at = futures[future]
                     try:
@@ -67,9 +77,10 @@ def run_cases(
                         for file in files[at : at + 1]:
                             CASE.write(file, {f"result.{n}": a for n, a in arrays.items()})
                     bar.update()
-            finally:
-                for future in futures:
-                    future.cancel()
+        except KeyboardInterrupt:
+            message = f"interrupted after {len(results)} of {len(cases)} cases"
+            outcomes = [results.get(at, Interrupted("interrupted")) for at in range(len(cases))]
+            raise Interrupted(message, so_far(outcomes)) from None
     return [results[at] for at in range(len(cases))]
 
 
@@ -86,13 +97,28 @@ def _pool(executor: Any, cases: int) -> Iterator[Any]:
     # Unlike the standard library's processes, loky's need no `if __name__ == "__main__"`.
     import loky
 
-    pool = loky.ProcessPoolExecutor(min(cases, loky.cpu_count()))
-    try:
-        yield pool
-    except BaseException:
-        pool.shutdown(kill_workers=True)
-        raise
-    pool.shutdown()
+    lifeline, ours = Pipe(duplex=False)
+    workers = min(cases, loky.cpu_count())
+    with lifeline, ours:
+        pool = loky.ProcessPoolExecutor(workers, initializer=_end_with_parent, initargs=[lifeline])
+        try:
+            yield pool
+        except BaseException:
+            pool.shutdown(kill_workers=True)
+            raise
+        pool.shutdown()
+
+
+def _end_with_parent(lifeline: Any) -> None:
+    """However the parent ends, even if it is killed, the system closes its end of this pipe."""
+
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to answer
+    Thread(target=watch, daemon=True).start()
 
 
 def _fingerprint(value: Any) -> str:

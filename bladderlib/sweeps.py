@@ -43,6 +43,7 @@ def sweep(
 
     `executor` is any concurrent.futures.Executor or a Dask client; by default, local processes.
     Each result is saved in `folder`, if one is given, and the same call then resumes from there.
+    Ctrl-C raises SolverError, whose `run` is the table so far.
     """
     check.instance("model", model, Bladder)
     check.instance("values", values, Mapping)
@@ -73,25 +74,28 @@ def sweep(
         for number in (min(numbers), max(numbers)):
             setting({name: number})
     cases = [dict(zip(axes, numbers, strict=True)) for numbers in product(*axes.values())]
-    outcomes = run_cases("sweeping", job, cases, [model, pressure, t], executor, folder)
-    rows = []
-    for case, found in zip(cases, outcomes, strict=True):
-        row: dict[str, Any] = {"height": np.nan, "volume": np.nan, "result": None, "error": ""}
+
+    def row(case: dict[str, float], found: Arrays | Exception) -> dict[str, Any]:
         if isinstance(found, Exception):
-            row["error"] = str(found) or repr(found)
+            error = str(found) or repr(found)
+            return case | {"height": np.nan, "volume": np.nan, "result": None, "error": error}
+        changed, schedule = setting(case)
+        result: Shape | Run
+        if t is None:
+            result = last = Shape(changed, found["x"], schedule(0.0))
         else:
-            changed, schedule = setting(case)
-            result: Shape | Run
-            if t is None:
-                result = last = Shape(changed, found["x"], schedule(0.0))
-            else:
-                result = Run(changed, schedule, t, found["x"], found["v"], part("work", found))
-                last = result.at(t[-1])
-            warn_if_unphysical(result)
-            height = last.height if model.mesh.top.size else np.nan
-            row |= {"height": height, "volume": last.volume, "result": result}
-        rows.append(case | row)
-    table = pd.DataFrame(rows)
+            result = Run(changed, schedule, t, found["x"], found["v"], part("work", found))
+            last = result.at(t[-1])
+        height = last.height if model.mesh.top.size else np.nan
+        return case | {"height": height, "volume": last.volume, "result": result, "error": ""}
+
+    def tabulate(outcomes: list[Arrays | Exception]) -> pd.DataFrame:
+        return pd.DataFrame(map(row, cases, outcomes))
+
+    identity = [model, pressure, t]
+    table = tabulate(run_cases("sweeping", job, cases, identity, executor, folder, tabulate))
+    for result in table.result.dropna():
+        warn_if_unphysical(result)
     if failed := (table.error != "").sum():
         warnings.warn(f"{failed} of {count} cases failed; see `error`", ModelWarning, stacklevel=2)
     return table

@@ -1,5 +1,6 @@
 """Notebook 15 holds the whole bed to its targets. These use a strip of it, and a coarser mesh."""
 
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -134,3 +135,24 @@ def test_a_cycle_unloads_each_row_in_turn():
 def test_what_the_bed_cannot_do_is_reported(attempt, kind, cause):
     with pytest.raises(kind, match=cause):
         attempt()
+
+
+def test_ctrl_c_keeps_what_a_search_has_found(level, monkeypatch):
+    def interrupted(solves, search, *arguments):
+        counter = itertools.count()
+
+        def settle(*given, **named):
+            if next(counter) == solves:
+                raise KeyboardInterrupt
+            return usual(*given, **named)
+
+        monkeypatch.setattr(fb.Bed, "_settle", settle)
+        with pytest.raises(KeyboardInterrupt) as stopped:
+            search(*arguments)
+        monkeypatch.undo()
+        return stopped.value.run
+
+    usual = fb.Bed._settle
+    assert STRIP.solve(LOG, interrupted(3, fb.relieve, level)).mat.peak < level.mat.peak
+    assert np.ptp(interrupted(1, STRIP.best_level, LOG).pressures) == 0
+    assert interrupted(0, fb.cycle, level) == []

@@ -1,5 +1,6 @@
 """SmartMesh's TOML and OBJ readers, and what the command writes."""
 
+import itertools
 import json
 import re
 import shutil
@@ -19,6 +20,7 @@ import bladderlib as bl
 from bladderlib.cli import main
 from bladderlib.forcebed import smartmesh as sm
 from bladderlib.forcebed.smartmesh import _obj
+from bladderlib.forcebed.smartmesh._forces import Forces
 
 SAMPLES = Path(__file__).parent / "samples" / "smartmesh_v1"
 TOML, OBJ = ((SAMPLES / f"pyramid.{kind}").read_text() for kind in ("toml", "obj"))
@@ -260,3 +262,49 @@ def test_a_damaged_file_is_read_or_refused_by_name(write, name, data):
         assert isinstance(sm.read(config).linkage, sm.Linkage)
     except bl.InputError as error:
         assert str(error).startswith(str(config))
+
+
+@pytest.fixture
+def ctrl_c_at(monkeypatch):
+    def arrange(step):
+        steps, usual = itertools.count(), Forces.__call__
+
+        def evaluate(self, *arguments):
+            if next(steps) == step:
+                raise KeyboardInterrupt
+            return usual(self, *arguments)
+
+        monkeypatch.setattr(Forces, "__call__", evaluate)
+
+    return arrange
+
+
+@pytest.mark.parametrize(("step", "rows"), [(0, 1), (600, 3)])
+def test_ctrl_c_keeps_the_plan_so_far(ctrl_c_at, step, rows):
+    setup = sm.Linkage(5), None, sm.Run(gravity=1, end_time=2, ramp=1)
+    whole = sm.simulate(*setup)
+    ctrl_c_at(step)
+    with pytest.raises(KeyboardInterrupt) as stopped:
+        sm.simulate(*setup)
+    assert isinstance(stopped.value, bl.SolverError)
+    assert_allclose(stopped.value.run.x, whole.x[:rows])
+    assert stopped.value.run.summary["steps"] == step and "interrupted" not in whole.summary
+
+
+def test_the_command_writes_the_plan_so_far_and_marks_it(ctrl_c_at, write, tmp_path, capsys):
+    ctrl_c_at(600)
+    assert main(["smartmesh", str(write(DEFAULTS)), "-o", str(out := tmp_path / "out")]) == 130
+    assert capsys.readouterr().err == "interrupted at t = 1.2 of 40\n"
+    assert pd.read_csv(out / "plan.csv").t.tolist() == [0, 0.5, 1]
+    assert len(list(out.glob("shapes/*"))) == 3
+    assert "t = 1.2" in json.loads((out / "summary.json").read_text())["interrupted"]
+
+
+def test_an_obj_cut_inside_its_last_number_is_refused(write):
+    hull = sm.Polyhedron.under(np.dstack([*np.indices((4, 4)), np.full((4, 4), 2)]), **STILL)
+    faces = sorted((hull.triangles + 1).tolist(), key=lambda face: face[2])
+    lines = [f"v {x} {y} {z}" for x, y, z in hull.points] + [f"f {a} {b} {c}" for a, b, c in faces]
+    text = "\n".join(lines)
+    assert len(solid(write, text).triangles) == len(faces)
+    with pytest.raises(bl.InputError, match=r"solid\.obj"):
+        solid(write, text[:-1])

@@ -1,8 +1,11 @@
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 import bladderlib as bl
@@ -48,11 +51,38 @@ def test_an_interrupt_keeps_the_finished_cases(small, tmp_path):
             pass
 
     values = {"pressure": [100, 200, 300]}
-    with Interrupted(1) as pool, pytest.raises(KeyboardInterrupt):
+    with Interrupted(1) as pool, pytest.raises(KeyboardInterrupt) as stopped:
         bl.sweep(small, values, executor=pool, folder=tmp_path)
+    assert stopped.value.run.error.tolist() == ["", "", "interrupted"]
+    assert stopped.value.run.result[1] == bl.equilibrium(small, 200)
     with Counting(1) as pool:
         assert bl.sweep(small, values, executor=pool, folder=tmp_path).height.notna().all()
     assert pool.submitted == 1
+
+
+ENDLESS = """
+import os, time
+from bladderlib._jobs import run_cases
+
+def job(case):
+    print(os.getpid(), flush=True)
+    time.sleep(600)
+
+run_cases("waiting", job, [0], None, None, None)
+"""
+
+
+@pytest.mark.parametrize("ending", ["terminate", "kill"])
+def test_the_workers_end_with_the_process_that_started_them(ending):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", ENDLESS], **pipes) as parent:
+        worker = psutil.Process(int(parent.stdout.readline()))
+        getattr(parent, ending)()
+        try:
+            parent.communicate(timeout=60)  # the pipes close once all that share them have gone
+        except subprocess.TimeoutExpired:
+            worker.kill()
+            raise
 
 
 def test_version_1_still_resumes(tmp_path):

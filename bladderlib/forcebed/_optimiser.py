@@ -8,6 +8,7 @@ from scipy.optimize import least_squares
 
 from .._values import Floats, Indices, Mask
 from ..dynamics._system import Stalled
+from ..errors import Interrupted
 from ._response import UNITS, Response, flat, parted, readings
 from .bed import Bed, _left_by
 from .support import Setting, Support
@@ -29,25 +30,32 @@ def improve(support: Support, setting: Setting, steps: int, spared: Mask, bar: A
     search = bed._settle(support.patient, setting, shapes, bar, ROUGH, held=True)
     sparing = SPARING * np.repeat(spared[row_of(bed)], len(bed._grid[1]))
     radius, response = 0.8, None
-    for power in np.geomspace(*POWERS, steps):
-        controls = setting._controls
-        response = response or Response(bed, search, controls)
-        cost = _Cost(bed, response, power, weight, sparing)
-        trial, hoped = cost.best(controls, radius)
-        solid, nodes = response.guess(((trial - controls)[response.active] / UNITS).ravel())
-        try:
-            tried = bed._settle(
-                solid, setting._with(trial), list(nodes), bar, ROUGH, True, PATIENCE
-            )
-            after = np.array([flat(readings(bed, station)) for station in tried.assembly.stations])
-            gain = (1 - np.linalg.norm(cost.residuals(after)) / cost.size) / max(1 - hoped, 1e-9)
-        except Stalled:
-            gain = -1.0
-        if gain > 0:
-            search, setting, response = tried, setting._with(trial), None
-        radius = min(radius * (0.5 if gain < 0.25 else 1.5 if gain > 0.7 else 1.0), 1.5)
-    solid, shapes = _left_by(search)
-    return bed._support(bed._settle(solid, setting, shapes, bar), setting)
+    try:
+        for power in np.geomspace(*POWERS, steps):
+            controls = setting._controls
+            response = response or Response(bed, search, controls)
+            cost = _Cost(bed, response, power, weight, sparing)
+            trial, hoped = cost.best(controls, radius)
+            solid, nodes = response.guess(((trial - controls)[response.active] / UNITS).ravel())
+            try:
+                tried = bed._settle(
+                    solid, setting._with(trial), list(nodes), bar, ROUGH, True, PATIENCE
+                )
+                after = np.array(
+                    [flat(readings(bed, station)) for station in tried.assembly.stations]
+                )
+                gain = (1 - np.linalg.norm(cost.residuals(after)) / cost.size) / max(
+                    1 - hoped, 1e-9
+                )
+            except Stalled:
+                gain = -1.0
+            if gain > 0:
+                search, setting, response = tried, setting._with(trial), None
+            radius = min(radius * (0.5 if gain < 0.25 else 1.5 if gain > 0.7 else 1.0), 1.5)
+        solid, shapes = _left_by(search)
+        return bed._support(bed._settle(solid, setting, shapes, bar), setting)
+    except KeyboardInterrupt:
+        raise Interrupted("interrupted while searching for a better setting", setting) from None
 
 
 @dataclass

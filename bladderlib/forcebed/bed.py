@@ -18,7 +18,7 @@ from .._values import Floats, Points, Value
 from ..dynamics._system import Stalled
 from ..dynamics._validity import warn_if_crossed
 from ..dynamics.rest import rest_shape
-from ..errors import InputError, ModelWarning, SolverError
+from ..errors import InputError, Interrupted, ModelWarning, SolverError
 from ._assembly import Assembly
 from ._settling import Search, lowered, settle
 from ._skin import clearance
@@ -103,7 +103,8 @@ class Bed(Value):
     def best_level(self, patient: Solid) -> Support:
         """The level bed at the one pressure, to 3 %, that gives the lowest peak.
 
-        Pressures that leave the patient within 10 mm of a plate are passed over.
+        Pressures that leave the patient within 10 mm of a plate are passed over. Ctrl-C during the
+        search raises SolverError, whose `run` is the best Setting so far.
         """
         found: dict[float, Search] = {}
         peaks: dict[float, float] = {}
@@ -122,14 +123,20 @@ class Bed(Value):
         with self._working(patient) as bar:
             # The best is near the weight over the outline, or lower if the wall takes much of it.
             high = np.log(min(3 * self._mean_pressure(patient), self.max_pressure))
-            for low in high - np.log([4.5, 20, 90]):
-                minimize_scalar(
-                    peak, bounds=(low, high), method="bounded", options={"xatol": 0.045}
+            try:
+                for low in high - np.log([4.5, 20, 90]):
+                    minimize_scalar(
+                        peak, bounds=(low, high), method="bounded", options={"xatol": 0.045}
+                    )
+                    best = min(peaks, key=lambda log: peaks[log], default=high)
+                    if best > low + 0.1:
+                        break
+                    high = best
+            except KeyboardInterrupt:
+                so_far = (
+                    self.level(np.exp(min(peaks, key=lambda log: peaks[log]))) if peaks else None
                 )
-                best = min(peaks, key=lambda log: peaks[log], default=high)
-                if best > low + 0.1:
-                    break
-                high = best
+                raise Interrupted("interrupted while searching for a pressure", so_far) from None
             solid, shapes = _left_by(found[best]) if found else (patient, None)
             setting = self.level(np.exp(best))
             return self._support(self._settle(solid, setting, shapes, bar), setting)

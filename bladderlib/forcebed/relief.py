@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .. import _checks as check
-from ..errors import InputError
+from ..errors import InputError, Interrupted
 from ._optimiser import LEAST_PRESSURE, improve, limits, row_of
 from ._settling import lowered
 from .bed import Bottomed
@@ -21,7 +21,8 @@ def relieve(support: Support, steps: int = 10) -> Support:
 
     The search is local, from the support's own setting. It keeps to the actuators' limits, stays
     clear of the plates and of the neighbours, and avoids a net sideways force on the patient. If it
-    finds nothing better, it returns the support as it is.
+    finds nothing better, it returns the support as it is. Ctrl-C during the search raises
+    SolverError, whose `run` is the best Setting so far.
     """
     check.instance("support", support, Support)
     bed, steps = support.bed, check.count("steps", steps, 1)
@@ -44,6 +45,7 @@ def cycle(support: Support, steps: int = 3, dwell: float = 600.0) -> Cycle:
     The row sinks and lets out air, and the others are tuned for `steps` trial solves to share its
     load. The table gives each phase's start and the actuators' travel time into it (s), the row's
     share of the weight and its peak before and during (Pa), and the peak anywhere.
+    Ctrl-C raises SolverError, whose `run` is the list of the phases so far.
     """
     check.instance("support", support, Support)
     bed, steps = support.bed, check.count("steps", steps, 0)
@@ -51,8 +53,14 @@ def cycle(support: Support, steps: int = 3, dwell: float = 600.0) -> Cycle:
     loaded = np.flatnonzero(support.forces[..., 2].sum(axis=1) > 0)
     if len(loaded) < 3:
         raise InputError("a cycle needs the patient on three rows of units or more")
-    with bed._working(support.patient, "planning the cycle: step {n}") as bar:
-        phases = [_unload(support, row, steps, bar) for row in loaded.tolist()]
+    phases = []
+    try:
+        with bed._working(support.patient, "planning the cycle: step {n}") as bar:
+            for row in loaded.tolist():
+                phases.append(_unload(support, row, steps, bar))
+    except KeyboardInterrupt:
+        message = f"interrupted after {len(phases)} of {len(loaded)} phases"
+        raise Interrupted(message, phases) from None
     lengths = [[platform._lengths(c[:3]) for c in phase.setting._controls] for phase in phases]
     travel = np.abs(lengths - np.roll(lengths, 1, axis=0)).max(axis=(1, 2)) / platform.speed
     table = pd.DataFrame(

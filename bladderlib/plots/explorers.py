@@ -16,7 +16,7 @@ from ..dynamics.rest import equilibrium, rest_shape
 from ..dynamics.results import Run, Shape
 from ..dynamics.shell import Shell
 from ..dynamics.springs import CLOTH, Springs
-from ..errors import InputError, SolverError
+from ..errors import InputError, Interrupted, SolverError
 from ..mesh import FAMILIES, Mesh, box_mesh
 from . import charts, meshes, shapes
 from ._layout import panels
@@ -62,6 +62,8 @@ def explore_bladder(
         bladder = dials.scaled(k, c)
         try:
             run = motion_at(t, bladder, lambda _: pressure, deflated(k), 1e-3, 1e-4, 600)
+        except Interrupted:
+            raise
         except SolverError as error:
             run = error.run
         whole = len(run.t) == len(t)
@@ -160,6 +162,8 @@ def explore_families(model: Bladder) -> Explorer:
         )
         try:
             return simulate(bladder, 0.0, 1.0, 0.005, **QUICK)
+        except Interrupted:
+            raise
         except SolverError as error:
             return error.run
 

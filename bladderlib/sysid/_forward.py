@@ -11,6 +11,7 @@ from ..dynamics.motion import motion_at
 from ..dynamics.rest import rest_shape
 from ..dynamics.results import Shape
 from ..dynamics.sensitivity import net_force, response
+from ..errors import Interrupted
 from ._parameters import Parameters
 from .observations import Observation
 
@@ -98,5 +99,8 @@ class Forward:
     def _motion(self, model: Bladder, start: Any) -> list[Shape]:
         if not self.timed:
             return []
-        run = motion_at(self.times, model, self.schedule, start, *TOLERANCES)
+        try:
+            run = motion_at(self.times, model, self.schedule, start, *TOLERANCES)
+        except Interrupted:  # being a SolverError, it would pass for a failed trial
+            raise KeyboardInterrupt from None
         return [Shape(model, x, p) for x, p in zip(run.x, run.commanded, strict=True)]

@@ -67,13 +67,17 @@ def bootstrap(
     limits = parameters.names, parameters.prior, parameters.low, parameters.high, problem.max_steps
     motion = problem.forward.schedule, problem.forward.times, problem.forward.index
     identity = [fit.model, problem.grids, fit.pressures, motion, limits]
-    outcomes = run_cases("resampling", job, cases, identity, executor, folder)
     lost = np.full(len(fit.table) + 1, np.nan)
-    rows = [lost if isinstance(found, Exception) else found["row"] for found in outcomes]
-    table = pd.DataFrame(rows, columns=[*fit.table.index, "converged"])
-    if failed := (table.converged != 1).sum():
+
+    def tabulate(outcomes: list[Arrays | Exception]) -> pd.DataFrame:
+        rows = [lost if isinstance(found, Exception) else found["row"] for found in outcomes]
+        table = pd.DataFrame(rows, columns=[*fit.table.index, "converged"])
+        return table.assign(converged=table.converged == 1)
+
+    table = tabulate(run_cases("resampling", job, cases, identity, executor, folder, tabulate))
+    if failed := (~table.converged).sum():
         warnings.warn(f"{failed} of {repeats} resamples did not converge", ModelWarning, 2)
-    return table.assign(converged=table.converged == 1)
+    return table
 
 
 def refit(fit: Fit, by_block: Floats) -> Solution:

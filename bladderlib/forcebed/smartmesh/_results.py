@@ -170,6 +170,8 @@ class Plan:
         ]
         if facts["gap"] is not None:
             parts.append(f"gap {facts['gap']:.3f}")
+        if "interrupted" in facts:
+            parts.append(facts["interrupted"])
         if facts["capped_steps"]:
             parts.append(f"forces capped in {facts['capped_steps']} steps")
         return "; ".join(parts)

@@ -11,7 +11,7 @@ from ..._kernels import kernel
 from ..._progress import progress_bar
 from ..._threads import one_thread
 from ..._values import Floats, Mask
-from ...errors import InputError, SolverError
+from ...errors import InputError, Interrupted, SolverError
 from ._forces import KINDS, Forces
 from ._linkage import MAX_N, Linkage
 from ._results import FORMAT, TOLERANCE, VERSION, Plan, Shape
@@ -29,7 +29,8 @@ def simulate(
     """Let the target and gravity shape the flat mesh, and check every step's legality.
 
     Free coordinates move by x⁺ = x + (1 − drag·Δt)(x − x⁻) + Δt²f. An illegal state does not stop
-    the run: see the plan's `legal`. Divergence raises SolverError, with the plan so far.
+    the run: see the plan's `legal`. Divergence or Ctrl-C raises SolverError, whose `run` is the
+    plan so far.
     """
     rows = check_setup(linkage, target, run, material)
     forces, flat = Forces(linkage, material, run, target), linkage.flat
@@ -38,7 +39,7 @@ def simulate(
     worst, stepping = np.zeros((len(KINDS), 2)), (run.dt, run.drag, run.max_force or math.inf)
     steps, row, capped, step, energy, began = run.steps, 0, 0, 0, 0.0, 0.0
 
-    def plan() -> Plan:
+    def plan(**notes: str) -> Plan:
         summary = {
             "format": FORMAT,
             "version": VERSION,
@@ -54,29 +55,35 @@ def simulate(
             "gap": Shape(linkage, states[row - 1], target, run._share(t[row - 1])).gap,
             "steps_per_second": step / max(time.perf_counter() - began, 1e-9),
         }
-        return Plan(linkage, target, run, t[:row], states[:row], deviation[:row], summary)
+        return Plan(linkage, target, run, t[:row], states[:row], deviation[:row], summary | notes)
 
-    with progress_bar("SmartMesh: step {n:,} of {total:,} {bar} {remaining} left", steps) as bar:
-        for step in range(steps + 1):
-            now = step * run.dt
-            energy = forces(x, v, now)
-            _watch(forces.deviation, now, worst, deviation, row)
-            if step % run.output_every == 0 or step == steps:
-                t[row], states[row] = round(now, 12), x.reshape(flat.shape)
-                row += 1
-            if step == steps:
-                break
-            weight = run.gravity * run._share(now)
-            stride, scaled = _advance(x, v, forces.force, linkage._free, weight, *stepping)
-            capped += scaled
-            if not step:  # which may have compiled the kernels
-                began = time.perf_counter()
-            if not stride < linkage.min_length:
-                raise SolverError(
-                    f"the run diverged at t = {now:g}; try a smaller dt than {run.dt:g}", plan()
-                )
-            if step % 100 == 99:
-                bar.update(100)
+    shown = progress_bar("SmartMesh: step {n:,} of {total:,} {bar} {remaining} left", steps)
+    try:
+        with shown as bar:
+            for step in range(steps + 1):
+                now = step * run.dt
+                energy = forces(x, v, now)
+                _watch(forces.deviation, now, worst, deviation, row)
+                if step % run.output_every == 0 or step == steps:
+                    t[row], states[row] = round(now, 12), x.reshape(flat.shape)
+                    row += 1
+                if step == steps:
+                    break
+                weight = run.gravity * run._share(now)
+                stride, scaled = _advance(x, v, forces.force, linkage._free, weight, *stepping)
+                capped += scaled
+                if not step:  # which may have compiled the kernels
+                    began = time.perf_counter()
+                if not stride < linkage.min_length:
+                    raise SolverError(
+                        f"the run diverged at t = {now:g}; try a smaller dt than {run.dt:g}", plan()
+                    )
+                if step % 100 == 99:
+                    bar.update(100)
+    except KeyboardInterrupt:
+        message = f"interrupted at t = {step * run.dt:g} of {steps * run.dt:g}"
+        states[0], row = flat, max(row, 1)  # it may come before the first step
+        raise Interrupted(message, plan(interrupted=message)) from None
     return plan()
 
 
