@@ -1,5 +1,6 @@
 """Angle files and the frames in between; bodies and scenes in JSON."""
 
+import csv
 import json
 from pathlib import Path
 
@@ -18,6 +19,7 @@ SAMPLE = Path(__file__).parent / "samples" / "angles_v1.txt"
 TEXT = SAMPLE.read_text("utf-8")
 LINES = TEXT.splitlines()
 RAIL = {"name": "RAIL", "vertices": [[0, 0, 0], [2, 0, 0], [2, 2, 0]]}
+FLOOR = [[-9, -9, 0], [9, -9, 0], [0, 9, 0]]
 BASE = {"name": "A", "joint": "J", "parent": None, "pivot": [0, 0, 1], "mass": 9}
 BASE["spheres"] = [[0, 0, 0, 1], [0, 0, 1, 2]]
 ARM = BASE | {"name": "B", "joint": "K", "parent": "A", "spheres": [[2, 0, 0, 1]]}
@@ -62,7 +64,7 @@ def test_angle_files_as_people_save_them(saved, text, encoding):
 
 
 @given(
-    st.text('P 1,;"#é<', min_size=1, max_size=31) | st.just("RUN 1 2 3"),
+    st.text("P 1,;\"#é<=-'", min_size=1, max_size=31) | st.just("RUN 1 2 3"),
     st.dictionaries(st.sampled_from(["ROOT", "P", "RA"]), st.tuples(*[st.floats(-720, 720)] * 3)),
 )
 def test_what_is_written_is_read(tmp_path, title, angles):
@@ -221,3 +223,57 @@ def test_damage_is_read_or_refused_by_line(saved, kind, at, cut, noise):
         assert "file, line " in str(error)
     else:
         assert len(result.segments if kind == "body" else result) == 2
+
+
+FORMULAS = ["=1+1", "+A1", "-A1", "-1+1", "@SUM(A1)", '"=1+1"', "a,=1+1", "a;=1,", "'=1", " =1"]
+
+
+def formulas_in(file, separators):
+    """The cells that a spreadsheet would run."""
+    lines = file.read_text("utf-8").splitlines()
+    rows = [row for mark in separators for row in csv.reader(lines, delimiter=mark)]
+    cells = {cell.strip() for row in rows for cell in row}
+    return {cell for cell in cells if cell.startswith(tuple("=+-@")) and not _text.is_number(cell)}
+
+
+@pytest.mark.parametrize("words", FORMULAS)
+def test_a_name_reaches_a_spreadsheet_as_text(tmp_path, words):
+    ball = body.Body([body.Segment(**BASE | {"name": words})])
+    report = body.collisions(ball.pose(origin=(-1, -1, -1)), body.Polygon(words, FLOOR))
+    assert (report[0].segment, report[0].other) == (words, words)
+    file = report.save(tmp_path / "hits.tsv")
+    assert not formulas_in(file, "\t,;") and "\t-1.000000\t" in file.read_text()
+
+
+@pytest.mark.parametrize("words", [*FORMULAS, "a =1+1", "=" * 31])
+def test_a_title_and_a_joint_reach_a_spreadsheet_as_text_and_are_read_back(tmp_path, words):
+    ball = body.Body([body.Segment(**BASE | {"joint": "=J"})])
+    frames = [body.Frame(words, {"=J": (-1, 2, -3)})] * 2
+    file = body.write_angles(frames, tmp_path / "angles.txt", ball)
+    assert not formulas_in(file, "\t,; ")
+    assert body.read_angles(file, ball) == frames
+
+
+def test_a_negative_number_stays_a_number(tmp_path):
+    assert body.write_angles([body.Frame("-0.5")], tmp_path / "a").read_text().startswith("-0.5\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "title"), [("=1+1", "=1+1"), ("'=1+1", "'=1+1"), ('"\'=1,"', "'=1,")]
+)
+def test_a_title_that_was_saved_unmarked_is_read_as_it_stands(saved, line, title):
+    assert body.read_angles(saved(TEXT.replace("standing", line)))[0].title == title
+
+
+@pytest.mark.parametrize("last", [LINES[-1], "RA    -170.000000   10.000000 -125.500000"])
+def test_an_angle_file_cut_inside_its_last_number_is_refused(saved, last):
+    text = "\n".join([*LINES[:19], *[LINES[19]] * last.startswith("ORIGIN"), last])
+    assert body.read_angles(saved(text)) == body.read_angles(saved(text + "\n"))
+    for lost in range(1, len(last.split()[-1]) + 1):
+        with pytest.raises(InputError, match=r"file, line 2\d: .*(cut off|3 numbers|not a finite)"):
+            body.read_angles(saved(text[:-lost]))
+
+
+@pytest.mark.parametrize("last", ["ORIGIN 0.1 0 -0.4", "ORIGIN 0.100000 0.000000 -0.4\n"])
+def test_a_last_line_typed_by_hand_is_read(saved, last):
+    assert body.read_angles(saved("\n".join([*LINES[:-1], last])))[1].origin == (0.1, 0, -0.4)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ... import _checks as check
+from ..._cells import as_text, from_text
 from ..._files import PathLike, atomic, writable
 from ...errors import InputError
 from . import _text
@@ -19,6 +20,7 @@ from .model import ORIGIN, Body
 from .standard import or_default
 
 MAX_TITLE, MAX_FRAMES = 31, 50_000
+_CUT_LINE = re.compile(r"\S+( +-?\d+\.\d{6}){2} +-?\d+(\.\d{0,5})?")
 
 
 @dataclass(frozen=True, init=False)
@@ -50,6 +52,9 @@ def read_angles(path: PathLike, body: Body | None = None) -> list[Frame]:
     """The frames of an angle file, which has a line for each joint of `body` (or the default)."""
     joints = or_default(body).joints
     file, rows = _text.rows(path)
+    _check_end(file, *rows[-1])
+    marked = set(map(as_text, joints)) - set(joints)
+    rows = [(at, row.replace("'", "", 1) if _is_data(row, marked) else row) for at, row in rows]
     blocks: list[tuple[int, str, dict[str, list[float]]]] = []
     for (line, text), (_, following) in pairwise([*rows, (0, "end")]):
         with _text.located(file, line):
@@ -75,11 +80,34 @@ def read_angles(path: PathLike, body: Body | None = None) -> list[Frame]:
     return frames
 
 
+def _check_end(file: Path, line: int, text: str) -> None:
+    """`write_angles` gives every number six decimals, and ends with a line break."""
+    if _CUT_LINE.fullmatch(text) and file.read_bytes().endswith(text.encode()):
+        raise InputError(
+            f"{file}, line {line}: the file seems cut off inside its last number, "
+            f"{text.split()[-1]}. If that number is whole, add a line break after it"
+        )
+
+
 def _title(line: str) -> str:
-    """Without the quotes and the empty cells that a spreadsheet adds."""
+    """Without the quotes and the empty cells that a spreadsheet adds, or `_title_line`'s marks."""
     title = " ".join(line.rstrip(",; \t").split("\t"))
     quoted = re.fullmatch(r'"((?:[^"]|"")+)"', title)
-    return quoted[1].replace('""', '"') if quoted else title
+    title = quoted[1].replace('""', '"') if quoted else title
+    return from_text(title[:-1]) if quoted and title.endswith(" ") else title
+
+
+def _title_line(title: str, joints: Collection[str]) -> str:
+    """Quoted if it would be misread, by `read_angles` or by a spreadsheet."""
+    line = as_text(title)
+    if line != title:
+        line += " "  # which tells our apostrophes from a title's own
+    formula = line != title or re.search(r' "*[=+\-@]', line)  # spaces may part cells too
+    if formula or _text.is_blank(line) or _is_data(line, joints) or _title(line) != line:
+        line = '"' + line.replace('"', '""') + '"'
+    if _text.is_blank(line) or _is_data(line, joints):
+        raise InputError(f"the title {title!r} would not be read back as a title")
+    return line
 
 
 def _is_data(line: str, joints: Collection[str]) -> bool:
@@ -116,17 +144,18 @@ def write_angles(
 ) -> Path:
     """Write an angle file for `body` (or the default), to six decimals, and return its path."""
     file, joints, lines = writable(path, overwrite), or_default(body).joints, []
+    for joint in joints:
+        if joint != as_text(joint) in joints:
+            raise InputError(f"a file cannot tell the joints {joint} and {as_text(joint)} apart")
+    cells = {name: as_text(name) for name in (*joints, ORIGIN)}
     for frame in listed(frames):
-        title = frame.title
-        if _text.is_blank(title) or _is_data(title, joints) or _title(title) != title:
-            title = '"' + title.replace('"', '""') + '"'
-        if _text.is_blank(title) or _is_data(title, joints):
-            raise InputError(f"the title {frame.title!r} would not be read back as a title")
         named = dict(zip(joints, table("angles", frame.angles, joints).tolist(), strict=True))
         if any(frame.origin):
             named[ORIGIN] = frame.origin
-        lines.append(title)
-        lines += [f"{n:<6} {a:z11.6f} {b:z11.6f} {c:z11.6f}" for n, (a, b, c) in named.items()]
+        lines.append(_title_line(frame.title, {*joints, *cells.values()}))
+        lines += [
+            f"{cells[n]:<6} {a:z11.6f} {b:z11.6f} {c:z11.6f}" for n, (a, b, c) in named.items()
+        ]
     content = "\n".join([*lines, ""]).encode()
     if len(content) > _text.MAX_TEXT_BYTES:
         raise InputError(f"{file}: would be too large to read back; write fewer frames")

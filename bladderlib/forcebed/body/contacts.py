@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import _checks as check
+from ..._cells import as_text
 from ..._files import PathLike, atomic, writable
 from . import _search
 from ._turns import Triple
@@ -35,7 +36,8 @@ class Collision(NamedTuple):
 
     def __str__(self) -> str:
         figures = (f"{value:z.6f}" for value in (self.depth, *self.point))
-        return "\t".join(["COLLISION", self.segment, self.other, self.kind, *figures])
+        names = as_text(self.segment), as_text(self.other)
+        return "\t".join(["COLLISION", *names, self.kind, *figures])
 
 
 class Report(tuple[Collision, ...]):
