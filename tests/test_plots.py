@@ -5,6 +5,7 @@ from pathlib import Path
 
 import nbformat
 import numpy as np
+import plotly.graph_objects as go
 import pytest
 from PIL import Image
 
@@ -213,6 +214,37 @@ def test_the_browser_is_sent_the_whole_figure_once_for_each_change():
     assert sent == [explorer.figure.to_json()]
     explorer.figure.layout.title.text = "mine"
     assert sent[1:] == [explorer.figure.to_json()]
+
+
+def test_the_browser_follows_every_edit_with_no_private_method_of_plotly_s():
+    explorer = plots.explore(lambda n: ([plots.curves([0, 1], [0, n], "x", "y")], ""), n=[1, 2])
+    figure = explorer.figure
+    private = {name for name in vars(type(figure)) if re.fullmatch(r"_[a-z]\w*[^_]", name)}
+    assert not private & set(dir(go.Figure))
+
+    def in_a_batch():
+        with figure.batch_update():
+            figure.data[0].name, figure.layout.width = "mine", 500
+
+    for edit in [
+        lambda: setattr(explorer.controls["n"], "value", 2),
+        lambda: setattr(figure.data[0].line, "color", "red"),
+        lambda: figure.add_scatter(y=[3, 4]),
+        lambda: setattr(figure.data[-1], "y", [5, 6]),
+        lambda: figure.update_traces(opacity=0.5),
+        lambda: figure.update_layout(xaxis2={"range": [0, 1]}),
+        lambda: setattr(figure.layout.xaxis2, "range", [0, 2]),
+        lambda: figure.add_annotation(text="a note"),
+        lambda: setattr(figure.layout.annotations[-1], "text", "another"),
+        lambda: setattr(figure, "data", figure.data[::-1]),
+        lambda: setattr(figure, "data", figure.data[:1]),
+        in_a_batch,
+        lambda: setattr(figure, "layout", {"height": 300}),
+        lambda: setattr(figure.layout, "height", 400),
+    ]:
+        before = figure._view.source.value
+        edit()
+        assert before != figure._view.source.value == figure.to_json()
 
 
 @pytest.mark.skipif(not export.find_browser(), reason=export.NO_BROWSER)

@@ -1,7 +1,7 @@
 """A figure that the browser follows, however long it takes to load."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import ipywidgets as widgets
 from anywidget import AnyWidget
@@ -35,18 +35,34 @@ class LiveFigure(Plot):
     def __init__(self, data: Any = None, layout: Any = None, frames: Any = None) -> None:
         super().__init__(data, layout, frames)
         self._view = View(self.to_json())
-
-    def _become(self, data: Any, layout: Any, frames: Any = None) -> None:
-        """Take on another figure's content, which plotly has already checked."""
-        view = self.__dict__.pop("_view")
-        super().__init__(data, layout, frames, _validate=False)
-        self._validate, self._view = True, view
         self._send()
 
-    def _send(self, *args: Any, **kwargs: Any) -> None:
-        if hasattr(self, "_view"):
-            self._view.source.value = self.to_json()
+    def _become(self, data: Any, layout: Any, frames: Any = None) -> None:
+        """Take on another figure's content."""
+        super().__init__(data, layout, frames)
+        self._send()
 
-    # Plotly calls these after a change, and once for all those of a `batch_update`.
-    _send_update_msg = _send_restyle_msg = _send_relayout_msg = _send
-    _send_addTraces_msg = _send_deleteTraces_msg = _send_moveTraces_msg = _send
+    def _send(self) -> None:
+        """Also have plotly report a change to any property of the layout, or of a trace."""
+        self._view.source.value = self.to_json()
+        for part in (self.layout, *self.data):
+            part.on_change(self._changed, *part)
+
+    def _changed(self, *_: Any) -> None:
+        self._view.source.value = self.to_json()
+
+    # These can add or remove a trace or an axis, which `on_change` does not report.
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in ("data", "layout", "frames") and hasattr(self, "_view"):
+            self._send()
+
+    def add_traces(self, *args: Any, **kwargs: Any) -> Self:
+        super().add_traces(*args, **kwargs)
+        self._send()
+        return self
+
+    def plotly_update(self, *args: Any, **kwargs: Any) -> None:
+        super().plotly_update(*args, **kwargs)
+        self._send()
