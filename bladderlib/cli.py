@@ -42,9 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         notebooks = _unpack(Path("notebooks"))
         if options.command == "lab":
             return _lab(notebooks[0], others)
-        from .plots import gallery
-
-        gallery.build(notebooks, Path("figures"), png=not options.no_png)
+        _figures(notebooks, png=not options.no_png)
     except (InputError, SolverError, CameraError) as error:
         print(error, file=sys.stderr)
         return 130 if isinstance(error, KeyboardInterrupt) else 1
@@ -101,6 +99,19 @@ def _parser() -> argparse.ArgumentParser:
     add("config", type=Path, help="a .toml file")
     add("-o", "--output", type=Path, default=Path("smartmesh"), help="a new folder (smartmesh)")
     return parser
+
+
+def _figures(notebooks: list[Path], png: bool) -> None:
+    from .plots import gallery
+
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as for Ctrl-C
+    try:
+        gallery.build(notebooks, Path("figures"), png)
+    except KeyboardInterrupt:
+        print("Interrupted. The next run goes on from the finished notebooks.", file=sys.stderr)
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, usual)
 
 
 def _mechanism(model: Path, control: Path, output: Path | None) -> None:

@@ -5,7 +5,6 @@ import io
 import os
 import shutil
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +24,7 @@ from . import shapes
 from ._arrangement import EDGE, LINE, SMALL_FONT, WIDTH, wrapped
 from ._captions import CAPTIONS
 from ._pages import figure_page
+from ._stopping import threads, until
 from ._style import number_of, text
 
 OFFLINE = [
@@ -121,6 +121,9 @@ def _draw(figures: Sequence[dict[str, Any]], kind: str, scale: float) -> list[by
         options = {"path": find_browser(), "browser_cls": _OfflineChromium, "mathjax": False}
         files = []
         async with kaleido.Kaleido(**options, timeout=300) as browser:
+            # Not sooner: a browser that is cancelled while it starts is never closed.
+            drawing, stopped = asyncio.current_task(), asyncio.create_task(until(stop))
+            stopped.add_done_callback(lambda _: drawing and drawing.cancel())
             for figure in figures:
                 layout = figure["layout"]
                 size = {"width": layout.get("width", WIDTH), "height": layout.get("height", 450)}
@@ -131,7 +134,7 @@ def _draw(figures: Sequence[dict[str, Any]], kind: str, scale: float) -> list[by
 
     with (
         progress_bar("drawing: {n} of {total} |{bar}|", len(figures)) as bar,
-        ThreadPoolExecutor(1) as thread,  # a notebook's own thread already runs an event loop
+        threads(1) as (thread, stop),  # a notebook's own thread already runs an event loop
     ):
         return thread.submit(asyncio.run, draw()).result()
 

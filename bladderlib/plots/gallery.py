@@ -1,13 +1,15 @@
 """Run the notebooks, and gather the figures that they show into pages."""
 
+import asyncio
 import hashlib
 import json
 import os
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import as_completed
 from contextlib import suppress
 from html import escape
 from pathlib import Path
+from threading import Event
 from time import perf_counter
 from typing import Any
 
@@ -25,9 +27,11 @@ from ..imaging.camera import NO_CAMERA
 from . import export
 from ._captions import CAPTIONS
 from ._pages import figure_page, page
+from ._stopping import threads, until
 from ._style import MIME, number_of
 
 CELL_SECONDS = 1800
+TIDY_SECONDS = 2  # for an interrupted cell, before its kernel is killed
 STAMP = "notebook"  # the text, in a PNG, that says which code it was drawn from
 INTRODUCTION = (
     "After C. Almendariz, <i>Simulation of a Soft Body Non-Grasp Manipulator Using a "
@@ -38,15 +42,32 @@ INTRODUCTION = (
 Figures = dict[str, dict[str, Any]]  # plotly's dicts, by number
 
 
-def execute(notebook: Any, folder: Path) -> None:
-    """Run a notebook in place, in this Python whatever other kernels the user has installed."""
+def execute(notebook: Any, folder: Path, stop: Event | None = None) -> None:
+    """Run a notebook in place, in this Python whatever other kernels the user has installed.
+
+    Setting `stop` ends it early, with the error of an interrupted cell or of a dead kernel.
+    """
     manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     manager.transport_encryption = "auto"
     options = {"timeout": CELL_SECONDS, "store_widget_state": False, "record_timing": False}
     client = NotebookClient(
         notebook, manager, resources={"metadata": {"path": str(folder)}}, **options
     )
-    client.execute(cleanup_kc=True, env=os.environ | {NO_CAMERA: "1"})
+
+    async def end_kernel(stop: Event) -> None:
+        await until(stop)
+        if manager.has_kernel:
+            await manager.interrupt_kernel()
+        await asyncio.sleep(TIDY_SECONDS)
+        if manager.provisioner and manager.has_kernel:
+            await manager.provisioner.kill()
+
+    watchers = []  # an event loop does not keep its tasks alive
+    if stop:
+        client.on_notebook_start = lambda notebook: watchers.append(
+            asyncio.create_task(end_kernel(stop))
+        )
+    asyncio.run(client.async_execute(cleanup_kc=True, env=os.environ | {NO_CAMERA: "1"}))
 
 
 def build(notebooks: list[Path], folder: Path, png: bool = True) -> Path:
@@ -130,9 +151,8 @@ def _collect(notebooks: list[Path], folder: Path) -> tuple[dict[Path, Any], list
     library = _digest(file.read_bytes() for file in sources)
     records, failures = {}, []
     print(f"Collecting the figures of {len(notebooks)} notebooks", flush=True)
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
-    try:
-        jobs = {pool.submit(_record, path, folder, library): path for path in notebooks}
+    with threads(min(os.cpu_count() or 1, 4)) as (pool, stop):
+        jobs = {pool.submit(_record, path, folder, library, stop): path for path in notebooks}
         for done, job in enumerate(as_completed(jobs), 1):
             try:
                 records[jobs[job]], outcome = job.result()
@@ -140,12 +160,10 @@ def _collect(notebooks: list[Path], folder: Path) -> tuple[dict[Path, Any], list
                 failures.append(str(error))
                 outcome = "failed"
             print(f"[{done}/{len(jobs)}] {jobs[job].name:36} {outcome}", flush=True)
-    finally:
-        pool.shutdown(cancel_futures=True)
     return dict(sorted(records.items())), failures
 
 
-def _record(path: Path, folder: Path, library: str) -> tuple[dict[str, Any], str]:
+def _record(path: Path, folder: Path, library: str, stop: Event) -> tuple[dict[str, Any], str]:
     """A notebook's figures, from the last build or a new run, and a word on which it was.
 
     The record also has what they were made from, and which have `changed` since they were drawn.
@@ -164,11 +182,13 @@ def _record(path: Path, folder: Path, library: str) -> tuple[dict[str, Any], str
     if record.items() <= last.items():
         return last, "unchanged"
     try:
-        execute(notebook, path.parent)
+        execute(notebook, path.parent, stop)
     except CellExecutionError as error:
         raise InputError(f"{path}: a cell raised {error.ename}: {error.evalue}") from None
     except (CellTimeoutError, DeadKernelError) as error:
         raise InputError(f"{path}: {str(error).splitlines()[0]}") from None
+    if stop.is_set():  # a cell may have caught the interrupt, and drawn half a run
+        raise InputError(f"{path}: interrupted")
     figures = figures_in(notebook)
     changed = {n for n, old in last["figures"].items() if old != figures.get(n)}
     record |= {"figures": figures, "changed": sorted(changed.union(last["changed"]))}
