@@ -8,6 +8,9 @@ started = psutil.Process().create_time()
 assert all(file.stat().st_mtime < started for file in Path(folder).glob("*"))
 assert grid.placed.sum() > 1020
 
+# Gravity takes out the camera's tilt alone, and the outer ring takes out the bladder's lean too.
+np.testing.assert_allclose(list(slopes.values()), [8, 0, 3], atol=0.2)
+
 # The threshold finder works in good light, and fails in shadow and on black ink.
 assert good_light == (1024, 0)
 assert in_shadow[0] < 600
