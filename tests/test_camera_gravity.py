@@ -56,6 +56,15 @@ def test_the_reading_points_up_as_the_sdks_manual_says(plug):
         assert degrees_from([0, 1, 0], capture(**QUICK)) < 0.74
 
 
+def test_an_accelerometer_with_axes_of_its_own_is_turned_by_its_extrinsics(plug, rs):
+    quarter_turn, pose = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]]), rs.extrinsics()
+    pose.rotation = quarter_turn.ravel("F").tolist()
+    camera = plug(lambda reading, _: quarter_turn @ reading)
+    camera.depth.profiles[0].register_extrinsics_to(camera.sensors[-1].profiles[0], pose)
+    with camera:
+        assert degrees_from(DOWN, capture(**QUICK)) < CLOSE
+
+
 def test_a_recording_and_a_saved_frame_keep_gravity(tilted, tmp_path):
     frame = capture(tilted, record=tmp_path / "take.db3", **QUICK)
     for options in ({}, {"warmup": 0, "frames": 1}):
