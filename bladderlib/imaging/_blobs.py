@@ -1,7 +1,7 @@
 """Round spots in an image, at every size and of either polarity."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -17,7 +17,7 @@ FAINT = 0.3  # of the strength of the spots around
 
 @dataclass(frozen=True)
 class Blobs:
-    """The spots of one size (`sigma`, in px) and `sign` (+1 for light), the strongest first."""
+    """The spots of one size (`sigma`, in px) and `sign` (+1 for light)."""
 
     sigma: float
     sign: int
@@ -34,9 +34,20 @@ class Blobs:
                 xy, strength = xy[kept], strength[kept]
         return Blobs(self.sigma, self.sign, xy, strength)
 
+    def within(self, region: Mask | None) -> "Blobs":
+        """Only the spots inside a region of the image, if there is one."""
+        if region is None:
+            return self
+        at = np.rint(self.xy[:, ::-1]).astype(int).clip(0, np.array(region.shape) - 1)
+        kept = region[tuple(at.T)]
+        return Blobs(self.sigma, self.sign, self.xy[kept], self.strength[kept])
+
 
 def find_blobs(gray: Floats, region: Mask | None, most: int, widest: float) -> Iterator[Blobs]:
-    """Peaks of the Hessian's weaker curvature, which an edge or a line does not have."""
+    """Peaks of the Hessian's weaker curvature, which an edge or a line does not have.
+
+    Each size and sign gives its `most` strongest, in order.
+    """
     step = 1
     while step * SIGMAS[0] < widest / 2 and min(gray.shape) >= 8:
         for sigma in SIGMAS:
@@ -49,12 +60,10 @@ def find_blobs(gray: Floats, region: Mask | None, most: int, widest: float) -> I
                 # Dots that fill the image would be taken for its noise.
                 least = min(SIGNIFICANT * noise, 0.2 * response.max(initial=0))
                 xy, strength = _peaks(response, least)
-                xy = (xy + 1.5) * step - 0.5
-                if region is not None:
-                    at = np.rint(xy[:, ::-1]).astype(int).clip(0, np.array(region.shape) - 1)
-                    xy, strength = (a[region[tuple(at.T)]] for a in (xy, strength))
-                kept = np.argsort(-strength)[:most]
-                yield Blobs(sigma * step, sign, xy[kept], strength[kept] * sigma**2)
+                kept = np.argsort(-strength)
+                xy, strength = (xy[kept] + 1.5) * step - 0.5, strength[kept] * sigma**2
+                blobs = Blobs(sigma * step, sign, xy, strength).within(region)
+                yield replace(blobs, xy=blobs.xy[:most], strength=blobs.strength[:most])
         height, width = gray.shape
         gray, step = downscale_local_mean(gray[: height // 2 * 2, : width // 2 * 2], 2), 2 * step
 

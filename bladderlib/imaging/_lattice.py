@@ -1,18 +1,20 @@
 """A row and a column for each of a set of points in a plane."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 from scipy.spatial import KDTree
 
 from .._values import Floats, Indices
 from ..errors import InputError
+from ._smooth import kriging, strays
 
 SEEDS = 8
 ALIKE = 2.5  # the greatest ratio between the strengths of neighbouring dots
 TOLERANCE = 0.35  # of the pitch: how far a dot may lie from where its neighbours expect it
-REACH = 4  # cells: the neighbours that have a say
-RIDGE = np.diag([0, 1e-9, 1e-9])  # neighbours all in one line give no pitch across it
+# How many cells ahead to look, the dots needed within that reach, and the tolerance.
+# A bolder stage is tried only when the surer ones find nothing.
+STAGES = ((1, 2, TOLERANCE), (1, 3, 0.5), (2, 1, TOLERANCE), (3, 1, TOLERANCE))
+BEND = 20.0  # how freely a growing lattice bends: see `kriging`
 BLOCK = np.mgrid[-1:2, -1:2].reshape(2, -1).T
 
 
@@ -20,8 +22,8 @@ def find_lattice(xy: Floats, shape: tuple[int, int]) -> Indices:
     """The number of the point in each cell, or −1, for (P, 2) points with x right and y down.
 
     The lattice grows outward from a regular patch, each dot being looked for where those around it
-    predict. So it follows rotation, perspective and bulge, steps over holes, and passes strays by.
-    Columns run as nearly along x as the shape allows, and the lattice is never mirrored.
+    predict. So it follows rotation, perspective, bulge and dents, steps over holes, and passes
+    strays by. Columns run as nearly along x as the shape allows, and it is never mirrored.
     """
     return arrange(best_lattice(xy, shape, np.ones(len(xy))), xy, shape)
 
@@ -59,25 +61,19 @@ def arrange(best: Indices, xy: Floats, shape: tuple[int, int]) -> Indices:
 
 
 def tighten(cells: Indices, xy: Floats, strength: Floats) -> Indices:
-    """Choose each dot again, now that it has neighbours on all sides, and drop the strays.
-
-    A stray lies much further from where they expect it than this lattice's dots usually do.
-    """
-    around = sliding_window_view(np.pad(cells, 3, constant_values=-1), (7, 7))[cells >= 0]
-    around = around.reshape(-1, 49)
-    i, j = np.mgrid[-3:4, -3:4].reshape(2, -1)
-    design = np.column_stack([np.ones(49), i, j, i * i, i * j, j * j])
-    weighted = design.T * ((around >= 0) * np.exp(-(i * i + j * j) / 8) * ((i | j) != 0))[:, None]
-    shares = np.linalg.inv(weighted @ design + 1e-6 * np.eye(6))[:, :3] @ weighted
-    maps = shares @ (xy[around] - (own := xy[cells[cells >= 0]])[:, None])
-    found = KDTree(xy).query(own + maps[:, 0])[1]
-    alike = np.abs(np.log(strength[found] / strength[cells[cells >= 0]])) < np.log(ALIKE) / 2
-    found = np.where(alike & ~np.isin(found, cells), found, cells[cells >= 0])
-    doubt = np.sqrt(1 + (shares[:, 0] ** 2).sum(axis=1))  # greatest at a corner
-    miss = np.linalg.norm(xy[found] - own - maps[:, 0], axis=1) / doubt
+    """Choose each dot again, now that it has neighbours on all sides, and drop the strays."""
+    at, own = np.argwhere(cells >= 0), cells[cells >= 0]
+    near, weights = kriging(at, at, bend=1)
+    maps, level = weights @ xy[own[near]], np.log(strength)
+    found = KDTree(xy).query(maps[:, 0])[1]
+    alike = np.abs(level[found] - level[own]) < np.log(ALIKE) / 2
+    own = np.where(alike & ~np.isin(found, cells), found, own)
+    # A spot unlike its neighbours may be partly hidden, or joined to a speckle: allow it ½ px.
+    odd = np.abs(level[own] - (weights[:, 0] * level[own[near]]).sum(axis=1))
     pitch = np.linalg.norm(maps[:, 1:], axis=2).max(axis=1)
+    limit = np.where(odd > max(5 * np.median(odd), 0.04), 0.5, 0.1 * pitch)
     tight = cells.copy()
-    tight[cells >= 0] = np.where(miss <= np.maximum(5 * np.median(miss), 0.1 * pitch), found, -1)
+    tight[cells >= 0] = np.where(strays(at, xy[own], limit, scatters=5), -1, own)
     return tight
 
 
@@ -90,39 +86,43 @@ def regular_patches(xy: Floats, strength: Floats) -> Indices:
     first, length = steps[:, 0], np.linalg.norm(steps, axis=2)
     across = np.abs(np.einsum("pki,pi->pk", steps, first)) < 0.6 * length * length[:, :1]
     second = steps[np.arange(len(xy)), across.argmax(axis=1)]
-    misses, patches = tree.query(xy[:, None] + BLOCK @ np.stack([first, second], axis=1))
-    usable = across.any(axis=1) & (misses.max(axis=1) < TOLERANCE * length[:, 0])
+    usable = across.any(axis=1)
+    basis = np.stack([first, second], axis=1)[usable]
+    expected = xy[usable, None] + BLOCK @ basis
+    # In perspective the steps differ from side to side, so the corners are placed from the sides.
+    seen = xy[tree.query(expected)[1]]
+    expected[:, [0, 2, 6, 8]] = seen[:, [1, 1, 7, 7]] + seen[:, [3, 5, 3, 5]] - seen[:, 4:5]
+    patches = tree.query(expected)[1]
+    misses = np.linalg.norm((xy[patches] - expected) @ np.linalg.inv(basis), axis=2)
+    usable = misses.max(axis=1) < TOLERANCE
     usable &= strength[patches].max(axis=1) < ALIKE * strength[patches].min(axis=1)
-    patches, misses = patches[usable], misses[usable].mean(axis=1) / length[usable, 0]
-    return patches[np.argsort(misses, kind="stable")]
+    return patches[usable][np.argsort(misses[usable].mean(axis=1), kind="stable")]
 
 
 def _grow(xy: Floats, level: Floats, tree: KDTree, seed: Indices, reach: int) -> Indices:
-    centre = reach + REACH
-    cells = np.full((2 * centre + 1,) * 2, -1)
-    cells[tuple((centre + BLOCK).T)] = seed
-    inside = np.pad(np.ones((2 * reach + 1,) * 2, dtype=bool), REACH)
-    windows = sliding_window_view(cells, (2 * REACH + 1,) * 2)
-    offsets = np.mgrid[-REACH : REACH + 1, -REACH : REACH + 1].reshape(2, -1).T
-    design = np.column_stack([np.ones(len(offsets)), offsets])
-    closeness = np.exp(-(offsets**2).sum(axis=1) / 4)
-    leap, taken = 1, np.isin(np.arange(len(xy)), seed)
-    while leap < REACH:
-        frontier = ndimage.maximum_filter(cells >= 0, 2 * leap + 1) & (cells < 0) & inside
-        i, j = np.nonzero(frontier)
-        around = windows[i - REACH, j - REACH].reshape(len(i), len(offsets))
-        weighted = design.T * (closeness * (around >= 0))[:, None]
-        # An affine map for each cell: its own position, and a step along each direction.
-        maps = np.linalg.solve(weighted @ design + RIDGE, weighted @ xy.take(around, axis=0))
-        miss, found = tree.query(maps[:, 0])
-        pitch = np.linalg.norm(maps[:, 1:], axis=2).min(axis=1, initial=np.inf)
-        usual = (weighted[:, 0] * level[around]).sum(axis=1) / weighted[:, 0].sum(axis=1)
-        alike = np.abs(level[found] - usual) < np.log(ALIKE)
-        good = np.flatnonzero((miss < TOLERANCE * pitch) & alike & ~taken[found])
-        good = good[np.argsort(miss[good])]
+    """Add the surest dots first, so that a dent is entered last, and from all sides."""
+    cells = np.full((2 * reach + 1,) * 2, -1)
+    cells[tuple((reach + BLOCK).T)] = seed
+    misses = np.zeros(len(xy))  # in pitches: how far each dot was from where it was expected
+    stage = 0
+    while stage < len(STAGES):
+        leap, needed, tolerance = STAGES[stage]
+        known, own, side = cells >= 0, cells[cells >= 0], 2 * leap + 1
+        around = np.rint(ndimage.uniform_filter(1.0 * known, side, mode="constant") * side**2)
+        at = np.argwhere(~known & (around >= needed))
+        near, weights = kriging(np.argwhere(known), at, BEND)
+        maps = weights @ xy[own[near]]  # each cell's place, and a step along each direction
+        found, nearest = tree.query(maps[:, 0], k=4)[1], own[near[:, :5]]
+        miss = np.linalg.norm((xy[found] - maps[:, :1]) @ np.linalg.pinv(maps[:, 1:]), axis=2)
+        unlike = np.abs(level[found] - np.median(level[nearest], axis=1)[:, None]) > np.log(ALIKE)
+        miss[unlike | np.isin(found, own)] = np.inf
+        found, miss = found[np.arange(len(at)), miss.argmin(axis=1)], miss.min(axis=1)
+        risk = np.where(miss < tolerance, miss + misses[nearest].mean(axis=1), np.inf)
+        sure = max(0.1, 1.3 * risk.min(initial=np.inf), 3 * np.median(misses[own]))
+        good = np.argsort(risk)[: (risk < sure).sum()]
         good = good[np.unique(found[good], return_index=True)[1]]
-        cells[i[good], j[good]], taken[found[good]] = found[good], True
-        leap = 1 if len(good) else leap + 1
+        cells[tuple(at[good].T)], misses[found[good]] = found[good], miss[good]
+        stage = 0 if len(good) else stage + 1
     return cells
 
 

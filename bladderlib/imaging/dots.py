@@ -14,7 +14,7 @@ from .._threads import one_thread
 from .._values import Floats
 from ..errors import InputError
 from ._blobs import Blobs, find_blobs
-from ._centres import refine
+from ._centres import outlined, refine
 from ._lattice import arrange, best_lattice, regular_patches, tighten
 from .frame import checked_image
 from .grid import lattice_shape
@@ -27,9 +27,10 @@ LUMINANCE = np.array([0.3, 0.59, 0.11], dtype=np.float32)
 def find_dots(image: Any, shape: tuple[int, int] = (32, 32), region: Any = None) -> Floats:
     """The pixel (u, v) of each dot in a grey or RGB image: (rows, columns, 2), NaN where missing.
 
-    The dots may be light or dark, and 2 to 40 pixels wide. Columns run as nearly to the right as
-    `shape` allows, and rows downward. `region` is a polygon of (u, v) corners to search inside,
-    for an image that holds a second lattice.
+    The dots may be light or dark, 2 to 40 pixels wide, and up to three times as wide in one part
+    of the image as in another. Columns run as nearly to the right as `shape` allows, and rows
+    downward. `region` is a polygon of (u, v) corners to search inside, for an image that holds a
+    second lattice.
 
     Raises InputError, saying what was found instead, if no lattice of that shape is there.
     """
@@ -49,6 +50,8 @@ def find_dots(image: Any, shape: tuple[int, int] = (32, 32), region: Any = None)
     best, failures = None, []
     for blobs in islice(ranked, TRIES):
         best = best or blobs
+        if wide := outlined(blobs.sign * gray, blobs, count):
+            blobs = wide.within(inside)
         try:
             cells = arrange(best_lattice(blobs.xy, shape, blobs.strength), blobs.xy, shape)
         except InputError as error:
@@ -58,7 +61,7 @@ def find_dots(image: Any, shape: tuple[int, int] = (32, 32), region: Any = None)
         rough = np.where(cells[..., None] >= 0, blobs.xy[cells], np.nan)
         # The gaps between dots are a lattice too, of the other polarity and one row less.
         if blobs.sign == best.sign or not _between(rough, best):
-            return refine(blobs.sign * gray, rough, blobs.sigma)
+            return rough if wide else refine(blobs.sign * gray, rough, blobs.sigma)
     if failures:
         raise failures[0]
     raise InputError(f"no {shape[0]} × {shape[1]} lattice: the image has no regular patch of dots")

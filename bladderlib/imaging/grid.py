@@ -11,7 +11,7 @@ from .. import _checks as check
 from .._values import Floats, Mask, Points, Value
 from ..errors import InputError
 from ._lattice import find_lattice
-from ._smooth import default_degree, smooth
+from ._smooth import default_degree, follow_dents, smooth
 
 MAX_POINTS = 100_000
 MAX_SIDE = 256
@@ -86,7 +86,8 @@ def to_grid(points: Any, shape: tuple[int, int] = (32, 32), up: Any = None) -> G
 
     Seen from above, columns run to the right (+x) and rows downward, as in the camera's image.
     A point further than 4/9 of the pitch from its place on a smooth surface is rejected, and leaves
-    a hole. Rows of NaN, and points at the origin (zero depth), are no points at all.
+    a hole, unless it is in a dent. Rows of NaN, and points at the origin (zero depth), are no
+    points at all.
     """
     points = check.shaped("points", points, (None, 3), holes=True)
     shape = lattice_shape(shape)
@@ -234,5 +235,5 @@ def _robust_surface(dots: Points, limit: float) -> Points:
         surface = smooth(dots, known, default_degree(known.shape))
         miss = np.where(known, np.linalg.norm(dots - surface, axis=2), 0)
         if miss.max() <= limit:
-            return surface
+            return follow_dents(surface, dots, limit / OFF_SURFACE, limit)
         known &= miss <= max(limit, 0.7 * miss.max())
