@@ -3,6 +3,7 @@
 import hashlib
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -28,6 +29,23 @@ def kernel(function: Callable[..., Any]) -> Any:
         return njit(cache=True, **OPTIONS)(function)
     except RuntimeError:  # no folder can be written, so each process compiles for itself
         return njit(**OPTIONS)(function)
+
+
+@contextmanager
+def interruptible(instead: Callable[[], KeyboardInterrupt] | None = None) -> Iterator[None]:
+    """Let Ctrl-C out of a block that calls kernels, as itself or as what `instead` makes.
+
+    If it comes while a kernel is returning an array, numba wraps it in a SystemError.
+    """
+    try:
+        yield
+    except BaseException as error:
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, KeyboardInterrupt):
+            cause = cause.__cause__
+        if cause is None:
+            raise
+        raise instead() if instead else cause from None
 
 
 def _contents(

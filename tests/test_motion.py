@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import bladderlib as bl
+from bladderlib.dynamics._bdf import Integrator
 from bladderlib.dynamics._validity import _any_pierced, warn_if_unphysical
 
 
@@ -165,3 +166,17 @@ def test_nodes_below_the_plate_do_not_hide_a_crossing(small_run):
     x[2, top[2, 2], 2] = -0.01
     with pytest.warns(bl.ModelWarning, match=r"plate from t = 0.2 s.*itself in 1 of 4 .* 0.1 s"):
         warn_if_unphysical(replace(small_run, x=x))
+
+
+@pytest.mark.parametrize("pressed", [True, False])
+def test_ctrl_c_inside_a_kernel_keeps_the_run_too(small, monkeypatch, pressed):
+    def step(self, until):
+        if self.t > 0.1:  # as numba reports it
+            raise SystemError("returned a result with an exception set") from cause
+        usual(self, until)
+
+    usual, cause = Integrator.step, KeyboardInterrupt() if pressed else ValueError()
+    monkeypatch.setattr(Integrator, "step", step)
+    with pytest.raises(KeyboardInterrupt if pressed else SystemError) as stopped:
+        bl.simulate(small, 100, 1)
+    assert not pressed or stopped.value.run.t[1] == 0.1

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from .._kernels import interruptible
 from .._progress import progress_bar
 from .._threads import one_thread
 from .._values import Floats
@@ -28,7 +29,7 @@ def march(
     now, done = 0.0, 0
     shown = progress_bar("simulating: {n:.3g} of {total:g} s |{bar}|", t[-1], progress)
     try:
-        with shown as bar, one_thread(), np.errstate(all="ignore"):
+        with shown as bar, one_thread(), np.errstate(all="ignore"), interruptible():
             solver = begin()
             for left in range(max_steps, -1, -1):
                 while done < len(t) and t[done] <= now:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigs, gmres
 
 from .. import _checks as check
+from .._kernels import interruptible
 from .._progress import progress_bar
 from .._threads import one_thread
 from .._values import Floats
@@ -50,7 +51,7 @@ def rest_shape(model: Bladder, pressure: float, start: Any = None) -> Shape:
     q = starting_point(system, start)
     progress = progress_bar("finding the rest shape: step {n}, {elapsed}")
     try:
-        with progress as bar, one_thread(), np.errstate(all="ignore"):
+        with progress as bar, one_thread(), np.errstate(all="ignore"), interruptible():
             if start is None and pressure < (lift := lifting_pressure(model)):
                 # Under its weight alone a flat wall buckles either way, so let the air choose.
                 with suppress(Stalled):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import least_squares
 
+from .._kernels import interruptible
 from .._values import Floats, Indices, Mask
 from ..dynamics._system import Stalled
 from ..errors import Interrupted
@@ -30,7 +31,7 @@ def improve(support: Support, setting: Setting, steps: int, spared: Mask, bar: A
     search = bed._settle(support.patient, setting, shapes, bar, ROUGH, held=True)
     sparing = SPARING * np.repeat(spared[row_of(bed)], len(bed._grid[1]))
     radius, response = 0.8, None
-    try:
+    with interruptible(lambda: Interrupted("interrupted while improving the setting", setting)):
         for power in np.geomspace(*POWERS, steps):
             controls = setting._controls
             response = response or Response(bed, search, controls)
@@ -54,8 +55,6 @@ def improve(support: Support, setting: Setting, steps: int, spared: Mask, bar: A
             radius = min(radius * (0.5 if gain < 0.25 else 1.5 if gain > 0.7 else 1.0), 1.5)
         solid, shapes = _left_by(search)
         return bed._support(bed._settle(solid, setting, shapes, bar), setting)
-    except KeyboardInterrupt:
-        raise Interrupted("interrupted while searching for a better setting", setting) from None
 
 
 @dataclass

@@ -12,6 +12,7 @@ from scipy.optimize import minimize_scalar
 from scipy.spatial import KDTree
 
 from .. import _checks as check
+from .._kernels import interruptible
 from .._progress import progress_bar
 from .._threads import one_thread
 from .._values import Floats, Points, Value
@@ -120,10 +121,15 @@ class Bed(Value):
                     found[log], peaks[log] = search, read(stations, self._grid).peak
             return peaks.get(log, 1e9 * (20 - log))
 
+        def stopped() -> Interrupted:
+            best = min(peaks, key=lambda log: peaks[log], default=None)
+            setting = None if best is None else self.level(np.exp(best))
+            return Interrupted("interrupted while searching for a pressure", setting)
+
         with self._working(patient) as bar:
             # The best is near the weight over the outline, or lower if the wall takes much of it.
             high = np.log(min(3 * self._mean_pressure(patient), self.max_pressure))
-            try:
+            with interruptible(stopped):
                 for low in high - np.log([4.5, 20, 90]):
                     minimize_scalar(
                         peak, bounds=(low, high), method="bounded", options={"xatol": 0.045}
@@ -132,11 +138,6 @@ class Bed(Value):
                     if best > low + 0.1:
                         break
                     high = best
-            except KeyboardInterrupt:
-                so_far = (
-                    self.level(np.exp(min(peaks, key=lambda log: peaks[log]))) if peaks else None
-                )
-                raise Interrupted("interrupted while searching for a pressure", so_far) from None
             solid, shapes = _left_by(found[best]) if found else (patient, None)
             setting = self.level(np.exp(best))
             return self._support(self._settle(solid, setting, shapes, bar), setting)
@@ -171,7 +172,12 @@ class Bed(Value):
                 f"±{half[0]:.2f} m along x and ±{half[1]:.2f} m along y"
             )
         try:
-            with progress_bar(text + ", {elapsed}") as bar, one_thread(), np.errstate(all="ignore"):
+            with (
+                progress_bar(text + ", {elapsed}") as bar,
+                one_thread(),
+                np.errstate(all="ignore"),
+                interruptible(),
+            ):
                 yield bar
         except Bottomed as cause:
             (words, pressure), most = cause.args, self.max_pressure

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import _checks as check
+from .._kernels import interruptible
 from .._progress import progress_bar
 from .._threads import one_thread
 from .._values import Floats, Points, Value
@@ -103,7 +104,7 @@ class Unit(Value):
             check.instance("solid", solid, Solid)
         shown = progress_bar("finding the rest shape: step {n}, {elapsed}")
         try:
-            with shown as bar, one_thread(), np.errstate(all="ignore"):
+            with shown as bar, one_thread(), np.errstate(all="ignore"), interruptible():
                 shapes = [self._unloaded(pressure)]
                 solid = solid and lowered(self.model, plates, shapes, solid)
                 search = settle(self.model, self.contact, plates, shapes, solid, bar, held=held)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from ... import _checks as check
-from ..._kernels import kernel
+from ..._kernels import interruptible, kernel
 from ..._progress import progress_bar
 from ..._threads import one_thread
 from ..._values import Floats, Mask
@@ -59,7 +59,7 @@ def simulate(
 
     shown = progress_bar("SmartMesh: step {n:,} of {total:,} {bar} {remaining} left", steps)
     try:
-        with shown as bar:
+        with shown as bar, interruptible():
             for step in range(steps + 1):
                 now = step * run.dt
                 energy = forces(x, v, now)
