@@ -59,9 +59,9 @@ def run_cases(
         payload = cloudpickle.dumps(job)  # plain pickle cannot send a closure
         try:
             with (
+                ExitStack() as pending,  # left last: loky cannot shut down with cancelled futures
                 _pool(executor, len(left)) as pool,
                 progress_bar(doing + ": {n} of {total} cases |{bar}|", len(left)) as bar,
-                ExitStack() as pending,
             ):
                 futures = {}
                 for at in left:

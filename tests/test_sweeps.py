@@ -1,4 +1,5 @@
 import shutil
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -83,6 +84,17 @@ def test_the_workers_end_with_the_process_that_started_them(ending):
         except subprocess.TimeoutExpired:
             worker.kill()
             raise
+
+
+def test_ctrl_c_with_cases_still_queued_ends_quietly():
+    code = ENDLESS.replace("[0]", "range(500)")
+    listen = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", listen + code], **pipes) as parent:
+        parent.stdout.readline()
+        parent.send_signal(signal.SIGINT)
+        errors = parent.communicate()[1]
+    assert "interrupted after 0 of 500 cases" in errors and errors.count("Traceback") == 1
 
 
 def test_version_1_still_resumes(tmp_path):
