@@ -66,11 +66,11 @@ class Archive:
         return header
 
 
-def check_version(version: Any, newest: int) -> None:
+def check_version(version: Any, newest: int, where: str = "") -> None:
     if str(version) not in map(str, range(1, newest + 1)):
         raise InputError(
-            f"its format is version {version}, and this bladderlib reads up to version {newest}; "
-            "upgrade bladderlib"
+            f"{where}its format is version {version}, and this bladderlib reads up to version "
+            f"{newest}; upgrade bladderlib"
         )
 
 

@@ -84,6 +84,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--unit", help="of points: m, cm, mm, um or in")
     add("--layout", choices=("rows", "blocks"), help="of a table of points")
+    add("--columns", type=_columns, help="of x, y and z, by name or by place from 0, as in 1,2,3")
+    add("--decimal", choices=(".", ","), help="of a table: its decimal mark")
     add("--sheet", help="of a workbook")
     add("--intrinsics", type=Path, help="of depth images: Open3D's .json, or the Viewer's .csv")
     add("--depth-scale", type=float, help="of depth images: metres for each count")
@@ -140,6 +142,10 @@ def _mechanism(model: Path, control: Path, output: Path | None) -> None:
                 write(error.run)
             raise
     write(table)
+
+
+def _columns(text: str) -> list[int | str]:
+    return [int(name) if name.isdecimal() else name for name in map(str.strip, text.split(","))]
 
 
 def _shape(text: str) -> tuple[int, int]:

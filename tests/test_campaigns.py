@@ -1,5 +1,6 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +66,11 @@ def test_a_manifest_from_a_spreadsheet_is_read_and_added_to(tmp_path, grid, enco
         ("file,pressure\n../a.csv,1\n", "in this folder"),
         ("file,pressure\nb.csv,1\n", "b.csv: no such file"),
         ("file,pressure (kPa absolute)\na.csv,101\n", "gauge pressure"),
+        ("file,pressure,unit\na.csv,101,torr\n", "'torr' states no unit"),
+        ("file,pressure,unit\na.csv,101,kPa abs\n", "'kPa abs' states no unit"),
+        ("file,pressure [Pa],unit\na.csv,1,kPa\n", "line 2: .*says kPa"),
+        ("file,pressure,unit\na.csv,1,kPa\nb.csv,2,\n", "line 3: .*no unit"),
+        ("# bladderlib.campaign,1\nfile,pressure [Pa],time\npa_1250-1.csv,12", "line 3: .*cut off"),
         ("a.csv,1\n", "no header"),
         ("# bladderlib.campaign,2\nfile,pressure\n", "upgrade"),
     ],
@@ -73,6 +79,83 @@ def test_a_bad_manifest_is_refused(tmp_path, text, words):
     (tmp_path / "manifest.csv").write_text(text)
     with pytest.raises(bl.InputError, match=words):
         read_campaign(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "note,file,pressure\nmin,gonflé.csv,125\nmax,b.csv,250\n",
+        "note,file,pressure\n#1,gonflé.csv,125\n# a comment\nMean,b.csv,250\n",
+        "note;file;pressure\n% of full;gonflé.csv;125\n# 2;b.csv;250\n",
+        "file,pressure,unit\ngonflé.csv,0.125,kPa\n#c.csv,9,Pa\nb.csv,250,Pa\n",
+        "file,pressure\ngonflé.csv,0.125 kPa\nb.csv,2.5 mbar\n",
+        "file,pressure\n,kPa\ngonflé.csv,0.125\nb.csv,0.25\n",
+        "Units: kPa\nfile,pressure\ngonflé.csv,0.125\nb.csv,0.25\n",
+        "file,pressure sensor,pressure,unit\ngonflé.csv,A 7,125,3\nb.csv,A 7,250,4\n",
+        "file,pressure [Pa],unit\ngonflé.csv,125,left\nb.csv,250,right\n",
+        'file,gauge_pressure_kPa\ngonflé.csv,"0,125"\nb.csv,0.25\n',
+        '"file" "pressure" "time"\n"1" "gonflé.csv" 125 NA\n"2" "b.csv" 250 NA\n',
+    ],
+)
+def test_a_manifest_keeps_every_capture_in_its_own_unit(tmp_path, grid, text):
+    for name in ("gonflé.csv", "b.csv"):
+        bl.io.write_points(grid, tmp_path / name)
+    (tmp_path / "manifest.csv").write_bytes(text.encode("cp1252"))
+    save_capture(tmp_path, grid, 1125)
+    found = read_campaign(tmp_path).pressure.to_dict()
+    assert found == {"gonflé.csv": 125, "b.csv": 250, "pa_1125-1.csv": 1125}
+
+
+@contextmanager
+def room_for(size):
+    """No file may grow past `size` bytes, as when the disk fills."""
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize("room", [0, 5, len("pa_1250-1.csv,12")])
+def test_a_line_that_does_not_fit_leaves_the_manifest_as_it_was(tmp_path, grid, room):
+    save_capture(tmp_path, grid, 0)
+    before = (manifest := tmp_path / "manifest.csv").read_bytes() + b"# a note\n" * 100
+    manifest.write_bytes(before)
+    with pytest.raises(bl.InputError, match="saved as pa_1250-1"), room_for(len(before) + room):
+        save_capture(tmp_path, grid, 1250)
+    assert manifest.read_bytes() == before and read_grid(tmp_path / "pa_1250-1.csv") == grid
+
+
+@pytest.mark.parametrize("left", [None, "", "# bladderlib.camp"])
+def test_a_first_capture_that_fails_does_not_block_the_next(tmp_path, grid, left):
+    with pytest.raises(bl.InputError, match="cannot be written"), room_for(0):
+        save_capture(tmp_path, grid, 1250)
+    assert not any(tmp_path.iterdir())
+    if left is not None:
+        (tmp_path / "manifest.csv").write_text(left)
+    save_capture(tmp_path, grid, 1250)
+    assert list(read_campaign(tmp_path).pressure) == [1250]
+
+
+def test_a_second_file_of_one_name_is_mentioned(tmp_path, grid, capsys):
+    bl.io.write_points(grid, tmp_path / "kpa_102.csv")
+    shutil.copy(tmp_path / "kpa_102.csv", tmp_path / "kpa_102.txt")
+    with pytest.warns(UserWarning, match="kpa_102.txt is left out"):
+        assert list(read_campaign(tmp_path).index) == ["kpa_102.csv"]
+    assert cli.main(["measure", str(tmp_path), "-o", str(tmp_path / "out")]) == 0
+    assert "kpa_102.txt" in capsys.readouterr().out
+
+
+def test_the_command_takes_columns_and_a_decimal_mark(tmp_path, scans):
+    rows = [f"7;{x:.3f};{y:.3f};{z:.3f}\n" for x, y, z in 1e3 * scans[132].points.reshape(-1, 3)]
+    (file := tmp_path / "scan.txt").write_text("".join(rows).replace(".", ","))
+    options = ["--columns", "1,2,3", "--decimal", ",", "--unit", "mm"]
+    assert cli.main(["measure", str(file), *options, "-o", str(tmp_path / "grid.csv")]) == 0
+    np.testing.assert_allclose(
+        read_grid(tmp_path / "grid.csv").points, scans[132].points, atol=1e-6
+    )
 
 
 def test_the_thesis_folders_load_by_their_names(tmp_path, scans):

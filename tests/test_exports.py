@@ -97,6 +97,8 @@ def test_without_its_parameters_a_run_needs_a_model(listed, small):
     ("suffix", "damage", "words"),
     [
         (".txt", lambda data: data[:-900], "line 3: .*cut off"),
+        (".txt", lambda data: data.rstrip()[:-1], "line 3: .*cut off"),
+        (".txt", lambda data: data.rstrip()[:-6], "line 3: .*cut off"),
         (".txt", lambda data: data + data, "line 4: the time does not increase"),
         (".txt", lambda data: data.replace(b"2.00000000E-01", b"NaN", 1), "line 3: .*NaN"),
         (".mat", lambda data: data[:300], "cut off"),

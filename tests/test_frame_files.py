@@ -45,9 +45,13 @@ def viewer(folder, metadata=VIEWER):
 )
 def test_either_image_of_a_pair_finds_the_other(tmp_path, names):
     for file in open3d(tmp_path, *names):
-        assert read_frame(file) == FRAME
+        with pytest.warns(
+            UserWarning, match="no depth scale is stated, so 1 mm a count is assumed"
+        ):
+            assert read_frame(file) == FRAME
 
 
+@pytest.mark.filterwarnings("error")
 def test_a_depth_scale_comes_from_the_file_or_the_caller(tmp_path):
     _, depth = open3d(tmp_path, depth_scale=4000)
     np.testing.assert_allclose(read_frame(depth).depth, COUNTS / 4000)
@@ -89,6 +93,17 @@ def test_bad_open3d_intrinsics_are_refused(tmp_path, changes, words):
 def test_bad_viewer_metadata_is_refused(tmp_path, old, new, words):
     with pytest.raises(bl.InputError, match=words):
         read_frame(viewer(tmp_path, VIEWER.replace(old, new)))
+
+
+@pytest.mark.parametrize("name", ["lens_ros.yaml", "lens_opencv.yml", "lens_bop.json"])
+def test_other_programs_intrinsics_are_refused_with_the_formats_that_are_read(name):
+    exports = Path(__file__).parent / "samples" / "exports"
+    with pytest.raises(bl.InputError, match=r"Open3D.*Viewer.*intrinsics=Intrinsics\("):
+        read_frame(exports / "depth_8x6.png", intrinsics=exports / name)
+    lens = Intrinsics(8, 6, 9, 9, 3.5, 2.5)
+    assert (
+        read_frame(exports / "depth_8x6.png", intrinsics=lens, depth_scale=1e-3).intrinsics == lens
+    )
 
 
 def test_every_truncation_is_refused(tmp_path):

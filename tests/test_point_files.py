@@ -1,5 +1,6 @@
 """Points that are not in plain text, long tables, and saved grids."""
 
+import re
 import tracemalloc
 from pathlib import Path
 
@@ -145,6 +146,28 @@ def test_a_saved_grid_comes_back_whole(tmp_path, scans, scene, name):
         np.testing.assert_array_equal(bl.read_points(file), grid.points.reshape(-1, 3))
     with pytest.raises(bl.InputError, match="already exists"):
         write_points(grid, file)
+
+
+@pytest.mark.parametrize("name", ["grid.csv", "grid.mat"])
+def test_a_large_grid_comes_back_with_its_gravity(tmp_path, name):
+    points = np.dstack([*np.mgrid[:257, :257] / 1000, np.full((257, 257), 0.5)])
+    grid = bl.imaging.Grid(points, gravity=[0, 0.6, 0.8])
+    back = read_grid(write_points(grid, tmp_path / name))
+    assert back == grid and back.gravity.tolist() == [0, 0.6, 0.8]
+
+
+@given(last=st.floats(0.1, 9) | st.floats(1e-9, 1e-5), cut=st.integers(1, 24), grid=st.booleans())
+def test_our_own_table_never_reads_wrongly_when_cut_in_its_last_line(tmp_path, last, cut, grid):
+    points = np.array([[[0, 0, 0.5], [0, 0.1, 0.5]], [[0.1, 0, 0.5], [0.1, 0.1, last]]])
+    saved = bl.imaging.Grid(points) if grid else points.reshape(-1, 3)
+    content = (file := write_points(saved, tmp_path / "a.csv", overwrite=True)).read_bytes()
+    file.write_bytes(content[: -min(cut, len(content.splitlines()[-1]))])
+    try:
+        read = read_grid(file).points if grid else bl.read_points(file)
+    except bl.InputError as error:
+        assert re.search("cut off|not a number", str(error))
+    else:
+        np.testing.assert_allclose(read.ravel(), points.ravel(), rtol=0, atol=1e-14)
 
 
 def test_a_saved_grid_survives_a_spreadsheet_but_not_a_cut(tmp_path, scans):

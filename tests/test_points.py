@@ -82,6 +82,6 @@ def test_a_bad_table_is_refused_by_cause(tmp_path, content, options, words):
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(251 * 10**6)
-    with pytest.raises(bl.InputError, match="limit of 250 MB"):
+        file.truncate(250 * 10**6 + 1)
+    with pytest.raises(bl.InputError, match="250,000,001 bytes are over the limit of 250 MB"):
         bl.read_points(tmp_path / "huge.csv")

@@ -13,6 +13,10 @@ from .frame import Intrinsics
 
 MAX_BYTES = 10**6
 Lens = tuple[Intrinsics, float | None]  # with the depth scale in m, if the file has one
+FORMATS = (
+    "The formats that are read are Open3D's .json and the RealSense Viewer's _metadata.csv. For "
+    "any other, such as ROS's or OpenCV's, pass intrinsics=Intrinsics(width, height, fx, fy, cx, cy)"
+)
 
 
 def lens_for(image: Path, given: Intrinsics | PathLike | None) -> Lens:
@@ -48,11 +52,13 @@ def read_intrinsics(path: PathLike) -> Lens:
             else _viewer(rows)
         )
     except KeyError as name:
-        raise InputError(f"{file}: it holds no intrinsics ({name} is missing)") from None
+        raise InputError(
+            f"{file}: no intrinsics are read from it ({name} is missing). {FORMATS}"
+        ) from None
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     except (ValueError, TypeError, RecursionError) as error:
-        raise InputError(f"{file}: the intrinsics are damaged, or cut off ({error})") from None
+        raise InputError(f"{file}: it is damaged, or cut off ({error}). {FORMATS}") from None
 
 
 def _names_intrinsics(file: Path) -> bool:

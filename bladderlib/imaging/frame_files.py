@@ -38,7 +38,7 @@ def read_frame(
 
     For the last two, the other files are looked for nearby. `color` names an image that the depth
     is aligned to, `intrinsics` may be an Open3D .json or a Viewer .csv, and `depth_scale` is in
-    metres for each count (by default 0.001).
+    metres for each count (if no file states it, 0.001 with a warning).
     """
     file = as_path(path)
     kind = file.suffix.lower()
@@ -54,12 +54,6 @@ def read_frame(
     if kind == ".raw":
         lens, stated = lens_for(readable(file, MAX_IMAGE_BYTES), intrinsics)
         counts = _read_raw(file, lens)
-        if not (depth_scale or stated):
-            warnings.warn(
-                f"{file}: the Viewer saves no depth scale, so 1 mm a count is assumed. "
-                "Pass depth_scale= to be sure; a D405's is 0.0001",
-                stacklevel=2,
-            )
     elif kind in IMAGES:
         depth_file, color = (file, color) if color and _is_depth(file) else image_pair(file)
         counts = _read_image(depth_file)
@@ -71,9 +65,16 @@ def read_frame(
     scale = depth_scale or stated or 0.001
     picture = None if color is None else _read_image(as_path(color))
     try:
-        return Frame(picture, scale * counts.astype(float), lens, scale)
+        frame = Frame(picture, scale * counts.astype(float), lens, scale)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
+    if not (depth_scale or stated):
+        warnings.warn(
+            f"{file}: no depth scale is stated, so 1 mm a count is assumed. Pass depth_scale= to "
+            "be sure: a D435's is 0.001, and a D405's is 0.0001",
+            stacklevel=2,
+        )
+    return frame
 
 
 def image_pair(file: Path) -> tuple[Path, Path | None]:
@@ -95,12 +96,14 @@ def image_pair(file: Path) -> tuple[Path, Path | None]:
     file = file.absolute()
     folders = [file.parent]
     if key(file)[0] != file.parent.name.lower():
-        folders = [f for f in file.parent.parent.iterdir() if key(f / "x")[0] == key(file)[0]]
+        folders = [
+            f for f in as_path(file.parent.parent).iterdir() if key(f / "x")[0] == key(file)[0]
+        ]
     others = [
         other
         for folder in folders
         if folder.is_dir()
-        for other in sorted(folder.iterdir())
+        for other in sorted(as_path(folder).iterdir())
         if other.suffix.lower() in IMAGES and other != file and key(other) == key(file)
         if _is_depth(other) != depth_given and ("depth" in other.stem.lower()) <= _is_depth(other)
     ]

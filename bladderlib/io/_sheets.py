@@ -1,83 +1,56 @@
-"""Excel workbooks as tables."""
+"""An Excel sheet as lines of text, for the table reader."""
 
+import re
 import warnings
 import zipfile
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from functools import cache
-from itertools import chain, islice
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ._table import SAMPLE, Row, Table, split_table
+from ._header import is_number
 
-WORKBOOKS = (".xlsx", ".xlsm")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".numbers")  # only the first two are read
+SEPARATOR = "\x1f"  # a sign that no cell holds
 MAX_UNPACKED = 500 * 10**6
 
 
-@contextmanager
-def open_sheet(file: Path, sheet: str | None) -> Iterator[Table]:
-    """The named sheet, or else the only one that has rows of numbers."""
+def sheet_lines(file: Path, sheet: str | None) -> list[str]:
+    """The rows of the named sheet, or else of the only one that has rows of numbers."""
+    from openpyxl import load_workbook
+
+    if file.suffix.lower() not in WORKBOOKS[:2]:
+        raise InputError(f"{file}: {file.suffix} is not read. Save it as .xlsx or CSV")
     try:
-        with ExitStack() as stack, warnings.catch_warnings(action="ignore"):  # of unknown styles
-            with zipfile.ZipFile(file) as archive:
-                if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED:
-                    raise InputError(
-                        f"{file}: it unpacks to more than the limit of {MAX_UNPACKED / 1e6:g} MB"
-                    )
-
-            @cache
-            def book(values: bool) -> Any:
-                from openpyxl import load_workbook
-
-                stream = stack.enter_context(file.open("rb"))
-                return stack.enter_context(
-                    closing(load_workbook(stream, read_only=True, data_only=values))
-                )
-
-            names = [each.title for each in book(True).worksheets]
-            if sheet is None:
-                filled = [name for name in names if any(split_table(_rows(file, book, name)).body)]
-                if len(filled) > 1:
-                    raise InputError(
-                        f"{file}: several sheets hold numbers. Pass sheet=, one of {filled}"
-                    )
-                sheet = (filled or names)[0]
-            elif sheet not in names:
-                raise InputError(f"{file}: it has no sheet {sheet!r}, only {names}")
-            yield split_table(_rows(file, book, sheet))
-    except InputError:
-        raise
+        with zipfile.ZipFile(file) as archive, warnings.catch_warnings(action="ignore"):
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED:
+                raise ValueError(f"it unpacks to more than the limit of {MAX_UNPACKED / 1e6:g} MB")
+            content = file.read_bytes()
+            stored, typed = (load_workbook(BytesIO(content), True, data_only=d) for d in (1, 0))
+            for each in stored.worksheets + typed.worksheets:
+                each.reset_dimensions()  # some programs state them wrongly
+            names = [each.title for each in stored.worksheets]
+            filled = [sheet] if sheet else [name for name in names if _has_numbers(typed[name])]
+            if len(filled) > 1 or (name := [*filled, *names][0]) not in names:
+                raise ValueError(f"its table may be on any of these. Pass sheet=, one of {names}")
+            pairs = zip(stored[name].rows, typed[name].rows, strict=True)
+            rows = [list(map(_text, values[:200], formulas)) for values, formulas in pairs]
+    except ValueError as error:
+        raise InputError(f"{file}: {error}") from None
     except Exception as error:  # zipfile, the XML parser and openpyxl each fail in several ways
         raise InputError(f"{file}: not an .xlsx workbook, or cut off ({error!r})") from error
+    width = max(map(len, rows), default=0)  # a sheet stores no empty cells at a row's end
+    return [*(SEPARATOR.join(row + [""] * (width - len(row))) for row in rows), ""]
 
 
-def _rows(file: Path, book: Any, name: str) -> Iterator[Row]:
-    """Cells as text. A sheet stores no empty cells at a row's end, so those are put back."""
-    rows = _filled_rows(file, book, name)
-    head = list(islice(rows, SAMPLE))
-    width = max((len(cells) for _, cells in head), default=0)
-    for number, cells in chain(head, rows):
-        yield number, (cells + [""] * width)[:width]
+def _has_numbers(sheet: Any) -> bool:
+    return any(sum(is_number(str(value)) for value in row) > 1 for row in sheet.values)
 
 
-def _filled_rows(file: Path, book: Any, name: str) -> Iterator[Row]:
-    def numbered(values: bool) -> Iterator[tuple[int, Any]]:
-        book(values)[name].reset_dimensions()  # some programs state them wrongly
-        yield from enumerate(book(values)[name].iter_rows(values_only=values), 1)
-
-    formulas = numbered(False)
-    for number, values in numbered(True):
-        if None in values:  # which is also how a formula reads before Excel has computed it
-            typed = next(cells for at, cells in formulas if at == number)
-            if any(
-                v is None and cell.data_type == "f" for v, cell in zip(values, typed, strict=False)
-            ):
-                raise InputError(
-                    f"{file}, row {number}: a formula has no stored value. "
-                    "Open the workbook in a spreadsheet, and save it again"
-                )
-        cells = ["" if value is None else str(value).strip() for value in values[:SAMPLE]]
-        if any(cells):
-            yield number, [cell.replace("\N{MINUS SIGN}", "-") for cell in cells]
+def _text(cell: Any, typed: Any) -> str:
+    """A cell as it is shown, but with all its digits: 0.5 in a per cent format is "50%"."""
+    if cell.value is None and typed.data_type == "f":
+        raise ValueError(f"row {typed.row}: a formula has no stored value. Save it again in Excel")
+    if type(cell.value) in (int, float) and "%" in re.sub(r'".*?"|\\.', "", cell.number_format):
+        return f"{100 * cell.value:.15g}%"
+    return "" if cell.value is None else " ".join(str(cell.value).replace('"', "″").split())

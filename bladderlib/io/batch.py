@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from .._files import as_path
 from ..errors import CameraError, InputError
 from ..imaging import fit_surface, level
 from ..imaging.grid import lattice_shape
@@ -13,7 +14,7 @@ from ._folders import scans_in
 from .grids import FRAMES, grid_and_note, write_points
 
 FRAME_OPTIONS = ("intrinsics", "depth_scale")
-POINT_OPTIONS = ("unit", "layout", "sheet")
+POINT_OPTIONS = ("unit", "layout", "sheet", "columns", "decimal")
 
 
 def measure_files(
@@ -27,10 +28,10 @@ def measure_files(
 ) -> None:
     """A file that fails is reported and the rest go on; InputError then counts the failures."""
     shape = lattice_shape(shape)
-    files = scans_in(source) if source.is_dir() else [source]
+    files = scans_in(source) if as_path(source).is_dir() else {source: []}
     if not files:
         raise InputError(f"{source}: it holds no frames, and no files of points")
-    single = output.suffix.lower() in (".csv", ".mat") and not output.is_dir()
+    single = output.suffix.lower() in (".csv", ".mat") and not as_path(output).is_dir()
     if single and len(files) > 1:
         raise InputError(f"{output}: there are {len(files)} scans, so the output must be a folder")
     stems, failed = Counter(file.stem for file in files), 0
@@ -39,9 +40,15 @@ def measure_files(
         names = FRAME_OPTIONS if file.suffix.lower() in FRAMES else POINT_OPTIONS
         own = {name: options[name] for name in names if options[name] is not None}
         count = f"[{done}/{len(files)}]"
+        for other in files[file]:
+            print(
+                count,
+                f"{other} is left out, as a copy of {file.name}. Rename it if it is none",
+                flush=True,
+            )
         try:
             target = output if single else output / f"{stem}.{ending}"
-            if target.exists():
+            if as_path(target).exists():
                 raise InputError(f"{target}: already exists; move it, or choose another --output")
             with warnings.catch_warnings(record=True) as caught:
                 grid, note = grid_and_note(file, shape, repair, own)

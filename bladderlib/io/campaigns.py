@@ -1,7 +1,7 @@
 """A folder of captures at known pressures. See docs/formats.md."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from datetime import datetime
 from itertools import count
@@ -16,7 +16,7 @@ from ..dynamics.air import gauge
 from ..errors import InputError
 from ..imaging import Frame, Grid
 from ._folders import scans_in
-from ._manifest import MANIFEST, NEW, read_manifest
+from ._manifest import MANIFEST, NEW, Manifest
 from .grids import POINTS, read_grid, thesis_name, write_points
 
 AMBIENT_KPA = 101
@@ -32,16 +32,16 @@ def save_capture(folder: PathLike, grid: Grid, pressure: float, frame: Frame | N
     check.instance("grid", grid, Grid)
     if frame is not None:
         check.instance("frame", frame, Frame)
+    listing = folder / MANIFEST
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        if not (folder / MANIFEST).exists() and any(map(thesis_name, scans_in(folder))):
+        if not _has_manifest(folder) and any(map(thesis_name, scans_in(folder))):
             raise InputError(
                 f"{folder}: a manifest would hide the thesis's scans here. Use another folder"
             )
-        with suppress(FileExistsError), (folder / MANIFEST).open("x", encoding="ascii") as stream:
-            stream.write(NEW)
-        manifest = read_manifest(folder / MANIFEST)
-        file = _reserve(folder, pressure, {name for name, _, _ in manifest.entries()})
+        file = _reserve(
+            folder, pressure, Manifest(listing).entries if _has_manifest(folder) else ()
+        )
     except OSError as error:
         raise InputError(f"{folder}: cannot be written: {error.strerror or error}") from error
     try:
@@ -49,9 +49,21 @@ def save_capture(folder: PathLike, grid: Grid, pressure: float, frame: Frame | N
     except BaseException:
         file.unlink()
         raise
-    manifest.append(file.name, pressure, datetime.now().astimezone().isoformat(timespec="seconds"))
-    if frame is not None:
-        frame.save(file.with_suffix(".npz"))
+    try:
+        if not _has_manifest(folder):
+            listing.touch()
+            with listing.open("r+b") as stream:  # two kernels at once would write the same bytes
+                stream.write(NEW)
+        now = datetime.now().astimezone().isoformat(timespec="seconds")
+        Manifest(listing).append(file.name, pressure, now)
+    except OSError as error:
+        raise InputError(
+            f"{listing}: cannot be written ({error.strerror or error}); is it open in a "
+            f"spreadsheet? The capture is saved as {file.name}: add its line by hand"
+        ) from None
+    finally:
+        if frame is not None:
+            frame.save(file.with_suffix(".npz"))
     return file
 
 
@@ -72,12 +84,12 @@ def read_campaign(
         raise InputError(f"{folder}: {'is not a folder' if folder.exists() else 'no such folder'}")
     if pressures is not None:
         check.instance("pressures", pressures, Mapping)
-    if not (folder / MANIFEST).exists():
+    if not _has_manifest(folder):
         entries = _by_name(folder, pressures or {})
     elif pressures:
         raise InputError(f"{folder}: its pressures are in {MANIFEST}; change them there")
     else:
-        entries = read_manifest(folder / MANIFEST).entries()
+        entries = [(name, *rest) for name, rest in Manifest(folder / MANIFEST).entries.items()]
     if not entries:
         raise InputError(
             f"{folder}: it holds no captures, neither in a {MANIFEST} nor named like kpa_110_0204-3"
@@ -93,7 +105,15 @@ def read_campaign(
     return table.assign(label=labels, dots=dots, grid=grids).sort_values(["pressure", "repeat"])
 
 
-def _reserve(folder: Path, pressure: float, listed: set[str]) -> Path:
+def _has_manifest(folder: Path) -> bool:
+    """The start of a header, which a full disk may leave, is none."""
+    file = folder / MANIFEST
+    return file.exists() and not (
+        file.stat().st_size < len(NEW) and NEW.startswith(file.read_bytes())
+    )
+
+
+def _reserve(folder: Path, pressure: float, listed: Collection[str]) -> Path:
     """Create the first free name. That cannot race with another kernel that saves here."""
     for repeat in count(1):
         file = folder / f"pa_{pressure:g}-{repeat}.csv"
@@ -106,7 +126,10 @@ def _reserve(folder: Path, pressure: float, listed: set[str]) -> Path:
 
 def _by_name(folder: Path, given: Mapping[str, float | None]) -> list[tuple[str, float, str]]:
     entries, doubtful, others, used = [], set(), [], set()
-    for file in scans_in(folder, POINTS):
+    for file, twins in scans_in(folder, POINTS).items():
+        # The thesis saved each scan as text, and again as .mat.
+        if twins := [twin for twin in twins if twin.suffix.lower() != ".mat"]:
+            warnings.warn(f"{twins[0]} is left out, as a copy of {file.name}", stacklevel=3)
         if not (name := thesis_name(file)):
             others.append(file.name)
             continue

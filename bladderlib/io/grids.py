@@ -1,6 +1,7 @@
 """Grids to and from files. See docs/formats.md."""
 
 import re
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -9,23 +10,25 @@ from scipy.io import savemat
 
 from .. import _checks as check
 from .._archive import check_version
-from .._files import PathLike, as_path, atomic, readable, writable
+from .._files import PathLike, as_path, atomic, read_text, readable, writable
 from .._values import Points
 from ..errors import InputError
 from ..imaging import Grid, measure, read_frame, scan_repair, to_grid
 from ..imaging.frame_files import IMAGES, RECORDINGS
-from ..imaging.grid import MAX_SIDE
+from ._clouds import CLOUDS
+from ._header import split
 from ._matlab import MATRICES, read_matlab
 from ._sheets import WORKBOOKS
-from ._table import read_table, to_number, to_numbers
-from .points import MAX_BYTES, read_points
+from ._table import MAX_BYTES, Column, Table
+from .points import read_points
 
 FORMAT, VERSION = "bladderlib.grid", 1
 FRAMES = (".npz", *RECORDINGS, ".raw", *IMAGES)
 TEXTS = (".csv", ".txt", ".tsv", ".xyz", ".dat")
-POINTS = (*TEXTS, *WORKBOOKS, ".ply", ".mat")
+POINTS = (*TEXTS, *WORKBOOKS[:2], *CLOUDS, ".mat")
 THESIS_NAME = re.compile(r"kpa[_ -]?(\d+(?:\.\d+)?)(?:[_ -](\d{4,8}))?(?:[_-](\d{1,3}))?", re.I)
 HEADER = ["row", "column", "x [m]", "y [m]", "z [m]"]
+MARKER = re.compile(rf"# ?{FORMAT}\W+(\w+)")
 
 
 def write_points(points: Any, path: PathLike, *, overwrite: bool = False) -> Path:
@@ -102,6 +105,8 @@ def _rows(points: Grid | Points) -> Any:
     yield "# shape", *points.placed.shape
     yield "# label", points.label
     yield "# up", *points.up.tolist()
+    if points.gravity is not None:
+        yield "# gravity", *points.gravity.tolist()
     yield "# rejected", *points.rejected.ravel().tolist()
     yield HEADER
     for cell in np.ndindex(points.placed.shape):
@@ -115,53 +120,53 @@ def _variables(points: Grid | Points) -> dict[str, Any]:
     if not isinstance(points, Grid):
         return values
     own = {"format": FORMAT, "version": VERSION, "label": points.label, "up": points.up}
+    own |= {} if points.gravity is None else {"gravity": points.gravity}
     matrices = dict(zip(MATRICES, np.moveaxis(x, -1, 0), strict=True))
     return values | matrices | {"bladderlib": own | {"rejected": points.rejected.ravel()}}
 
 
 def _saved(file: Path) -> Grid | None:
     """The grid, if `write_points` saved one here."""
-    if file.suffix.lower() == ".mat":
-        values = read_matlab(file, ["bladderlib", *MATRICES])
-        own = values.get("bladderlib")
-    elif file.suffix.lower() in TEXTS:
-        table = read_table(file)
-        # A program that changes the separator may leave comment lines as they were.
-        above = [cells[0].split(",") + cells[1:] for _, cells in table.above]
-        notes = {cells[0].strip("# "): list(filter(None, cells[1:])) for cells in above}
-        own = notes if FORMAT in notes else None
-    else:
-        return None
-    if own is None:
-        return None
     try:
         if file.suffix.lower() == ".mat":
+            values = read_matlab(file, ["bladderlib", *MATRICES])
+            if (own := values.get("bladderlib")) is None:
+                return None
             check_version(own["version"], VERSION)
-            points, label = np.dstack([values[name] for name in MATRICES]), own["label"]
+            points = np.dstack([values[name] for name in MATRICES])
+        elif file.suffix.lower() in TEXTS and (marker := MARKER.search(read_text(file))):
+            check_version(marker[1], VERSION)
+            own, points = _from_text(file)
         else:
-            check_version(notes[FORMAT][0], VERSION)
-            own = {
-                n: [to_number(c, file, 1) for c in notes[n]] for n in ("shape", "up", "rejected")
-            }
-            points, label = _placed(file, table, own["shape"]), notes["label"][0]
-        return Grid(points, own["up"], np.reshape(own["rejected"], (-1, 3)), label)
+            return None
+        rejected = np.reshape(own["rejected"], (-1, 3))
+        return Grid(points, own["up"], rejected, own["label"], own.get("gravity"))
     except InputError as error:
         raise InputError(f"{file}: {str(error).removeprefix(str(file)).lstrip(':, ')}") from None
     except (LookupError, ValueError, TypeError) as error:
         raise InputError(f"{file}: the saved grid is damaged ({error!r})") from None
 
 
-def _placed(file: Path, table: Any, shape: list[float]) -> Points:
-    """Each dot in its cell, however a spreadsheet has sorted the rows and columns."""
-    rows, columns = (int(min(side, MAX_SIDE)) for side in shape)
-    header = [cell.lower() for cell in table.above[-1][1]]
-    if not set(HEADER) <= set(header):
-        raise InputError(f"the line above its numbers must name the columns {', '.join(HEADER)}")
-    values, _ = to_numbers(file, table, [header.index(name) for name in HEADER])
+def _from_text(file: Path) -> tuple[dict[str, Any], Points]:
+    """The notes, and each dot in its cell, however a spreadsheet has sorted the rows and columns."""
+    axes = [Column(axis, [rf"^{axis}\b"], ("length",)) for axis in "xyz"]
+    table = Table(file, [Column("row", ["^row$"]), Column("column", ["^column$"]), *axes])
+    # A program that changes the separator may leave comment lines as they were.
+    rows = (
+        split(note.strip('# "'), table.separator if table.separator in note[:12] else ",")
+        for note in table.notes
+    )
+    notes = {row[0].strip('"'): [cell for cell in row[1:] if cell] for row in rows if row}
+    own = {
+        n: [float(c.replace(",", ".")) for c in notes[n]]
+        for n in ("shape", "up", "rejected", "gravity")
+        if n in notes
+    }
+    values, shape = table.numbers()[0], tuple(map(int, own["shape"]))
     values = values[np.lexsort(values[:, 1::-1].T)]
-    if not np.array_equal(values[:, :2], list(np.ndindex(rows, columns))):
+    if len(values) != prod(shape) or not np.array_equal(values[:, :2], list(np.ndindex(shape))):
         raise InputError(
-            f"it must list each cell of its {rows} × {columns} grid once. Is it cut off? "
+            f"it must list each cell of its {shape[0]} × {shape[1]} grid once. Is it cut off? "
             "To drop a dot, empty its x, y and z"
         )
-    return values[:, 2:].reshape(rows, columns, 3)
+    return own | {"label": notes["label"][0]}, values[:, 2:].reshape(*shape, 3)

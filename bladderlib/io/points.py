@@ -1,6 +1,6 @@
 """Files of points."""
 
-import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,167 +9,74 @@ from .. import _checks as check
 from .._files import PathLike, readable
 from .._values import Floats, Points
 from ..errors import InputError
+from ._clouds import CLOUDS, read_cloud
 from ._matlab import matlab_points
-from ._ply import read_ply
-from ._sheets import WORKBOOKS, open_sheet
-from ._table import Row, Table, read_table, to_numbers
+from ._table import MAX_BYTES, Column, Table
+from ._units import FACTORS, SCALE, declared, unit_of
 
-MAX_BYTES = 250 * 10**6
-UNITS = {"m": 1.0, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "in": 0.0254}
-SPELLINGS = {
-    "m": r"m|met(er|re)s?",
-    "cm": r"cm|centimet(er|re)s?",
-    "mm": r"mm|millimet(er|re)s?",
-    "um": r"[uµμ]m|microns?|micromet(er|re)s?",
-    "in": r"in|inch(es)?",
-}
-FURTHEST = 10.0  # m: a depth camera's range
-AXIS = re.compile(r"(?:(?:pos|position|point|coord)[\W_]*)?([xyz])(?:[\W_]+(.*?))?[\W_]*", re.I)
+LENGTH, FURTHEST = ("length",), 10.0  # m: a depth camera's range
+AXIS = (  # a column is called "x", with or without a unit; or else has x as a word, as "pos_x" does
+    r"^{}(?:[\W_]*(?:[cmu]?m|in|inch\w*)\b.*| ?[\[(].*|)$",
+    r"(?:^\w?|[\W_]|pos|position|point|coord|cent(?:er|re)){}(?:$|[\W_\d])",
+)
 
 
 def read_points(
-    path: PathLike, *, unit: str | None = None, layout: str | None = None, sheet: str | None = None
+    path: PathLike,
+    *,
+    unit: str | None = None,
+    layout: str | None = None,
+    sheet: str | None = None,
+    columns: Sequence[int | str] | None = None,
+    decimal: str | None = None,
 ) -> Points:
     """The points in a file, (P, 3) in metres, in the file's own frame and order.
 
-    It may be text or CSV, .xlsx, .ply or the thesis's .mat. In a table, the separator, a decimal
-    comma, title rows and a header with x, y and z in any order are recognised. A point with an
-    empty cell comes back as NaN.
+    It may be a table (text, CSV or .xlsx), .ply, .pcd or the thesis's .mat. A point with an empty
+    cell comes back as NaN. Where the file leaves one of these in doubt, InputError asks for it:
 
-    `unit` ("m", "cm", "mm", "um" or "in") comes from the header, and is otherwise metres. `layout`
-    is "rows" (x y z on each line) or "blocks" (all x, then all y, then all z, as the thesis's
-    script wrote them). `sheet` names one in a workbook. Where the file leaves any of these in
-    doubt, InputError asks for it.
+    unit     "m", "cm", "mm", "um" or "in"; by default what the file states, or else metres
+    layout   "rows" (x y z on each line), or "blocks" (all x, all y, all z, as in the thesis)
+    sheet    of a workbook
+    columns  those of x, y and z, by name or by place from 0: `("East", "North", "Up")`, `(1, 2, 3)`
+    decimal  the decimal mark, "." or ","; the other then separates thousands
     """
-    if unit is not None:
-        check.option("unit", unit, UNITS)
-    if layout is not None:
-        check.option("layout", layout, ("rows", "blocks"))
+    unit = unit and check.option("unit", unit, FACTORS["length"])
+    layout = layout and check.option("layout", layout, ("rows", "blocks"))
     file = readable(path, MAX_BYTES)
-    kind = file.suffix.lower()
-    stated: list[str | None]
-    if kind == ".ply":
-        values, comments = read_ply(file)
-        sdk = "m" if re.search("realsense", " ".join(comments), re.I) else None
-        stated = [_stated([(0, [comment]) for comment in comments]) or sdk] * 3
-    elif kind == ".mat":
-        values, stated = matlab_points(file), [None] * 3
-    elif kind in (".xls", ".ods", ".xlsb", ".numbers"):
-        raise InputError(f"{file}: {kind} is not read. Save it as .xlsx or CSV")
-    elif kind in WORKBOOKS:
-        with open_sheet(file, sheet) as table:
-            values, stated = _from_table(file, table, layout)
+    if (kind := file.suffix.lower()) in (".mat", *CLOUDS):
+        points, notes = (matlab_points(file), []) if kind == ".mat" else read_cloud(file)
+        stated: object = unit or declared(notes, LENGTH)
+        points = points * SCALE[unit_of(str(stated), LENGTH, None, "m", str(file))]
     else:
-        values, stated = _from_table(file, read_table(file), layout)
-    if np.isinf(values).any():
+        axes = [Column(a, [p.format(a) for p in AXIS], LENGTH, unit, "m", FURTHEST) for a in "xyz"]
+        table = Table(file, axes, columns, sheet, decimal)
+        points, stated = table.numbers()[0], all(axis.unit_from != "default" for axis in axes)
+        if (layout or _layout(file, points, named=any(table.names))) == "blocks":
+            points = _from_blocks(file, points)
+    if np.isinf(points).any():
         raise InputError(f"{file}: a coordinate is not finite")
-    if np.isnan(values).any(axis=1).all():
+    if (holes := np.isnan(points).any(axis=1)).all():
         raise InputError(f"{file}: no row has all of x, y and z")
-    points = values * _scales(file, values, stated, unit)
-    points[np.isnan(points).any(axis=1)] = np.nan
+    if not stated and (furthest := np.nanpercentile(np.abs(points), 95)) > FURTHEST:
+        raise InputError(
+            f"{file}: values reach {furthest:.4g}, which is too far for metres. "
+            "Name the unit in the header, as in 'x [mm]', or pass unit='mm' (or 'm')"
+        )
+    points[holes] = np.nan
     return np.ascontiguousarray(points)
 
 
-def _from_table(file: Path, table: Table, layout: str | None) -> tuple[Floats, list[str | None]]:
-    columns, stated = _header(file, table)
-    values, _ = to_numbers(file, table, columns)
-    if columns is None:
-        values = values[:, ~np.isnan(values).all(axis=0)]
-        if values.shape[1] != 3:
-            raise InputError(
-                f"{file}: it has {values.shape[1]} columns of numbers. "
-                "Three are needed, or a header that names x, y and z"
-            )
-    if (layout or _layout(file, values, named=columns is not None)) == "rows":
-        return values, stated
+def _from_blocks(file: Path, values: Floats) -> Points:
     _, y, z = blocks = values.reshape(3, -1)
     depths = z[len(z) // 2 :][np.abs(z[len(z) // 2 :]) > 0]
     # With lines missing from the end, the last third begins among the y.
     if len(depths) > 10 and z[:2].all():
         far = np.abs(z[:2] - np.median(depths)) > np.abs(z[:2] - np.nanmedian(y))
-        if far.all() and np.abs(np.median(depths) - np.nanmedian(y)) > 3 * np.ptp(
-            np.percentile(depths, [5, 95])
-        ):
+        spread = np.ptp(np.percentile(depths, [5, 95]))
+        if far.all() and np.abs(np.median(depths) - np.nanmedian(y)) > 3 * spread:
             raise InputError(f"{file}: it lists fewer z than x and y. Is it cut off?")
-    return blocks.T, stated
-
-
-def _header(file: Path, table: Table) -> tuple[list[int] | None, list[str | None]]:
-    """The columns of x, y and z if a header names them, and the unit that is stated for each."""
-    for at, (line, cells) in reversed(list(enumerate(table.above))):
-        cells = _names(cells)
-        found = [
-            (m[1].lower(), i, m[2]) for i, c in enumerate(cells) if (m := AXIS.fullmatch(c[:100]))
-        ]
-        if len({axis for axis, _, _ in found}) < 2:
-            continue
-        if (axes := sorted(axis for axis, _, _ in found)) != ["x", "y", "z"]:
-            raise InputError(
-                f"{file}, line {line}: the header must name x, y and z once each, "
-                f"but names {', '.join(axes)}"
-            )
-        others = table.above[:at] + table.above[at + 1 :]
-        units = [_unit(file, line, text) or _stated(others) for _, _, text in sorted(found)]
-        return [i for _, i, _ in sorted(found)], units
-    if table.above:
-        line, cells = table.above[-1]
-        if (
-            len([c for c in cells if c]) == 3
-            and any(re.search(r"[xyz]", c, re.I) for c in cells)
-            and all(len(c) < 4 for c in cells)
-        ):
-            raise InputError(f"{file}, line {line}: the header must name x, y and z")
-    return None, [_stated(table.above)] * 3
-
-
-def _names(cells: list[str]) -> list[str]:
-    """Header cells without a comment mark, and with "x [mm]" rejoined where spaces split it."""
-    names: list[str] = []
-    for i, cell in enumerate(cells):
-        if names and cell.startswith(("[", "(")):
-            names[-1] += f" {cell}"
-        elif i or not cell or (cell := cell.lstrip("#%/ ")):
-            names.append(cell)
-    return names
-
-
-def _unit(file: Path, line: int, text: str | None) -> str | None:
-    if not text or re.fullmatch(r"pos(ition)?|coord(inate)?s?|axis|value", text, re.I):
-        return None
-    last = re.split(r"[\W_]+", text)[-1]
-    for unit, spellings in SPELLINGS.items():
-        if re.fullmatch(spellings, last, re.I):
-            return unit
-    raise InputError(f"{file}, line {line}: {text!r} is not one of the units {', '.join(UNITS)}")
-
-
-def _stated(rows: list[Row]) -> str | None:
-    """The unit in a title such as "units: mm" or "Scan (mm)", or in a row of units."""
-    for _, cells in reversed(rows):
-        text = " ".join(cells).strip()
-        for unit, word in SPELLINGS.items():
-            phrase = rf"(\bunits?\W+|\bin\s+|[\[(])({word})\b|^(({word})\s*){{3,}}$"
-            if re.search(
-                phrase if unit != "in" else r"\binch(es)?\b|[\[(]in[\])]", text[:500], re.I
-            ):
-                return unit
-    return None
-
-
-def _scales(file: Path, values: Floats, stated: list[str | None], unit: str | None) -> list[float]:
-    given = set(filter(None, stated))
-    if unit and given - {unit}:
-        raise InputError(
-            f"{file}: it says {' and '.join(sorted(given))}, but unit={unit!r} was given"
-        )
-    if not unit and given and None in stated:
-        raise InputError(f"{file}: only some columns state a unit; name it in all, or pass unit=")
-    if not (unit or given) and (furthest := np.nanpercentile(np.abs(values), 95)) > FURTHEST:
-        raise InputError(
-            f"{file}: values reach {furthest:.4g}, which is too far for metres. "
-            "Name the unit in the header, as in 'x [mm]', or pass unit='mm' (or 'm')"
-        )
-    return [UNITS[one or unit or "m"] for one in stated]
+    return blocks.T
 
 
 def _layout(file: Path, values: Floats, named: bool) -> str:

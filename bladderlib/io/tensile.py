@@ -1,8 +1,7 @@
-"""A tensile test's table of strain and stress."""
+"""A tensile test's table, of strain and stress or of travel and force."""
 
 import re
-from contextlib import nullcontext
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,79 +9,65 @@ import pandas as pd
 from .. import _checks as check
 from .._files import PathLike, readable
 from ..errors import InputError
-from ._sheets import WORKBOOKS, open_sheet
-from ._table import Table, read_table, to_numbers
-from .points import MAX_BYTES
+from ._table import MAX_BYTES, Column, Table
+from ._units import FACTORS, QUANTITY
 
-UNITS = {"Pa": 1.0, "kPa": 1e3, "MPa": 1e6, "GPa": 1e9, "N/mm2": 1e6, "N/m2": 1.0, "psi": 6894.757}
-PERCENT = r"%|percent"
-MOST_STRAIN = 25  # no rubber stretches further
+TRUE = r"(?<![a-z])(true|cauchy|hencky)"
+LOGARITHMIC = rf"{TRUE}|(?<![a-z])(log(arithmic|strain)?|ln)(?![a-z])"
+STRETCH, TRAVEL = "stretch|extension ratio", "travel|extension|displacement|elongation|stroke"
+# The names to look for, with the best first. A rate is none, and nor is a result such as a peak.
+NAMED = r"^(?!.*(?<![a-z])(max|peak|ultimate|break|yield|rate|speed))(?!.*({})).*({})".format
+STRAINS = [NAMED(LOGARITHMIC, f"strain|{STRETCH}"), NAMED("$^", "strain"), NAMED("$^", TRAVEL)]
+STRESSES = [NAMED(TRUE, "stress"), NAMED("$^", "stress"), NAMED("pre.?load", "force|load")]
+MOST_STRAIN, MOST_STRESS = 25, 1e8  # no rubber goes further; Pa
 
 
 def read_tensile(
-    path: PathLike, *, unit: str | None = None, sheet: str | None = None
+    path: PathLike,
+    *,
+    unit: str | None = None,
+    sheet: str | None = None,
+    area: float | None = None,
+    length: float | None = None,
+    columns: Sequence[int | str] | None = None,
+    decimal: str | None = None,
 ) -> pd.DataFrame:
     """A uniaxial test as the columns `stretch` (L/L₀) and `stress` (force over first area, in Pa).
 
-    The file is text, CSV or .xlsx, with a column of strain or stretch and one of stress. Those
-    marked "true" are converted, and others are taken as engineering values. `unit` is the
-    stress's, for a header that names none.
+    The file is text, CSV or .xlsx. It has a strain, a stretch or a travel, and a stress or a force.
+    Those marked "true" are converted, and others are taken as engineering values.
+
+    unit     of the stress or the force, if the header names none
+    area     the specimen's first cross-section in m², for a file of force
+    length   its first gauge length in m, for a file of travel
+    columns  those two, by name or by place from 0; or the header that a file lacks
+    sheet, decimal  as in `read_points`
     """
-    if unit is not None:
-        check.option("unit", unit, UNITS)
-    file = readable(path, MAX_BYTES)
-    workbook = file.suffix.lower() in WORKBOOKS
-    with open_sheet(file, sheet) if workbook else nullcontext(read_table(file)) as table:
-        (first, strain_name), (second, stress_name) = _columns(file, table)
-        values = to_numbers(file, table, [first, second])[0]
-    strain, stress = values[np.isfinite(values).all(axis=1)].T
-    strain = strain / (100 if re.search(PERCENT, strain_name) else 1)
-    if strain.max(initial=0) > MOST_STRAIN:
+    unit = unit and check.option("unit", unit, FACTORS["pressure"] | FACTORS["force"])
+    for name, size, most in (("area", area, 0.1), ("length", length, 2)):
+        if size is not None and check.number(name, size, "positive") > most:
+            raise InputError(f"{name} = {size:g} is too large for a specimen. Give it in SI units")
+    x = Column("strain", STRAINS, ("strain", "length"), None, "m/m", length or MOST_STRAIN)
+    y = Column("stress", STRESSES, ("pressure", "force"), unit, None, MOST_STRESS)
+    table = Table(file := readable(path, MAX_BYTES), [x, y], columns, sheet, decimal)
+    name = table.names[x.at]
+    if x.unit_from == "default" and (length or not re.search(f"strain|{STRETCH}", name)):
+        raise InputError(f"{file}: {name!r} may be a strain or a travel. State its unit")
+    travel, force = QUANTITY[x.unit] == "length", QUANTITY[y.unit] == "force"
+    if (travel and not length) or (force and not area):
         raise InputError(
-            f"{file}: its strain reaches {strain.max():g}. If that is per cent, put % in the header"
+            f"{file}: its columns are in {x.unit} and {y.unit}. For a travel, pass the specimen's "
+            "length= in m, and for a force its area= in m²"
         )
-    stretch = (
-        strain if "stretch" in strain_name else np.exp(strain) if _true(strain_name) else 1 + strain
-    )
+    values = table.numbers()[0] / [length if travel else 1, area if force else 1]
+    strain, stress = values[np.isfinite(values).all(axis=1)].T
+    if strain.max(initial=0) > MOST_STRAIN:
+        cause = "Check length=" if travel else "If that is per cent, put % in the header"
+        raise InputError(f"{file}: its strain reaches {strain.max():g}. {cause}")
+    stretch = 1 + strain
+    if not travel and re.search(f"{STRETCH}|{LOGARITHMIC}", name):
+        stretch = strain if re.search(STRETCH, name) else np.exp(strain)
     if not len(stretch) or stretch.min() <= 0:
         raise InputError(f"{file}: it needs rows with a stress, and a stretch above 0")
-    stress = stress * _pascals(file, stress_name, unit) / (stretch if _true(stress_name) else 1)
-    return pd.DataFrame({"stretch": stretch, "stress": stress})
-
-
-def _true(name: str) -> bool:
-    return bool(re.search(r"(?<![a-z])(true|cauchy|hencky|log)", name))
-
-
-def _columns(file: Path, table: Table) -> list[tuple[int, str]]:
-    """The place and the name of the strain's column, and of the stress's."""
-    for at, (line, cells) in reversed(list(enumerate(table.above))):
-        below = [row for _, row in table.above[at + 1 : at + 2]]  # perhaps a row of units
-        names = [
-            " ".join([cell, *(u for row in below for u in row[i : i + 1])]).lower()
-            for i, cell in enumerate(cells)
-        ]
-        chosen = []
-        for words in (r"strain(?![\W_]*rate)|stretch", "stress"):
-            found = [(i, name) for i, name in enumerate(names) if re.search(words, name)]
-            chosen.append([column for column in found if not _true(column[1])] or found)
-        if all(chosen) and chosen[0] != chosen[1]:
-            if len(chosen[0]) + len(chosen[1]) > 2:
-                raise InputError(
-                    f"{file}, line {line}: keep one column of strain, and one of stress"
-                )
-            return [chosen[0][0], chosen[1][0]]
-    raise InputError(f"{file}: it has no header that names a strain (or stretch) and a stress")
-
-
-def _pascals(file: Path, name: str, given: str | None) -> float:
-    name = re.sub(r"\b([kmg])\s+pa\b", r"\1pa", name).replace("²", "2").replace("^", "")
-    stated = [u for u in UNITS if re.search(rf"(?<![a-z]){u.lower()}(?![a-z0-9])", name)]
-    if not (units := {UNITS[u] for u in [*stated, given] if u}):
-        raise InputError(
-            f"{file}: the stress has no unit that is known. "
-            f"Put one in its header, or pass unit=: {', '.join(UNITS)}"
-        )
-    if len(units) > 1:
-        raise InputError(f"{file}: it says {' and '.join(stated)}, but unit={given!r} was given")
-    return units.pop()
+    true = not force and re.search(TRUE, table.names[y.at])
+    return pd.DataFrame({"stretch": stretch, "stress": stress / stretch if true else stress})

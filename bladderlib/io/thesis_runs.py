@@ -20,7 +20,7 @@ from ..dynamics.springs import Springs
 from ..errors import InputError
 from ..mesh import Mesh, box_mesh, box_of
 from ._matlab import read_matlab
-from ._table import read_table, to_numbers
+from ._table import Table
 
 MAX_BYTES = 2 * 10**9
 LISTED_GRAVITY = 9.81
@@ -98,7 +98,7 @@ def read_thesis_run(path: PathLike, model: Bladder | None = None) -> Run:
         raise InputError(
             f"{file}: its parameters, {beside.name}, are missing. Supply it, or pass model="
         )
-    rows, lines = to_numbers(file, read_table(file), None)
+    rows, lines = Table(file, []).numbers()
     for line in lines[np.isnan(rows).any(axis=1)][:1]:
         raise InputError(f"{file}, line {line}: a value is missing or NaN")
     for line in lines[1:][np.diff(rows[:, 0]) <= 0][:1]:
