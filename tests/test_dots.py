@@ -1,10 +1,8 @@
-import re
-
 import numpy as np
 import pytest
+from dot_pictures import PHOTOGRAPHS, photograph
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
 from scipy import ndimage
 
 import bladderlib as bl
@@ -51,11 +49,9 @@ def test_rendered_frames_of_the_real_surfaces(scans, kpa, dark, turn, tilt):
     assert rms(grid.points - scene.dots.points) < 0.001
 
 
-@pytest.mark.parametrize("number", [1, 3, 5, 6, 9, 10, 13])
+@pytest.mark.parametrize("number", PHOTOGRAPHS)
 def test_photographs_and_their_negatives(public, number):
-    listed = (public / f"dot_photos/circles_corners{number}.dat").read_text()
-    true = np.array(re.findall(r"[\d.]+e[+-]\d+", listed), dtype=float).reshape(7, 7, 2)
-    image = np.array(Image.open(public / f"dot_photos/circles{number}.png"))
+    image, true = photograph(public, number)
     for each in (image, 255 - image):
         centres = find_dots(each, shape=(7, 7))
         assert np.isfinite(centres).all() and rms(centres - true) < 0.5

@@ -14,19 +14,23 @@ SAMPLES = 48  # points on each outline
 
 
 def outlined(gray: Floats, blobs: Blobs, count: int) -> Blobs | None:
-    """The light spots whose outlines are ellipses, or None if no lattice of them has wide dots.
+    """The spots whose outlines are ellipses, or None if no lattice of them has wide dots.
 
     The `count` strongest of `blobs` give only a rough size and contrast, so each dot may have its
     own. A spot's strength is its radius times the root of its contrast, which glare may lower.
     """
     sigma, peaks = blobs.sigma, blobs.xy[:count]
-    # The top-hat filter takes away the background: whatever is far wider than a dot.
-    ink = ndimage.white_tophat(
-        ndimage.gaussian_filter(gray, max(0.6, sigma / 6)), int(12 * sigma) | 1
+    grain = np.median(np.abs(np.diff(gray[::3]))) / np.median(blobs.strength[:count])
+    # Blur no more than the noise demands, or close dots would run together.
+    smooth = ndimage.gaussian_filter(
+        blobs.sign * gray, np.clip(6 * grain, max(0.4, sigma / 12), sigma / 2)
     )
+    ink = ndimage.white_tophat(
+        smooth, int(12 * sigma) | 1
+    )  # takes away what is far wider than a dot
     noise = np.quantile(ink[::3, ::3], 0.3)
-    contrast = ndimage.maximum_filter(ink, int(1.4 * sigma + 3) | 1) - noise
-    least = max(0.3 * np.median(_at(contrast, peaks)), 2 * noise)
+    contrast = ndimage.maximum_filter(ink, int(2 * sigma + 3) | 1) - noise
+    least = max(0.3 * np.median(_at(contrast, peaks)), 3 * noise)
     ink -= noise + np.maximum(contrast, least) / 2  # zero halfway up each dot's edge
     if np.quantile(_at(ndimage.uniform_filter(1.0 * (ink > 0), 5), peaks), 0.95) < 0.7:
         return None  # hardly a spot fills 5 × 5 pixels, so spare the cost of outlines
@@ -34,13 +38,16 @@ def outlined(gray: Floats, blobs: Blobs, count: int) -> Blobs | None:
     points = _outlines(ink)
     xy, radius, roughness = _ellipses(points)
     strength = radius * np.sqrt(np.median(_at(contrast, points), axis=1))
-    kept = (roughness < 0.25) & ((xy > 0) & (xy < np.array(gray.shape[::-1]) - 1)).all(axis=1)
+    margin = np.minimum(xy, np.array(gray.shape[::-1]) - 1 - xy).min(axis=1)
+    kept = (roughness < 0.25) & (margin > 0.75 * radius)  # the image's edge may cut off a little
     xy, radius, roughness, strength = (a[kept] for a in (xy, radius, roughness, strength))
     regular = regular_patches(xy, strength)
+    if not regular.size and sigma > 3 and len(xy) > count / 2:
+        regular = np.arange(len(xy))  # plainly wide dots, even if no lattice will be found in them
     if 2 * radius[regular].max(initial=0) < WIDE:
         return None
     # A dot that is partly hidden, or has run into another spot, is rougher than the rest.
-    kept = roughness < np.maximum(4 * np.median(roughness[regular]), 0.02 + 0.1 / radius)
+    kept = roughness < np.maximum(6 * np.median(roughness[regular]), 0.04 + 0.1 / radius)
     return Blobs(sigma, blobs.sign, xy[kept], strength[kept])
 
 

@@ -33,10 +33,11 @@ def best_lattice(xy: Floats, shape: tuple[int, int], strength: Floats) -> Indice
     tree = KDTree(xy)
     best, tried = np.full((0, 0), -1), np.zeros(len(xy), dtype=bool)
     seeds = regular_patches(xy, strength)
+    regular = seeds[:, 4]
     for _ in range(SEEDS):
         if not len(seeds := seeds[~tried[seeds[:, 4]]]):
             break
-        cells = _grow(xy, np.log(strength), tree, seeds[0], reach=2 * max(shape))
+        cells = _grow(xy, np.log(strength), tree, seeds[0], regular, reach=2 * max(shape))
         tried[cells[cells >= 0]] = True
         cells = _trim(_unshear(cells))
         if (cells >= 0).sum() > (best >= 0).sum():
@@ -99,18 +100,24 @@ def regular_patches(xy: Floats, strength: Floats) -> Indices:
     return patches[usable][np.argsort(misses[usable].mean(axis=1), kind="stable")]
 
 
-def _grow(xy: Floats, level: Floats, tree: KDTree, seed: Indices, reach: int) -> Indices:
+def _grow(
+    xy: Floats, level: Floats, tree: KDTree, seed: Indices, regular: Indices, reach: int
+) -> Indices:
     """Add the surest dots first, so that a dent is entered last, and from all sides."""
     cells = np.full((2 * reach + 1,) * 2, -1)
     cells[tuple((reach + BLOCK).T)] = seed
     misses = np.zeros(len(xy))  # in pitches: how far each dot was from where it was expected
+    failed = np.full(cells.shape, -1)  # the last stage to find nothing, since a dot was put nearby
     stage = 0
     while stage < len(STAGES):
         leap, needed, tolerance = STAGES[stage]
         known, own, side = cells >= 0, cells[cells >= 0], 2 * leap + 1
         around = np.rint(ndimage.uniform_filter(1.0 * known, side, mode="constant") * side**2)
-        at = np.argwhere(~known & (around >= needed))
-        near, weights = kriging(np.argwhere(known), at, BEND)
+        at = np.argwhere(~known & (around >= needed) & (failed < stage))
+        scatter = np.median(misses[own])  # the more the dots scatter, the less is each believed
+        near, weights = kriging(
+            np.argwhere(known), at, BEND, np.clip((scatter / 0.07) ** 6, 1, 100)
+        )
         maps = weights @ xy[own[near]]  # each cell's place, and a step along each direction
         found, nearest = tree.query(maps[:, 0], k=4)[1], own[near[:, :5]]
         miss = np.linalg.norm((xy[found] - maps[:, :1]) @ np.linalg.pinv(maps[:, 1:]), axis=2)
@@ -118,10 +125,15 @@ def _grow(xy: Floats, level: Floats, tree: KDTree, seed: Indices, reach: int) ->
         miss[unlike | np.isin(found, own)] = np.inf
         found, miss = found[np.arange(len(at)), miss.argmin(axis=1)], miss.min(axis=1)
         risk = np.where(miss < tolerance, miss + misses[nearest].mean(axis=1), np.inf)
-        sure = max(0.1, 1.3 * risk.min(initial=np.inf), 3 * np.median(misses[own]))
+        sure = max(0.1, 1.3 * risk.min(initial=np.inf), 5 * scatter)
         good = np.argsort(risk)[: (risk < sure).sum()]
         good = good[np.unique(found[good], return_index=True)[1]]
         cells[tuple(at[good].T)], misses[found[good]] = found[good], miss[good]
+        failed[tuple(at[miss >= tolerance].T)] = stage
+        failed[ndimage.maximum_filter((cells >= 0) & ~known, 2 * max(leap, 2) + 1)] = -1
+        # A lattice this supple can be threaded through noise, but it then has few regular patches.
+        if len(own) > 60 and np.isin(own, regular).mean() < 0.05 and scatter > 0.18:
+            break
         stage = 0 if len(good) else stage + 1
     return cells
 

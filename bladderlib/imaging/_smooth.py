@@ -33,22 +33,26 @@ def smooth(values: Floats, known: Mask, degree: tuple[int, int]) -> Floats:
     return basis @ np.linalg.lstsq(basis[known], values[known])[0]
 
 
-def kriging(known: Indices, wanted: Indices, bend: float) -> tuple[Indices, Floats]:
+def kriging(
+    known: Indices, wanted: Indices, bend: float, noise: float = 1
+) -> tuple[Indices, Floats]:
     """How to predict each of the `wanted` cells, (W, 2), from the nearest other `known` ones.
 
     Gives their numbers in `known`, (W, N), the nearest first, and their weights, (W, 3, N): for
     the value, and for its step per row and per column. The model is a cubic whose higher terms are
-    small, plus bumps a cell or two wide whose variance is `bend` times that of the dots' scatter.
+    small, plus bumps a cell or two wide of variance `bend`, plus scatter of variance `noise`.
     """
     count = min(NEIGHBOURS + 1, len(known))
     near = KDTree(known).query(wanted, count)[1].reshape(len(wanted), count)
     at = (known[near] - wanted[:, None]).astype(float)
     products, squares = at @ at.mT, (at**2).sum(axis=2)
-    covariance = 1e4 + products * (1e4 + products * (2 + 0.01 * products))
+    covariance = 1e6 + products * (1e6 + products * (2 + 0.01 * products))
     if bend:
         covariance += bend * np.exp((2 * products - squares[:, None] - squares[..., None]) / 4)
-    covariance += np.eye(count) * np.where(squares > 0, 1, 1e12)[:, None]  # no say in its own cell
-    target = np.dstack([1e4 + bend * np.exp(-squares / 4), 1e4 * at])
+    covariance += (
+        np.eye(count) * np.where(squares > 0, noise, 1e12)[:, None]
+    )  # no say in its own cell
+    target = np.dstack([1e6 + bend * np.exp(-squares / 4), 1e6 * at])
     return near, np.linalg.solve(covariance, target).mT
 
 

@@ -46,12 +46,15 @@ def find_dots(image: Any, shape: tuple[int, int] = (32, 32), region: Any = None)
             )
     count = shape[0] * shape[1]
     widest = max(gray.shape) / max(shape)
-    ranked = _by_promise(find_blobs(gray, inside, 6 * count + 2000, widest), count)
-    best, failures = None, []
-    for blobs in islice(ranked, TRIES):
+    candidates = list(find_blobs(gray, inside, 6 * count + 2000, widest))
+    best, failures, small = None, [], True
+    for blobs, wide in _attempts(gray, candidates, count):
+        blobs = blobs.within(inside)
         best = best or blobs
-        if wide := outlined(blobs.sign * gray, blobs, count):
-            blobs = wide.within(inside)
+        if wide:  # if the dots are wide, then small spots are only bits of their edges
+            small &= len(blobs.xy) < count / 2
+        elif not small:
+            continue
         try:
             cells = arrange(best_lattice(blobs.xy, shape, blobs.strength), blobs.xy, shape)
         except InputError as error:
@@ -65,6 +68,22 @@ def find_dots(image: Any, shape: tuple[int, int] = (32, 32), region: Any = None)
     if failures:
         raise failures[0]
     raise InputError(f"no {shape[0]} × {shape[1]} lattice: the image has no regular patch of dots")
+
+
+def _attempts(gray: Floats, candidates: list[Blobs], count: int) -> Iterator[tuple[Blobs, bool]]:
+    """Sets of spots that may be the dots, and whether they are centred on their outlines."""
+
+    def total(blobs: Blobs) -> float:
+        return float(blobs.strength[:count].sum())
+
+    for attempt, blobs in enumerate(islice(_by_promise(candidates, count), TRIES)):
+        wide = outlined(gray, blobs, count)
+        if not wide and attempt == 0:
+            # Where dots nearly touch, the gaps between them make the more regular spots.
+            rival = max((b for b in candidates if b.sign != blobs.sign), key=total)
+            if total(rival) > total(blobs) / 3 and (crowded := outlined(gray, rival, count)):
+                yield crowded, True
+        yield wide or blobs, wide is not None
 
 
 def _by_promise(candidates: Iterable[Blobs], count: int) -> Iterator[Blobs]:
