@@ -32,7 +32,7 @@ def outlined(gray: Floats, blobs: Blobs, count: int) -> Blobs | None:
     contrast = ndimage.maximum_filter(ink, int(2 * sigma + 3) | 1) - noise
     least = max(0.3 * np.median(_at(contrast, peaks)), 3 * noise)
     ink -= noise + np.maximum(contrast, least) / 2  # zero halfway up each dot's edge
-    if np.quantile(_at(ndimage.uniform_filter(1.0 * (ink > 0), 5), peaks), 0.95) < 0.7:
+    if np.quantile(_at(ndimage.uniform_filter((ink > 0).astype(ink.dtype), 5), peaks), 0.95) < 0.7:
         return None  # hardly a spot fills 5 × 5 pixels, so spare the cost of outlines
 
     points = _outlines(ink)

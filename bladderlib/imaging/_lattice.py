@@ -66,15 +66,17 @@ def tighten(cells: Indices, xy: Floats, strength: Floats) -> Indices:
     at, own = np.argwhere(cells >= 0), cells[cells >= 0]
     near, weights = kriging(at, at, bend=1)
     maps, level = weights @ xy[own[near]], np.log(strength)
-    found = KDTree(xy).query(maps[:, 0])[1]
-    alike = np.abs(level[found] - level[own]) < np.log(ALIKE) / 2
-    own = np.where(alike & ~np.isin(found, cells), found, own)
+    apart, found = KDTree(xy).query(maps[:, 0], k=2)
+    free = (found == own[:, None]) | ~np.isin(found, cells)
+    free &= np.abs(level[found] - level[own, None]) < np.log(ALIKE) / 2
+    own = np.where(free[:, 0], found[:, 0], own)
+    doubtful = free.all(axis=1) & (apart[:, 1] < 1.5 * apart[:, 0])  # either could be the dot
     # A spot unlike its neighbours may be partly hidden, or joined to a speckle: allow it ½ px.
     odd = np.abs(level[own] - (weights[:, 0] * level[own[near]]).sum(axis=1))
     pitch = np.linalg.norm(maps[:, 1:], axis=2).max(axis=1)
     limit = np.where(odd > max(5 * np.median(odd), 0.04), 0.5, 0.1 * pitch)
     tight = cells.copy()
-    tight[cells >= 0] = np.where(strays(at, xy[own], limit, scatters=5), -1, own)
+    tight[cells >= 0] = np.where(doubtful | strays(at, xy[own], limit, scatters=5), -1, own)
     return tight
 
 
@@ -120,7 +122,8 @@ def _grow(
         )
         maps = weights @ xy[own[near]]  # each cell's place, and a step along each direction
         found, nearest = tree.query(maps[:, 0], k=4)[1], own[near[:, :5]]
-        miss = np.linalg.norm((xy[found] - maps[:, :1]) @ np.linalg.pinv(maps[:, 1:]), axis=2)
+        to_cells = np.linalg.inv(maps[:, 1:] + 1e-12 * np.eye(2))
+        miss = np.linalg.norm((xy[found] - maps[:, :1]) @ to_cells, axis=2)
         unlike = np.abs(level[found] - np.median(level[nearest], axis=1)[:, None]) > np.log(ALIKE)
         miss[unlike | np.isin(found, own)] = np.inf
         found, miss = found[np.arange(len(at)), miss.argmin(axis=1)], miss.min(axis=1)

@@ -43,8 +43,14 @@ def kriging(
     small, plus bumps a cell or two wide of variance `bend`, plus scatter of variance `noise`.
     """
     count = min(NEIGHBOURS + 1, len(known))
-    near = KDTree(known).query(wanted, count)[1].reshape(len(wanted), count)
+    # The nudge breaks ties alike everywhere, so that most cells share a few patterns of neighbours.
+    near = (
+        KDTree(known).query(wanted + np.array([1e-3, 1e-5]), count)[1].reshape(len(wanted), count)
+    )
     at = (known[near] - wanted[:, None]).astype(float)
+    keys = np.array([pattern.tobytes() for pattern in at])
+    _, first, same = np.unique(keys, return_index=True, return_inverse=True)
+    at = at[first]
     products, squares = at @ at.mT, (at**2).sum(axis=2)
     covariance = 1e6 + products * (1e6 + products * (2 + 0.01 * products))
     if bend:
@@ -53,7 +59,7 @@ def kriging(
         np.eye(count) * np.where(squares > 0, noise, 1e12)[:, None]
     )  # no say in its own cell
     target = np.dstack([1e6 + bend * np.exp(-squares / 4), 1e6 * at])
-    return near, np.linalg.solve(covariance, target).mT
+    return near, np.linalg.solve(covariance, target).mT[same]
 
 
 def strays(cells: Indices, points: Floats, limit: Floats | float, scatters: float = 0) -> Mask:
