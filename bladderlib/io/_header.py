@@ -60,7 +60,9 @@ def find_start(text: list[str], marks: str, roles: list[str]) -> tuple[str, Row,
         return separator, [*above, *[""] * width][:width], head[:at], [*filter(None, rows[at:])]
     names, wanted = lines[header], _wanted(lines[header], roles)
     for at in range(header + 1, len(head)):
-        row = [] if separator == " " == head[at][1:2] and not rows[at] else split(head[at], separator)
+        row = (
+            [] if separator == " " == head[at][1:2] and not rows[at] else split(head[at], separator)
+        )
         cells = [row[i].lower() for i in wanted if row[i:] and any(row)]
         holes = len(cells) == len(wanted) and set(cells) <= MISSING
         if holes or any(re.search(r"^[-+−.,]*\d|\w\.\w{3,}$", cell) for cell in cells):
