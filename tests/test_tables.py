@@ -56,7 +56,22 @@ def test_exports_of_points(name, options, points):
     ("text", "options"),
     [
         ("# the wall is 3 mm thick\nx,y,z\n" + M, {}),
-        ("# wall thickness (mm)\nx,y,z\n" + M, {}),
+        ("z,y,x,,Pressure,132\n0.54,0.02,0.01,,,\n0.55,0.04,0.03,,,\n", {}),
+        ("xpos,ypos,zpos,nx,ny,nz\n" + M.replace("\n", ",0,0,1\n"), {}),
+        ("Pos X,Pos Y,Pos Z,Rot X,Rot Y,Rot Z\n" + M.replace("\n", ",0,0,1\n"), {}),
+        ("0,1,2\n" + M, {}),
+        (M.replace("\n", ",\n"), {}),
+        ("x,y,z,,Pressure,132\n" + M.replace("\n", ",,,\n"), {}),
+        ("CM_x,CM_y,CM_z\n" + M, {}),
+        ("# Units: m (converted from mm)\nx,y,z\n" + M, {}),
+        ("x,y,z,\n10,20,540,mm\n30,40,550,mm\n", {}),
+        ("| x | y | z |\n|---|---|---|\n| 0.01 | 0.02 | 0.54 |\n| 0.03 | 0.04 | 0.55 |\n", {}),
+        ("//X,Y,Z\n2\n" + M, {}),
+        ("//X Y Z Scalar field\n" + M.replace("\n", ",7\n").replace(",", " "), {}),
+        ("Position (mm),,\nx,y,z\n" + MM, {}),
+        ("Units: mm,Date: 2024-02-04\nx,y,z\n" + MM, {}),
+        ("All measurements in cm.\nx,y,z\n1,2,54\n3,4,55\n", {}),
+        ("Width (cm),Length (cm),Height (cm)\n\n1,2,54\n3,4,55\n", {}),
         ("# wall measured in mm: 3\n" + M, {}),
         ("12 inch bladder\nx,y,z\n" + M, {}),
         ("12 inch bladder\n" + M.replace(",", " "), {}),
@@ -88,7 +103,10 @@ def test_exports_of_points(name, options, points):
         ("x y z\n# 2 dots\n# Units: mm\n" + MM.replace(",", " "), {}),
         ("id,x,y,z\n1,0.01,0.02,0.54\n#2,9,9,9\n3,0.03,0.04,0.55\n", {}),
         ("name,x,y,z\nmax,0.01,0.02,0.54\nb,0.03,0.04,0.55\nMedian,1,1,1\nStd. dev.,1,1,1\n", {}),
-        ("x,y,z,id\n.01,.02,.54,1\n.03,.04,.55,2\n1,1,1,Min\n2,2,2,Max\n1,1,1,Mean\n", {}),
+        (
+            "x,y,z,id\n.01,.02,.54,1\n.03,.04,.55,2\n.01,.02,.54,Min\n.03,.04,.55,Max\n1,1,1,Mean\n",
+            {},
+        ),
         ("x y z\n1 0.01 0.02 0.54\n2 0.03 0.04 0.55\n", {}),
         ('"id" "x" "y" "z"\n"7" 1 0.01 0.02 0.54\n"9" 2 0.03 0.04 0.55\n', {}),
         ("x\ty\tz\ndot a\t0.01\t0.02\t0.54\ndot b\t0.03\t0.04\t0.55\n", {}),
@@ -101,10 +119,11 @@ def test_exports_of_points(name, options, points):
         ("10,000\t20,000\t540,000\n30,000\t40,000\t550,000\n", {"unit": "um", "decimal": "."}),
         ("10 000;20.000,0;540.000\n30.000;40.000;550'000\n", {"unit": "um", "decimal": ","}),
         ("U,Depth,V\n0.01,0.54,0.02\n0.03,0.55,0.04\n", {"columns": ["u", "V", "depth"]}),
-        ("7,540,10,20\n8,550,30,40\n", {"columns": ["id", "z [mm]", "x [mm]", "y [mm]"]}),
+        ("7,540,10,20\n8,550,30,40\n", {"columns": {"z [mm]": 1, "x [mm]": 2, "y [mm]": 3}}),
         ("x,y,z\n0.01,0.02,0.54,7\n0.03,0.04,0.55,7\n", {"columns": (0, 1, 2), "unit": "m"}),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_two_points_however_they_are_written(saved, text, options):
     np.testing.assert_allclose(bl.read_points(saved(text), **options), TWO, rtol=1e-12)
 
@@ -113,9 +132,14 @@ def test_two_points_however_they_are_written(saved, text, options):
     ("text", "options", "words"),
     [
         ("x,y,z\n0.01,0.02,0.54,7\n", {}, "line 2: it has more cells.*columns="),
-        ("x [mm],y [mm],z [mm]\n1,2,5,7\n", {"columns": (0, 1, 2)}, "pass unit="),
+        ("x [mm],y [mm],z [mm]\n1,2,5,7\n", {"columns": (0, 1, 2)}, "states no unit"),
         ("id,x,y,z,quality\n1,2,3,4\n", {}, "line 2: 4 values"),
         ("id x y z quality\n1 2 3 4 5\n2 3 4 5\n", {}, "line 3: 4 values"),
+        ("X, мм;Y, мм;Z, мм\n1;2;3\n", {}, "states no unit"),
+        ("East,North,Up,sx,sy,sz\n1,2,3,4,5,6\n", {}, "columns="),
+        ("Scan\n" + M + "Mean x,Mean y,Mean z\n0.02,0.03,0.5\n", {}, "line 4"),
+        (M, {"columns": (0.0, 1.0, [2])}, "columns="),
+        ("East,North,Up\n" + 3 * M + "mean x,mean y,mean z\n1,2,3\n", {}, "line 8"),
         ("x,y,depth\n" + M, {}, "columns="),
         ("x,y,z [mm]\n" + M, {}, "'x' states no unit"),
         ("x [yd],y [yd],z [yd]\n" + M, {}, "states no unit"),
@@ -126,7 +150,7 @@ def test_two_points_however_they_are_written(saved, text, options):
         ("x,y,z\n" + M + "x,y,z\n" + M + M, {}, "line 4: 'x' is not a number"),
         (M + "x,y,z\n" + M + M, {}, "line 3: 'x' is not a number"),
         ("name,x,y,z\nmean,1,2,3\nb,1,2,3\n", {}, "line 2: .*summary"),
-        ("name,x,y,z\nb,1,2,3\nmax,1,2,3\nMedian,1,2,3\n", {}, "line 3: .*summary"),
+        ("name,x,y,z\nb,1,2,3\nmax,1,2,2\nMedian,1,2,3\n", {}, "line 3: .*summary"),
         ("x [um]\ty [um]\tz [um]\n10,000\t20,000\t540,000\n", {}, "line 2: .*decimal="),
         ("x_mm;y_mm;z_mm\n10;20;1.540\n", {}, "line 2: .*decimal="),
         ("1,2,3\n1_0,2,3\n", {}, "line 2: '1_0' is not a number"),
@@ -140,6 +164,11 @@ def test_two_points_however_they_are_written(saved, text, options):
 def test_a_table_in_doubt_is_refused_by_cause(saved, text, options, words):
     with pytest.raises(bl.InputError, match=words):
         bl.read_points(saved(text), **options)
+
+
+def test_a_unit_that_a_title_only_mentions_is_not_applied_and_a_warning_says_so(saved):
+    with pytest.warns(UserWarning, match=r"the unit in '# wall thickness \(mm\)' is not applied"):
+        assert bl.read_points(saved("# wall thickness (mm)\nx,y,z\n" + M)).tolist() == TWO
 
 
 def test_a_dot_named_max_is_kept_and_the_statistics_are_not():
@@ -215,7 +244,22 @@ RESULTS = "Specimen,{}\n,(MPa),(%)\n1,1.5,410\n\nTime,Strain,Stress\n(s),(%),(kP
         ("Extension,Load,Tensile strain,Tensile stress\n(mm),(N),(%),(kPa)\n9,9,100,200\n", {}),
         ("Displacement [in];Preload [N];Force\n0,787401575;9;2\n", SPECIMEN | {"unit": "N"}),
         ("Weg [mm],Kraft [N]\n20,2\n", SPECIMEN | {"columns": ["Weg", "Kraft"]}),
-        ("0.1 1.5\n0.2 2\n", {"columns": ["stress [MPa]", "stretch"]}),
+        ("0.1 1.5\n0.2 2\n", {"columns": {"stress [MPa]": 0, "stretch": 1}}),
+        ("Dehnung [%],Spannung\n100,200\n", {"columns": {"strain": 0, "stress [kPa]": 1}}),
+        (
+            "Load\tTravel\n2\t20\n",
+            SPECIMEN | {"columns": {"travel [mm]": "Travel", "force [N]": "Load"}},
+        ),
+        (f"True,True\nStrain,Stress\n-,kPa\n{np.log(2)},400\n", {}),
+        ("% strain,stress (kPa)\n0,0\n100,200\n", {}),
+        ("Strain in %,Stress in MPa\n100,0.2\n", {}),
+        ("strain stress\n% kPa\n100 200\n", {}),
+        ("1,Time,Strain,Stress (N mm-2)\n,0,1,0.2\n", {}),
+        ("stretch,stress (kPa),\n1,0,0.001\n2,200,0.18\n", {}),
+        ("strain,stress (kPa)\n0,0,start\n1,200\n", {}),
+        ("Specimen dimensions (mm)\nStrain,Stress (kPa),Unit\n1,200,kPa\n", {}),
+        ("Elongation ratio,StressTrue (kPa)\n2,400\n", {}),
+        ("Strain (%),Stress (kPa),Note\n0,0,\n100,200,torn\n", {"columns": (0, 1)}),
     ],
 )
 def test_a_tensile_test_however_it_is_written(saved, text, options):
@@ -231,7 +275,7 @@ def test_a_tensile_test_however_it_is_written(saved, text, options):
         ("Strain (%);Stress (Pa)\n50;105,556\n", {}, "decimal="),
         ("Strain,Stress (N)\n1,2\n", {"unit": "MPa"}, "it says N"),
         ("Strain,Stress (x 1000 Pa)\n1,2\n", {}, "not one of the units"),
-        ("Strain (V),Stress (kPa)\n1,2\n", {}, "'V' is not one of the units"),
+        ("Strain (V),Stress (kPa)\n1,2\n", {}, "'v' is not one of the units"),
         ("Strain,Force (N)\n1,2\n", {}, "area="),
         ("Travel,Force (N)\n1,2\n", SPECIMEN, "strain or a travel"),
         ("Strain,Stress (kPa)\n16,2\n", {"length": 0.02}, "strain or a travel"),
@@ -239,7 +283,7 @@ def test_a_tensile_test_however_it_is_written(saved, text, options):
         ("Travel (mm),Force (N)\n1,2\n", {"length": 0.02, "area": -1}, "area must be"),
         ("Travel (mm),Extension (mm),Force (N)\n1,1,2\n", SPECIMEN, "columns="),
         ("Specimen,Max stress (MPa),Strain at break\n1,2,3\n", {}, "no header"),
-        ("strain 1,stress 1 (Pa)\n1,2\nstrain 2,stress 2 (Pa)\n1,2\n2,3\n", {}, "line 3"),
+        ("Strain A,Stress A (Pa)\n0,0\n1,2\nStrain B,Stress B (Pa)\n0,0\n1,2\n2,3\n", {}, "line 4"),
     ],
 )
 def test_a_tensile_test_in_doubt_is_refused_by_cause(saved, text, options, words):
@@ -247,9 +291,14 @@ def test_a_tensile_test_in_doubt_is_refused_by_cause(saved, text, options, words
         read_tensile(saved(text), **options)
 
 
-def test_a_per_cent_sign_that_is_only_a_label_scales_nothing(tmp_path):
+def test_a_leading_per_cent_sign_that_may_start_a_comment_is_mentioned(saved):
+    with pytest.warns(UserWarning, match="read as per cent"):
+        assert list(read_tensile(saved("% strain stress_Pa\n20 5\n")).stretch) == [1.2]
+
+
+def test_a_cell_is_read_as_its_format_shows_it(tmp_path):
     book = openpyxl.Workbook()
-    for row in (["Strain (%)", "Stress (kPa)"], [50, 100], [1, 200]):
+    for row in (["Strain", "Stress (kPa)"], [50, 100], [1, 200]):
         book.active.append(row)
     book.active["A2"].number_format, book.active["A3"].number_format = '0"%"', "0.0%"
     book.save(file := tmp_path / "pull.xlsx")
@@ -312,6 +361,7 @@ def check(read, file, content, clear, expected):
         assert not clear and re.search("decimal=|columns=", str(error))
 
 
+@pytest.mark.filterwarnings("ignore:.*is not applied")
 @settings(max_examples=300)
 @given(
     st.data(), st.sampled_from([("x [mm]", 1e3), ("x_m", 1), ("X (µm)", 1e6)]), st.integers(1, 5)
@@ -325,6 +375,7 @@ def test_points_in_any_dialect_are_right_or_refused(tmp_path, data, header, coun
     check(bl.read_points, tmp_path / "scan.csv", content, clear, points[:count])
 
 
+@pytest.mark.filterwarnings("ignore:.*is not applied")
 @settings(max_examples=300)
 @given(st.data(), st.sampled_from([("Pa", 1), ("kPa", 1e3)]), st.integers(1, 4))
 def test_a_tensile_test_in_any_dialect_is_right_or_refused(tmp_path, data, stress, count):

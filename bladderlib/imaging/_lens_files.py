@@ -15,7 +15,7 @@ MAX_BYTES = 10**6
 Lens = tuple[Intrinsics, float | None]  # with the depth scale in m, if the file has one
 FORMATS = (
     "The formats that are read are Open3D's .json and the RealSense Viewer's _metadata.csv. For "
-    "any other, such as ROS's or OpenCV's, pass intrinsics=Intrinsics(width, height, fx, fy, cx, cy)"
+    "any other, as ROS's or OpenCV's, pass intrinsics=Intrinsics(width, height, fx, fy, cx, cy)"
 )
 
 

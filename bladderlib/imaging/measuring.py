@@ -20,8 +20,8 @@ def measure(frame: Frame, shape: tuple[int, int] = (32, 32), region: Any = None)
     """The dots of a frame, in the camera's frame: x right, y down and z forward, in m.
 
     A dot that is not seen, or has no depth near it, is NaN. So is one that lies off the smooth
-    surface through the rest, which goes to the grid's `rejected`. `region` is `find_dots`'s.
-    The grid keeps the frame's `gravity`, for `level`.
+    surface through the rest, unless it is in a dent; it goes to the grid's `rejected`. `region` is
+    `find_dots`'s. The grid keeps the frame's `gravity`, for `level`.
     """
     check.instance("frame", frame, Frame)
     if frame.color is None:

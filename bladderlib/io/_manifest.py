@@ -7,7 +7,8 @@ from .._archive import check_version
 from .._files import readable
 from ..dynamics.air import gauge
 from ..errors import InputError
-from ._table import THOUSANDS, Column, Table
+from ._numbers import STATISTIC, THOUSANDS, Numbers
+from ._table import Column, Table
 from ._units import SCALE
 
 MANIFEST = "manifest.csv"
@@ -25,15 +26,22 @@ class Manifest:
         names = Column("file", ["^file$"])
         pressures = Column("gauge pressure", [PRESSURE], ("pressure",), default="Pa", most=1e6)
         self.table = table = Table(readable(file, MAX_BYTES), [names, pressures])
-        for version in re.findall(rf"{FORMAT}\W+(\w+)", "\n".join(table.notes)):
+        for version in re.findall(rf"{FORMAT}\W+(\w+)", "\n".join(table.lines[: table.start])):
             check_version(version, VERSION, f"{file}: ")
+        self.numbers = Numbers(table)
         self.time, self.entries = table.find("time", "^time$"), dict[str, tuple[float, str]]()
-        for line, row in table.rows(comments=False):
+        for line, row in table.rows():
             name, where = row[names.at].replace("\\", "/"), f"{file}, line {line}"
+            if STATISTIC.fullmatch(name) and "." not in name:
+                continue
             if not name or name in self.entries or Path(name).anchor or ".." in Path(name).parts:
                 raise InputError(f"{where}: {name!r} must be a file in this folder, listed once")
+            if len(row) < len(table.names) and re.match(rf"pa_{re.escape(row[-1])}[\d.]+-", name):
+                raise InputError(
+                    f"{where}: its pressure seems cut off. Write it whole, then a comma"
+                )
             time = "" if self.time is None else "".join(row[self.time :][:1])
-            pressure = gauge(f"{where}: the pressure", table.number(line, row, pressures))
+            pressure = gauge(f"{where}: the pressure", self.numbers.cell(line, row, pressures))
             self.entries[name] = pressure, time
 
     def append(self, name: str, pressure: float, time: str) -> None:
@@ -41,9 +49,11 @@ class Manifest:
         table, (names, column) = self.table, self.table.columns
         number = f"{pressure / SCALE[column.unit]:.12g}"
         number += "0" * bool(THOUSANDS.fullmatch(number))
+        if self.numbers.marks == {","} and table.separator != ",":
+            number = number.replace(".", ",")
         unit = column.unit if column.unit_from == "cells" else ""
-        cells = {names.at: name, self.time: time, table.unit_column: unit}
-        cells[column.at] = number + unit if table.unit_column is None else number
+        cells = {names.at: name, self.time: time, self.numbers.unit_column: unit}
+        cells[column.at] = number + unit if self.numbers.unit_column is None else number
         empty = "NA" if table.separator == " " else ""
         line = table.separator.join(cells.get(at) or empty for at in range(len(table.names)))
         mark = table.file.read_bytes()[:2]

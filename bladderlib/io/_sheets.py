@@ -9,8 +9,9 @@ from typing import Any
 
 from ..errors import InputError
 from ._header import is_number
+from ._units import units_in
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".numbers")  # only the first two are read
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".numbers", ".obj")  # only two are read
 SEPARATOR = "\x1f"  # a sign that no cell holds
 MAX_UNPACKED = 500 * 10**6
 
@@ -51,6 +52,8 @@ def _text(cell: Any, typed: Any) -> str:
     """A cell as it is shown, but with all its digits: 0.5 in a per cent format is "50%"."""
     if cell.value is None and typed.data_type == "f":
         raise ValueError(f"row {typed.row}: a formula has no stored value. Save it again in Excel")
-    if type(cell.value) in (int, float) and "%" in re.sub(r'".*?"|\\.', "", cell.number_format):
-        return f"{100 * cell.value:.15g}%"
+    if type(cell.value) in (int, float) and (style := cell.number_format) != "General":
+        if "%" in re.sub(r'".*?"|\\.', "", style):
+            return f"{100 * cell.value:.15g}%"
+        return f"{cell.value}{''.join(units_in(style.split(';')[0].lstrip('#0., '))[:1])}"
     return "" if cell.value is None else " ".join(str(cell.value).replace('"', "″").split())

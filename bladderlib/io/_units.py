@@ -2,38 +2,40 @@
 
 import re
 import unicodedata
+import warnings
 from functools import lru_cache
 
 from ..errors import InputError
 
-Quantities = tuple[str, ...]
+Kinds = tuple[str, ...]
 FACTORS: dict[str, dict[str, float]] = {  # to SI
     "length": {"m": 1, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "nm": 1e-9, "in": 0.0254, "ft": 0.3048},
     "pressure": {"Pa": 1, "hPa": 100, "kPa": 1e3, "MPa": 1e6, "GPa": 1e9, "mbar": 100, "bar": 1e5}
     | {"N/m2": 1, "N/mm2": 1e6, "psi": 6894.757, "mmHg": 133.322387},
     "force": {"N": 1, "mN": 1e-3, "kN": 1e3, "kgf": 9.80665, "lbf": 4.448222},
     "strain": {"m/m": 1, "%": 1e-2, "‰": 1e-3, "mm/m": 1e-3, "um/m": 1e-6},
-    "other": dict.fromkeys(["px", "V", "mV", "s", "g", "kg", "cm2", "mm2", "ksi", "multiple"], 1),
+    "refused": dict.fromkeys(["px", "V", "mV", "s", "g", "kg", "cm2", "mm2", "ksi", "factor"], 1),
 }
 SCALE = {name: factor for units in FACTORS.values() for name, factor in units.items()}
 QUANTITY = {name: quantity for quantity, units in FACTORS.items() for name in units}
 NAMES = {name.lower(): name for name in sorted(SCALE, key=len, reverse=True)}
 SPELLINGS = {
-    r"(?<=[\[(])\W*x?\W*(0[.,]\d|10|1e|1/)[^\])]*": "multiple",  # as in "(x 1000 Pa)"
-    r"(pa|bar|psi)\W*(abs|\(a\))": "_absolute",  # so that it is not taken for a gauge pressure
+    r"(?<=[\[(])\W*x?\W*(0[.,]\d|10|1e|1/)[^\])]*": "factor",  # as in "(x 1000 Pa)"
     r"per ?cent\w*|(?<![a-z])pct|%": " % ",
     r"uε|(?<![a-z])ue\b|microstrain": " um/m",
     r"microns?|micromet(er|re)s?": "um",
     r"(?:(m)illi|(c)enti|(?<![a-z]))met(?:er|re)s?": r"\1\2m",
     r"inch(es)?": "in",
+    r"\bcm_(?=[xyz])": "",  # a centre of mass
     r"(?<![a-z])([cm]?m|in)(?:/|_|.per.)\1\b": "m/m",
+    r"\bn[ /·]+(m?m)[-−]?2": r"n/\g<1>2",
     r"\b([kmg]|mm) (pa|hg)\b": r"\1\2",
 }
-DECLARATION = re.compile(
-    r"\bunits?\b.*\b(?:length|position|distance)\W+(\w+)"  # "Units: length:mm angle:deg"
-    r"|(?:^|[^\w\s]|length|coordinate|position)\W*units?\b[\s:=]*(?!.*[:=])(\D*)"  # "Units: N, mm"
-    r"|(?:^|coordinates|positions|points|dimensions|lengths|values|data|scan\W*\d*|x y z)"
-    r"(?: are| given)*\W*(?:\bin |[\[(])(\w+)\W*$|^\W*(\w+)(?:\W+\4){2}\W*$"  # "Scan (mm)", "mm mm mm"
+DECLARATION = re.compile(  # "Units: length:mm", "Unit: mm", "Coordinates in mm" or "mm mm mm"
+    r"\bunits?\b.*\blength\W+(\w+)|(?<!thickness )\bunits?\b[\s:=(]*([^\d:=(]*)"
+    r"|(?:^|coordinates?|positions?|points|measurements|(?<!specimen )dimensions|lengths|pressures"
+    r"|values|(?<!from )data|cloud|strain|scan[ \d]*|x ?y ?z)\W*(?:are |given |measured )*"
+    r"(?:\bin |[\[(])([\w%]+)(?![\w%]|[^\w.]*\d)|^\W*(\w+)(?:\W+\4){2}\W*$"
 )
 
 
@@ -43,29 +45,31 @@ def plain(text: str) -> str:
 
 
 @lru_cache(1000)
-def units_in(text: str, kinds: Quantities = tuple(FACTORS)) -> list[str]:
+def units_in(text: str, kinds: Kinds = tuple(FACTORS)) -> list[str]:
     text = plain(text)
     for spelling, usual in SPELLINGS.items():
         text = re.sub(spelling, usual, text)
-    unit = rf"(?:(?<![a-z])|(?<=^[xyz]))(?!in\s+\w)({'|'.join(NAMES)})(?![a-z\d]|/[a-z])"
+    unit = rf"(?:(?<![a-z])|(?<=^[xyz]))(?!in\s+[\w%])({'|'.join(NAMES)})(?![a-z\d]|/[a-z])"
     return [NAMES[name] for name in re.findall(unit, text) if QUANTITY[NAMES[name]] in kinds]
 
 
-def unit_of(
-    label: str, kinds: Quantities, given: str | None, default: str | None, where: str
-) -> str:
-    """The unit that a label states, which must be of one of these quantities."""
+def unit_of(label: str, kinds: Kinds, given: str | None, default: str | None, where: str) -> str:
+    """The unit that a label states, which must be of one of these kinds."""
     known, stated = [unit for kind in kinds for unit in FACTORS[kind]], units_in(label, kinds)
-    for unit in [] if stated else units_in(" ".join(re.findall(r"[\[(].*?[\])]", label))):
-        raise InputError(f"{where}: in {label!r}, {unit!r} is not one of the units {known}")
-    if not (units := [*stated, given] if given else stated or [default or ""])[0]:
-        raise InputError(f"{where}: {label!r} states no unit. Name one of {known}, or pass unit=")
+    if not stated and (others := [b for b in re.findall(r"[\[(].*?[\])]", label) if units_in(b)]):
+        raise InputError(f"{where}: {others[0][1:-1]!r} is not one of the units {known}")
+    if not (units := [*stated, *filter(None, [given])] or [*filter(None, [default])]):
+        raise InputError(f"{where}: {label!r} states no unit that is known. Give one of {known}")
     if len({SCALE[unit] for unit in units}) > 1:
         raise InputError(f"{where}: in {label!r} it says {units[0]}, and elsewhere {units[-1]}")
     return units[0]
 
 
-def declared(notes: list[str], kinds: Quantities) -> str:
-    """The units that titles or comments declare. One that they only mention is not believed."""
-    said = ["".join(groups) for note in notes for groups in DECLARATION.findall(plain(note))]
-    return " ".join(u for text in said for u in units_in(text, kinds))
+def declared(notes: list[str], kinds: Kinds, where: str) -> str:
+    """The units that titles declare. A unit that they only mention is not believed."""
+    said = " ; ".join("".join(each) for note in notes for each in DECLARATION.findall(plain(note)))
+    for note in [] if (units := units_in(said, kinds)) else notes:
+        # Less any measure such as "3 mm", or "(mm): 3".
+        if units_in(re.sub(r"^%| in\b|(?<=\d)\W?[\w%]+|[\w%]+(?=\W*\d)", "", note[:300]), kinds):
+            warnings.warn(f"{where}: the unit in {note[:60]!r} is not applied", stacklevel=5)
+    return " ".join(units)

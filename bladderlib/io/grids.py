@@ -18,6 +18,7 @@ from ..imaging.frame_files import IMAGES, RECORDINGS
 from ._clouds import CLOUDS
 from ._header import split
 from ._matlab import MATRICES, read_matlab
+from ._numbers import Numbers
 from ._sheets import WORKBOOKS
 from ._table import MAX_BYTES, Column, Table
 from .points import read_points
@@ -148,21 +149,17 @@ def _saved(file: Path) -> Grid | None:
 
 
 def _from_text(file: Path) -> tuple[dict[str, Any], Points]:
-    """The notes, and each dot in its cell, however a spreadsheet has sorted the rows and columns."""
+    """The notes, and each dot in its cell, however a spreadsheet has sorted rows and columns."""
     axes = [Column(axis, [rf"^{axis}\b"], ("length",)) for axis in "xyz"]
     table = Table(file, [Column("row", ["^row$"]), Column("column", ["^column$"]), *axes])
-    # A program that changes the separator may leave comment lines as they were.
-    rows = (
-        split(note.strip('# "'), table.separator if table.separator in note[:12] else ",")
-        for note in table.notes
-    )
-    notes = {row[0].strip('"'): [cell for cell in row[1:] if cell] for row in rows if row}
-    own = {
-        n: [float(c.replace(",", ".")) for c in notes[n]]
-        for n in ("shape", "up", "rejected", "gravity")
-        if n in notes
-    }
-    values, shape = table.numbers()[0], tuple(map(int, own["shape"]))
+    notes = {}
+    for line in table.lines[: table.start]:
+        # A program that changes the separator may leave comment lines as they were.
+        name, *cells = split(line, table.separator if table.separator in line[:13] else ",") or [""]
+        notes[name.strip("# ")] = list(filter(None, cells))
+    lists = {"shape", "up", "rejected", "gravity"} & set(notes)
+    own = {name: [float(cell.replace(",", ".")) for cell in notes[name]] for name in lists}
+    values, shape = Numbers(table).read()[0], tuple(map(int, own["shape"]))
     values = values[np.lexsort(values[:, 1::-1].T)]
     if len(values) != prod(shape) or not np.array_equal(values[:, :2], list(np.ndindex(shape))):
         raise InputError(

@@ -1,6 +1,5 @@
 """Files of points."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +10,14 @@ from .._values import Floats, Points
 from ..errors import InputError
 from ._clouds import CLOUDS, read_cloud
 from ._matlab import matlab_points
-from ._table import MAX_BYTES, Column, Table
+from ._numbers import Numbers
+from ._table import MAX_BYTES, Choice, Column, Table
 from ._units import FACTORS, SCALE, declared, unit_of
 
 LENGTH, FURTHEST = ("length",), 10.0  # m: a depth camera's range
 AXIS = (  # a column is called "x", with or without a unit; or else has x as a word, as "pos_x" does
     r"^{}(?:[\W_]*(?:[cmu]?m|in|inch\w*)\b.*| ?[\[(].*|)$",
-    r"(?:^\w?|[\W_]|pos|position|point|coord|cent(?:er|re)){}(?:$|[\W_\d])",
+    r"^(?!.*(disp|norm|rot|vel|err))(p?|.*([\W_]|pos|position|point|coord|cent..)){}(pos|coord|(?![a-z]))",
 )
 
 
@@ -27,7 +27,7 @@ def read_points(
     unit: str | None = None,
     layout: str | None = None,
     sheet: str | None = None,
-    columns: Sequence[int | str] | None = None,
+    columns: Choice = None,
     decimal: str | None = None,
 ) -> Points:
     """The points in a file, (P, 3) in metres, in the file's own frame and order.
@@ -46,13 +46,16 @@ def read_points(
     file = readable(path, MAX_BYTES)
     if (kind := file.suffix.lower()) in (".mat", *CLOUDS):
         points, notes = (matlab_points(file), []) if kind == ".mat" else read_cloud(file)
-        stated: object = unit or declared(notes, LENGTH)
+        stated: object = unit or declared(notes, LENGTH, str(file))
         points = points * SCALE[unit_of(str(stated), LENGTH, None, "m", str(file))]
     else:
         axes = [Column(a, [p.format(a) for p in AXIS], LENGTH, unit, "m", FURTHEST) for a in "xyz"]
-        table = Table(file, axes, columns, sheet, decimal)
-        points, stated = table.numbers()[0], all(axis.unit_from != "default" for axis in axes)
-        if (layout or _layout(file, points, named=any(table.names))) == "blocks":
+        table = Table(file, axes, columns, sheet)
+        points, stated = (
+            Numbers(table, decimal).read()[0],
+            all(a.unit_from != "default" for a in axes),
+        )
+        if (layout or _layout(file, points, named="x" in table.names[axes[0].at])) == "blocks":
             points = _from_blocks(file, points)
     if np.isinf(points).any():
         raise InputError(f"{file}: a coordinate is not finite")

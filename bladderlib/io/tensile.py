@@ -1,7 +1,7 @@
 """A tensile test's table, of strain and stress or of travel and force."""
 
 import re
-from collections.abc import Sequence
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -9,16 +9,22 @@ import pandas as pd
 from .. import _checks as check
 from .._files import PathLike, readable
 from ..errors import InputError
-from ._table import MAX_BYTES, Column, Table
+from ._numbers import Numbers
+from ._table import MAX_BYTES, Choice, Column, Table
 from ._units import FACTORS, QUANTITY
 
-TRUE = r"(?<![a-z])(true|cauchy|hencky)"
-LOGARITHMIC = rf"{TRUE}|(?<![a-z])(log(arithmic|strain)?|ln)(?![a-z])"
-STRETCH, TRAVEL = "stretch|extension ratio", "travel|extension|displacement|elongation|stroke"
+TRUE = "true|cauchy|hencky"
+LOGARITHMIC = rf"{TRUE}|(?<![a-z])(log(arithmic|strain)?|ln|natural)(?![a-z])"
+STRETCH = "stretch|lambda|(extension|elongation).ratio"
+TRAVEL = "travel|extension|displacement|elongation|stroke|crosshead|distance"
 # The names to look for, with the best first. A rate is none, and nor is a result such as a peak.
-NAMED = r"^(?!.*(?<![a-z])(max|peak|ultimate|break|yield|rate|speed))(?!.*({})).*({})".format
-STRAINS = [NAMED(LOGARITHMIC, f"strain|{STRETCH}"), NAMED("$^", "strain"), NAMED("$^", TRAVEL)]
-STRESSES = [NAMED(TRUE, "stress"), NAMED("$^", "stress"), NAMED("pre.?load", "force|load")]
+CURVE = r"^(?!.*(?<![a-z])(max|peak|ultimate|break|yield|rate|speed|pre.?load))"
+STRAINS = [
+    f"{CURVE}(?!.*({LOGARITHMIC})).*(strain|{STRETCH})",
+    f"{CURVE}.*strain",
+    f"{CURVE}.*({TRAVEL})",
+]
+STRESSES = [f"{CURVE}(?!.*({TRUE})).*stress", f"{CURVE}.*stress", f"{CURVE}.*(force|load)"]
 MOST_STRAIN, MOST_STRESS = 25, 1e8  # no rubber goes further; Pa
 
 
@@ -29,7 +35,7 @@ def read_tensile(
     sheet: str | None = None,
     area: float | None = None,
     length: float | None = None,
-    columns: Sequence[int | str] | None = None,
+    columns: Choice = None,
     decimal: str | None = None,
 ) -> pd.DataFrame:
     """A uniaxial test as the columns `stretch` (L/L₀) and `stress` (force over first area, in Pa).
@@ -40,7 +46,7 @@ def read_tensile(
     unit     of the stress or the force, if the header names none
     area     the specimen's first cross-section in m², for a file of force
     length   its first gauge length in m, for a file of travel
-    columns  those two, by name or by place from 0; or the header that a file lacks
+    columns  those two, by name or place; or with new names, as `{"stretch": 1, "force [N]": "F"}`
     sheet, decimal  as in `read_points`
     """
     unit = unit and check.option("unit", unit, FACTORS["pressure"] | FACTORS["force"])
@@ -49,21 +55,25 @@ def read_tensile(
             raise InputError(f"{name} = {size:g} is too large for a specimen. Give it in SI units")
     x = Column("strain", STRAINS, ("strain", "length"), None, "m/m", length or MOST_STRAIN)
     y = Column("stress", STRESSES, ("pressure", "force"), unit, None, MOST_STRESS)
-    table = Table(file := readable(path, MAX_BYTES), [x, y], columns, sheet, decimal)
-    name = table.names[x.at]
+    table = Table(file := readable(path, MAX_BYTES), [x, y], columns, sheet)
+    numbers, name = Numbers(table, decimal), table.names[x.at]
     if x.unit_from == "default" and (length or not re.search(f"strain|{STRETCH}", name)):
-        raise InputError(f"{file}: {name!r} may be a strain or a travel. State its unit")
+        raise InputError(
+            f"{file}: {name!r} may be a strain or a travel. Give its unit, or no length="
+        )
     travel, force = QUANTITY[x.unit] == "length", QUANTITY[y.unit] == "force"
     if (travel and not length) or (force and not area):
         raise InputError(
             f"{file}: its columns are in {x.unit} and {y.unit}. For a travel, pass the specimen's "
             "length= in m, and for a force its area= in m²"
         )
-    values = table.numbers()[0] / [length if travel else 1, area if force else 1]
+    values = numbers.read()[0] / [length if travel else 1, area if force else 1]
     strain, stress = values[np.isfinite(values).all(axis=1)].T
     if strain.max(initial=0) > MOST_STRAIN:
         cause = "Check length=" if travel else "If that is per cent, put % in the header"
         raise InputError(f"{file}: its strain reaches {strain.max():g}. {cause}")
+    if name.startswith("%") and not x.at and strain.max(initial=0) < MOST_STRAIN / 100:
+        warnings.warn(f"{file}: {name!r} is read as per cent, and not as a comment", stacklevel=2)
     stretch = 1 + strain
     if not travel and re.search(f"{STRETCH}|{LOGARITHMIC}", name):
         stretch = strain if re.search(STRETCH, name) else np.exp(strain)

@@ -20,6 +20,7 @@ from ..dynamics.springs import Springs
 from ..errors import InputError
 from ..mesh import Mesh, box_mesh, box_of
 from ._matlab import read_matlab
+from ._numbers import Numbers
 from ._table import Table
 
 MAX_BYTES = 2 * 10**9
@@ -98,7 +99,7 @@ def read_thesis_run(path: PathLike, model: Bladder | None = None) -> Run:
         raise InputError(
             f"{file}: its parameters, {beside.name}, are missing. Supply it, or pass model="
         )
-    rows, lines = Table(file, []).numbers()
+    rows, lines = Numbers(Table(file, [])).read()
     for line in lines[np.isnan(rows).any(axis=1)][:1]:
         raise InputError(f"{file}, line {line}: a value is missing or NaN")
     for line in lines[1:][np.diff(rows[:, 0]) <= 0][:1]:
