@@ -128,3 +128,12 @@ def test_zero_depth_is_a_hole_and_wrong_depth_is_rejected(scene, photo):
     np.testing.assert_allclose(grid.rejected[:, 2], [0.8])
     with pytest.raises(bl.InputError, match="only 0 of 1024 have a depth"):
         measure(Frame(photo.color, 0 * depth, photo.intrinsics))
+
+
+@pytest.mark.parametrize(("pressure", "turn"), [(500, 0), (125, 0.1), (4000, 0.1)])
+def test_the_jagged_outline_of_a_dark_bladder_is_no_row_of_dots(pressure, turn):
+    shape = bl.equilibrium(bl.thesis.case("A.3").model, pressure)
+    scene = Scene(shape, turn=turn, skin=(30, 42, 62), table=(205, 200, 190), falloff=0.3)
+    frame = scene.render()
+    misses = find_dots(frame.color) - frame.intrinsics.project(scene.dots.points)
+    assert np.isfinite(misses).mean() > 0.99 and np.nanmax(np.abs(misses)) < 1

@@ -12,6 +12,7 @@ from .._values import Floats, Mask
 
 SIGMAS = (1.1, 1.6)  # px, in each halving of the image
 SIGNIFICANT = 3.5  # times the noise
+SUMMIT = 2  # times sigma: how far slope and curvature may put a spot from its summit
 FAINT = 0.3  # of the strength of the spots around
 
 
@@ -60,7 +61,9 @@ def find_blobs(gray: Floats, region: Mask | None, most: int, widest: float) -> I
                 # Dots that fill the image would be taken for its noise.
                 least = min(SIGNIFICANT * noise, 0.2 * response.max(initial=0))
                 xy, strength = _peaks(response, least)
+                # A step in a jagged edge curves like a dot, but it is on a slope, not a summit.
                 kept = np.argsort(-strength)
+                kept = kept[_slopes(smooth, xy[kept] + 1) < SUMMIT * sigma * strength[kept]]
                 xy, strength = (xy[kept] + 1.5) * step - 0.5, strength[kept] * sigma**2
                 blobs = Blobs(sigma * step, sign, xy, strength).within(region)
                 yield replace(blobs, xy=blobs.xy[:most], strength=blobs.strength[:most])
@@ -74,6 +77,11 @@ def _curvatures(a: Floats) -> tuple[Floats, Floats]:
     yy = a[2:, 1:-1] + a[:-2, 1:-1] - 2 * a[1:-1, 1:-1]
     xy = (a[2:, 2:] + a[:-2, :-2] - a[2:, :-2] - a[:-2, 2:]) / 4
     return (xx + yy) / 2, np.sqrt((xx - yy) ** 2 / 4 + xy**2)
+
+
+def _slopes(a: Floats, xy: Floats) -> Floats:
+    x, y = np.rint(xy).astype(int).T
+    return np.hypot(a[y, x + 1] - a[y, x - 1], a[y + 1, x] - a[y - 1, x]) / 2
 
 
 def _peaks(response: Floats, least: float) -> tuple[Floats, Floats]:
