@@ -10,21 +10,24 @@ import numpy as np
 import bladderlib as bl
 
 
-def table(folder: Path, count: int) -> tuple[float, float]:
+def table(folder: Path, count: int, labelled: bool = False) -> tuple[float, float]:
     points = np.random.default_rng(0).uniform([-0.2, -0.2, 0.5], [0.2, 0.2, 0.6], (count, 3))
-    np.savetxt(file := folder / "points.csv", points, "%.6f", ",", header="x,y,z", comments="")
+    form, header = "dot," * labelled + "%.6f,%.6f,%.6f", "name," * labelled + "x,y,z"
+    np.savetxt(file := folder / "points.csv", points, form, header=header, comments="")
     seconds = min(repeat(lambda: bl.read_points(file), number=1, repeat=3))
     tracemalloc.start()
     bl.read_points(file)
     peak = tracemalloc.get_traced_memory()[1] / 1e6
     tracemalloc.stop()
-    print(f"{count:>9,} points: {seconds:5.2f} s, {peak:4.0f} MB", flush=True)
+    print(f"{count:>9,} {'labelled ' * labelled}points: {seconds:5.2f} s, {peak:4.0f} MB", flush=True)
     return seconds, peak
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         small, large = (table(Path(folder), count) for count in (100_000, 1_000_000))
+        labelled = table(Path(folder), 100_000, labelled=True)
+    print(f"Labels make it {labelled[0] / small[0]:.1f} times as slow")
     time, memory = np.divide(large, small)
     print(f"Ten times the points take {time:.1f} times as long, and {memory:.1f} times the memory")
 

@@ -60,11 +60,10 @@ def read_text(file: Path) -> str:
     return re.sub(r"\r\n?", "\n", text).rstrip("\x1a")
 
 
-def lines(file: Path, ends: bool = False) -> Iterator[tuple[int, str]]:
-    """The numbered lines of a text file that are not blank. `ends` keeps their line breaks."""
-    for number, found in enumerate(re.finditer(r"(.*)\n?", read_text(file)), 1):
-        if found[1].strip(" \t\x1a"):
-            yield number, found[not ends]
+def lines(file: Path) -> Iterator[tuple[int, str]]:
+    """The numbered lines of a text file that are not blank."""
+    numbered = enumerate(read_text(file).split("\n"), 1)
+    return ((number, line) for number, line in numbered if line.strip(" \t\x1a"))
 
 
 def writable(path: PathLike, overwrite: bool) -> Path:

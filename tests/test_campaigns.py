@@ -79,8 +79,9 @@ def test_a_manifest_from_a_spreadsheet_is_read_and_added_to(tmp_path, grid, enco
 )
 def test_a_bad_manifest_is_refused(tmp_path, text, words):
     (tmp_path / "manifest.csv").write_text(text)
-    with pytest.raises(bl.InputError, match=words):
+    with pytest.raises(bl.InputError, match=words) as caught:
         read_campaign(tmp_path)
+    assert "or pass" not in str(caught.value)  # it takes no columns= or decimal=
 
 
 @pytest.mark.parametrize(

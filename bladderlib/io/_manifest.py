@@ -8,7 +8,7 @@ from .._files import readable
 from ..dynamics.air import gauge
 from ..errors import InputError
 from ._numbers import STATISTIC, THOUSANDS, Numbers
-from ._table import Column, Table
+from ._table import Column, Table, no_options
 from ._units import SCALE
 
 MANIFEST = "manifest.csv"
@@ -22,6 +22,7 @@ PRESSURE = r"^(?!.*abs)(gauge.?)?pressure(.gauge|.in)?(\W*$| ?[\[(]|[\W_]+\w*(pa
 class Manifest:
     """`entries` has each capture's gauge pressure in Pa and its time, by its file's name."""
 
+    @no_options()
     def __init__(self, file: Path) -> None:
         names = Column("file", ["^file$"])
         pressures = Column("gauge pressure", [PRESSURE], ("pressure",), default="Pa", most=1e6)

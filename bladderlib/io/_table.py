@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from math import inf
 from numbers import Integral
@@ -121,3 +122,12 @@ class Table:
         others = last[:-1] if len(last) > 10 else [row[-1] for row in self.sample[:-1]]
         *usual, own = (len("".join(re.split("[.,]", cell)[1:])) for cell in [*others, last[-1]])
         return len(usual) > 9 and own < min(usual) == max(usual) and is_number(last[-1])
+
+
+@contextmanager
+def no_options() -> Iterator[None]:
+    """For a reader that takes no `columns=` or `decimal=`, so that its errors advise none."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(re.sub(r", or pass \w+=.*", "", str(error))) from None

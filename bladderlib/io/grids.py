@@ -20,7 +20,7 @@ from ._header import split
 from ._matlab import MATRICES, read_matlab
 from ._numbers import Numbers
 from ._sheets import WORKBOOKS
-from ._table import MAX_BYTES, Column, Table
+from ._table import MAX_BYTES, Column, Table, no_options
 from .points import read_points
 
 FORMAT, VERSION = "bladderlib.grid", 1
@@ -148,6 +148,7 @@ def _saved(file: Path) -> Grid | None:
         raise InputError(f"{file}: the saved grid is damaged ({error!r})") from None
 
 
+@no_options()
 def _from_text(file: Path) -> tuple[dict[str, Any], Points]:
     """The notes, and each dot in its cell, however a spreadsheet has sorted rows and columns."""
     axes = [Column(axis, [rf"^{axis}\b"], ("length",)) for axis in "xyz"]

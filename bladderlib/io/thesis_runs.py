@@ -21,7 +21,7 @@ from ..errors import InputError
 from ..mesh import Mesh, box_mesh, box_of
 from ._matlab import read_matlab
 from ._numbers import Numbers
-from ._table import Table
+from ._table import Table, no_options
 
 MAX_BYTES = 2 * 10**9
 LISTED_GRAVITY = 9.81
@@ -99,7 +99,8 @@ def read_thesis_run(path: PathLike, model: Bladder | None = None) -> Run:
         raise InputError(
             f"{file}: its parameters, {beside.name}, are missing. Supply it, or pass model="
         )
-    rows, lines = Numbers(Table(file, [])).read()
+    with no_options():
+        rows, lines = Numbers(Table(file, [])).read()
     for line in lines[np.isnan(rows).any(axis=1)][:1]:
         raise InputError(f"{file}, line {line}: a value is missing or NaN")
     for line in lines[1:][np.diff(rows[:, 0]) <= 0][:1]:
