@@ -19,7 +19,8 @@ def table(folder: Path, count: int, labelled: bool = False) -> tuple[float, floa
     bl.read_points(file)
     peak = tracemalloc.get_traced_memory()[1] / 1e6
     tracemalloc.stop()
-    print(f"{count:>9,} {'labelled ' * labelled}points: {seconds:5.2f} s, {peak:4.0f} MB", flush=True)
+    what = "labelled points" if labelled else "points"
+    print(f"{count:>9,} {what}: {seconds:5.2f} s, {peak:4.0f} MB", flush=True)
     return seconds, peak
 
 

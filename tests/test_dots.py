@@ -137,3 +137,11 @@ def test_the_jagged_outline_of_a_dark_bladder_is_no_row_of_dots(pressure, turn):
     frame = scene.render()
     misses = find_dots(frame.color) - frame.intrinsics.project(scene.dots.points)
     assert np.isfinite(misses).mean() > 0.99 and np.nanmax(np.abs(misses)) < 1
+
+
+@pytest.mark.parametrize(("dot", "blur"), [(0.007, 0), (0.006, 1.5)])
+def test_dots_that_run_together_are_found_by_their_peaks(scans, dot, blur):
+    frame = (scene := Scene(scans[132], dot=dot)).render()
+    centres = find_dots(ndimage.gaussian_filter(1.0 * frame.color, (blur, blur, 0)))
+    misses = (centres - frame.intrinsics.project(scene.dots.points))[scene.dots.placed]
+    assert np.isfinite(misses).mean() > 0.99 and rms(misses) < 0.2

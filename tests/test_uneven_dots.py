@@ -69,6 +69,14 @@ def test_a_patch_of_wrong_depths_is_no_dent(side, error):
     np.testing.assert_array_equal(to_grid(dots.reshape(-1, 3)).placed, ~wrong)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_noise_does_not_make_a_patch_of_wrong_depths_a_dent(seed):
+    depths = np.random.default_rng(seed).normal(0.55, 0.001, (32, 32))
+    depths[15:17, 15:17] += 0.014
+    grid = to_grid(np.dstack([0.009 * cells((32, 32)), depths]).reshape(-1, 3))
+    assert not grid.placed[15:17, 15:17].any()
+
+
 @pytest.mark.parametrize(("scatter", "missing"), [(0.1, 0), (0.06, 0.25)])
 def test_scatter_is_not_followed_as_if_it_were_a_dent(scatter, missing):
     rng = np.random.default_rng(0)

@@ -48,6 +48,7 @@ def outlined(gray: Floats, blobs: Blobs, count: int) -> Blobs | None:
         return None
     # A dot that is partly hidden, or has run into another spot, is rougher than the rest.
     kept = roughness < np.maximum(6 * np.median(roughness[regular]), 0.04 + 0.1 / radius)
+    sigma = np.median(radius[regular]) / np.sqrt(2)  # the blur at which such a disc stands out most
     return Blobs(sigma, blobs.sign, xy[kept], strength[kept])
 
 

@@ -11,7 +11,7 @@ from .._values import Floats, Indices, Mask, Points
 NEIGHBOURS = 20  # the dots that have a say in where another is expected
 ALONE = 15  # a stray is over this many times further out of place than its neighbours
 LONGEST = 2.0  # pitches: the longest link on the wall of a dent, a slope of 60°
-TAPER = 0.05  # the dots round a dent sink by at least this share of those at its edge
+TAPER = 0.15  # the dots round a dent sink by at least this share of those at its edge
 
 
 def default_degree(shape: tuple[int, ...]) -> tuple[int, int]:

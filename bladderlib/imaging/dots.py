@@ -1,6 +1,7 @@
 """From an image to the centre of each dot of a lattice."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from heapq import heapify, heappop, heappush
 from itertools import islice
 from typing import Any
@@ -20,6 +21,8 @@ from .frame import checked_image
 from .grid import lattice_shape
 
 TRIES = 6  # sizes and polarities, the most promising first
+GAPS = 0.03  # the share of a lattice that may lack outlines before the peaks are tried instead
+CLOSE = 5  # times sigma: a pitch of 1.8 dots' widths, below which blur can run them together
 LUMINANCE = np.array([0.3, 0.59, 0.11], dtype=np.float32)
 
 
@@ -48,30 +51,56 @@ def find_dots(image: Any, shape: tuple[int, int] = (32, 32), region: Any = None)
     widest = max(gray.shape) / max(shape)
     candidates = list(find_blobs(gray, inside, 6 * count + 2000, widest))
     best, failures, small = None, [], True
-    for blobs, wide in _attempts(gray, candidates, count):
-        blobs = blobs.within(inside)
+    for spots, wide in _attempts(gray, candidates, count):
+        wide = wide and wide.within(inside)
+        blobs = wide or spots
         best = best or blobs
         if wide:  # if the dots are wide, then small spots are only bits of their edges
             small &= len(blobs.xy) < count / 2
         elif not small:
             continue
         try:
-            cells = arrange(best_lattice(blobs.xy, shape, blobs.strength), blobs.xy, shape)
+            rough = _on_lattice(blobs, shape)
         except InputError as error:
             failures.append(error)
-            continue
-        cells = tighten(cells, blobs.xy, blobs.strength)
-        rough = np.where(cells[..., None] >= 0, blobs.xy[cells], np.nan)
+            rough = np.full((*shape, 2), np.nan)
+        if wide:
+            rough = _fuller(gray, rough, wide, spots)
         # The gaps between dots are a lattice too, of the other polarity and one row less.
-        if blobs.sign == best.sign or not _between(rough, best):
+        if np.isfinite(rough).any() and (blobs.sign == best.sign or not _between(rough, best)):
             return rough if wide else refine(blobs.sign * gray, rough, blobs.sigma)
     if failures:
         raise failures[0]
     raise InputError(f"no {shape[0]} × {shape[1]} lattice: the image has no regular patch of dots")
 
 
-def _attempts(gray: Floats, candidates: list[Blobs], count: int) -> Iterator[tuple[Blobs, bool]]:
-    """Sets of spots that may be the dots, and whether they are centred on their outlines."""
+def _on_lattice(blobs: Blobs, shape: tuple[int, int]) -> Floats:
+    cells = arrange(best_lattice(blobs.xy, shape, blobs.strength), blobs.xy, shape)
+    cells = tighten(cells, blobs.xy, blobs.strength)
+    return np.where(cells[..., None] >= 0, blobs.xy[cells], np.nan)
+
+
+def _fuller(gray: Floats, centres: Floats, wide: Blobs, spots: Blobs) -> Floats:
+    """The `centres` from outlines, or those from brightness if they are many more, and agree.
+
+    Dots that are blurred into each other have no outlines of their own, but still have peaks.
+    """
+    pitch = np.median(KDTree(spots.xy).query(wide.xy, k=3)[0][:, 2]) if len(wide.xy) else np.inf
+    if (missing := np.isnan(centres).mean()) > GAPS and pitch < CLOSE * wide.sigma:
+        with suppress(InputError):
+            peaks = refine(spots.sign * gray, _on_lattice(spots, centres.shape[:2]), spots.sigma)
+            apart = KDTree(wide.xy).query(peaks[np.isfinite(peaks[..., 0])])[0]
+            apart = apart[apart < 2 * spots.sigma]  # where there is an outline to compare with
+            agree = len(apart) > peaks[..., 0].size / 4 and np.quantile(apart, 0.95) < 0.5
+            if agree and np.isnan(peaks).mean() < missing - GAPS:
+                return peaks
+    return centres
+
+
+def _attempts(
+    gray: Floats, candidates: list[Blobs], count: int
+) -> Iterator[tuple[Blobs, Blobs | None]]:
+    """Sets of spots that may be the dots, each with their outlines' centres if they are wide."""
 
     def total(blobs: Blobs) -> float:
         return float(blobs.strength[:count].sum())
@@ -82,8 +111,8 @@ def _attempts(gray: Floats, candidates: list[Blobs], count: int) -> Iterator[tup
             # Where dots nearly touch, the gaps between them make the more regular spots.
             rival = max((b for b in candidates if b.sign != blobs.sign), key=total)
             if total(rival) > total(blobs) / 3 and (crowded := outlined(gray, rival, count)):
-                yield crowded, True
-        yield wide or blobs, wide is not None
+                yield rival, crowded
+        yield blobs, wide
 
 
 def _by_promise(candidates: Iterable[Blobs], count: int) -> Iterator[Blobs]:

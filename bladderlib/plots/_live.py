@@ -30,7 +30,10 @@ class View(AnyWidget):
 
 
 class LiveFigure(Plot):
-    """A figure that sends itself, whole, to its `_view` after each change."""
+    """A figure that sends itself, whole, to its `_view` after each change.
+
+    plotly does not report a new axis that is assigned to `layout`: add one with `update_layout`.
+    """
 
     def __init__(self, data: Any = None, layout: Any = None, frames: Any = None) -> None:
         super().__init__(data, layout, frames)
