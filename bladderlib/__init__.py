@@ -10,13 +10,13 @@ from .errors import CameraError, InputError, ModelWarning, SolverError
 
 if TYPE_CHECKING:
     from .dynamics.air import Air
+    from .dynamics.materials.shell import Shell
+    from .dynamics.materials.springs import Springs
     from .dynamics.model import Bladder
     from .dynamics.motion import simulate
     from .dynamics.rest import equilibrium
     from .dynamics.results import Run, Shape
     from .dynamics.schedule import Schedule
-    from .dynamics.shell import Shell
-    from .dynamics.springs import Springs
     from .dynamics.storage import load_run
     from .io import read_points
     from .mesh import Mesh, box_mesh, sheet_mesh, sphere_mesh
@@ -67,8 +67,8 @@ _HOMES = {
     "Run": ".dynamics.results",
     "Shape": ".dynamics.results",
     "Schedule": ".dynamics.schedule",
-    "Shell": ".dynamics.shell",
-    "Springs": ".dynamics.springs",
+    "Shell": ".dynamics.materials.shell",
+    "Springs": ".dynamics.materials.springs",
     "load_run": ".dynamics.storage",
     "read_points": ".io",
     "Mesh": ".mesh",

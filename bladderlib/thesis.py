@@ -12,9 +12,9 @@ import pandas as pd
 from . import _checks as check
 from ._files import bundled
 from .dynamics.air import Air
+from .dynamics.materials.springs import Springs
 from .dynamics.model import Bladder
 from .dynamics.schedule import Schedule
-from .dynamics.springs import Springs
 from .imaging import Grid, repair, to_grid
 from .io import read_points
 from .io.campaigns import AMBIENT_KPA

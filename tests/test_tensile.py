@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bladderlib as bl
-from bladderlib.dynamics.shell import PRESETS
+from bladderlib.dynamics.materials.shell import PRESETS
 from bladderlib.sysid import fit_tensile
 
 S = np.linspace(1.02, 3, 40)

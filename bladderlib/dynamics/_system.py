@@ -7,6 +7,7 @@ import numpy as np
 from .._values import Floats, Points
 from ..mesh import Mesh
 from ._linear import Matrix, Pattern
+from ._term import State
 from .model import Bladder
 
 
@@ -42,7 +43,7 @@ class System:
         total = np.zeros(x.shape)
         powers = dict.fromkeys([*self.works, None], 0.0)
         for term in self.terms:
-            powers[term.works] += term.force(x, v, pressure, total)
+            powers[term.works] += term.force(State(x, v, pressure), total)
         return self.gather(total), [powers[name] for name in self.works]
 
     def tangent(
@@ -50,7 +51,7 @@ class System:
     ) -> Matrix:
         """K + damping·C."""
         x, v = self.nodal(q, u)
-        parts = [term.tangent(x, v, pressure, damping) for term in self.terms]
+        parts = [term.tangent(State(x, v, pressure), damping) for term in self.terms]
         outer = [(self.gather(a), self.gather(b)) for part in parts for a, b in part.low_rank]
         return Matrix(self.pattern, [part.blocks for part in parts], outer)
 

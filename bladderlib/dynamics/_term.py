@@ -7,6 +7,12 @@ import numpy as np
 from .._values import Floats, Indices, Points
 
 
+class State(NamedTuple):
+    x: Points
+    v: Points
+    pressure: float = 0.0
+
+
 class Tangent(NamedTuple):
     """A derivative of minus the force: sparse blocks, plus outer products u·wᵀ."""
 
@@ -25,11 +31,11 @@ class Term:
     works: str | None = None  # ledger column for the integral of the power that `force` returns
     symmetric = True  # at rest, is the stiffness symmetric?
 
-    def force(self, x: Points, v: Points, pressure: float, out: Points) -> float:
+    def force(self, state: State, out: Points) -> float:
         """Add the force to `out`. Return the power in W of the part that `energy` leaves out."""
         raise NotImplementedError
 
-    def tangent(self, x: Points, v: Points, pressure: float, damping: float) -> Tangent:
+    def tangent(self, state: State, damping: float) -> Tangent:
         """K + damping·C, where K = −∂F/∂x and C = −∂F/∂v."""
         return Tangent(np.zeros((0, 1, 1, 3, 3)))
 

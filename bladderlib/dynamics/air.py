@@ -9,7 +9,7 @@ from .._kernels import kernel
 from .._values import Floats, Indices, Points
 from ..errors import InputError
 from ..mesh import TRIANGLES, Mesh, enclosed_volume, volume_and_areas
-from ._term import Tangent, Term
+from ._term import State, Tangent, Term
 
 ATMOSPHERE = 101_325.0  # Pa
 RUNAWAY = 1000  # times V₀
@@ -70,13 +70,15 @@ class AirTerm(Term):
         """The gauge pressure that acts at this shape, in Pa."""
         return self._state(x, pressure)[0]
 
-    def force(self, x: Points, v: Points, pressure: float, out: Points) -> float:
+    def force(self, state: State, out: Points) -> float:
+        x, v, pressure = state.x, state.v, state.pressure
         acting, _, areas, _ = self._state(x, pressure)
         force = acting * self._carried(areas)
         out += force
         return float(np.vdot(force, v))
 
-    def tangent(self, x: Points, v: Points, pressure: float, damping: float) -> Tangent:
+    def tangent(self, state: State, damping: float) -> Tangent:
+        x, pressure = state.x, state.pressure
         acting, slope, areas, gradient = self._state(x, pressure)
         blocks = _blocks(x, self.stencil, areas, -acting, self.share if self.equal else 0.0)
         return Tangent(blocks, ((-slope * self._carried(areas), gradient),) if slope else ())

@@ -2,7 +2,7 @@
 
 from .._values import Floats, Points
 from ..mesh import Mesh
-from ._term import Term
+from ._term import State, Term
 
 
 class GravityTerm(Term):
@@ -12,7 +12,7 @@ class GravityTerm(Term):
         self.weights = masses * gravity
         self.rest_heights = mesh.points[:, 2]
 
-    def force(self, x: Points, v: Points, pressure: float, out: Points) -> float:
+    def force(self, state: State, out: Points) -> float:
         out[:, 2] -= self.weights
         return 0.0
 

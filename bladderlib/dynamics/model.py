@@ -14,8 +14,8 @@ from ..mesh import Mesh
 from ._term import Term
 from .air import Air, AirTerm
 from .gravity import GravityTerm
-from .shell import Shell
-from .springs import Springs
+from .materials.shell import Shell
+from .materials.springs import Springs
 
 STANDARD_GRAVITY = 9.80665
 _air_term = lru_cache(maxsize=8)(AirTerm)  # sliders and fits make many models that share one

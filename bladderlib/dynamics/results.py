@@ -10,7 +10,7 @@ from .. import _checks as check
 from .._files import PathLike
 from .._values import Floats, Points, Value
 from ..errors import InputError
-from ..mesh import enclosed_volume, spring_lengths
+from ..mesh import spring_lengths
 from ._system import Stalled, System
 from .model import Bladder
 from .schedule import Schedule
@@ -57,7 +57,7 @@ class Shape(_Result):
     @property
     def volume(self) -> float:
         """Enclosed volume in m³."""
-        return enclosed_volume(self.x.copy(), self.model.mesh.quads)
+        return self.model.mesh._volume_at(self.x)
 
     @property
     def pressure(self) -> float:
@@ -97,7 +97,7 @@ class Run(_Result):
     @cached_property
     def volume(self) -> Floats:
         """Enclosed volume in m³, (T,)."""
-        return np.array([enclosed_volume(x.copy(), self.model.mesh.quads) for x in self.x])
+        return np.array([self.model.mesh._volume_at(x) for x in self.x])
 
     @cached_property
     def pressure(self) -> Floats:

@@ -6,6 +6,7 @@ from .._threads import one_thread
 from .._values import Floats, Points
 from ..errors import SolverError
 from ._system import System
+from ._term import State
 from .model import Bladder
 from .results import Shape
 
@@ -14,7 +15,7 @@ def net_force(model: Bladder, x: Points, pressure: float) -> Points:
     """On each node at rest, (N, 3) in N."""
     x, still, total = x.copy(), np.zeros(x.shape), np.zeros(x.shape)
     for term in model._terms:
-        term.force(x, still, pressure, total)
+        term.force(State(x, still, pressure), total)
     return total
 
 

@@ -9,12 +9,12 @@ from .._files import PathLike, writable
 from ..errors import InputError
 from ..mesh import Mesh
 from .air import Air
+from .materials.shell import Shell
+from .materials.springs import Springs
 from .model import Bladder
 from .motion import MAX_OUTPUT_BYTES
 from .results import Run
 from .schedule import Schedule
-from .shell import Shell
-from .springs import Springs
 
 MATERIALS: dict[str, Any] = {"springs": Springs, "shell": Shell}
 RUN = Archive("run", version=1, max_bytes=2 * MAX_OUTPUT_BYTES)

@@ -12,6 +12,7 @@ import numpy as np
 from .._values import Floats, Indices, Mask, Points
 from ..dynamics._linear import Matrix
 from ..dynamics._system import Stalled, System
+from ..dynamics._term import State
 from ..dynamics.model import Bladder
 from ..mesh import Mesh, box_mesh, box_of
 from ._skin import Skin
@@ -80,8 +81,8 @@ class Station:
         v = np.zeros(self.v.shape) if self.still else self.v
         force, powers = np.zeros(self.x.shape), dict.fromkeys([*WORKS, None], 0.0)
         for term in self.system.terms:
-            powers[term.works] += term.force(self.x, v, plate.pressure, force)
-        powers["rubbing"] = self.floor.force(self.x, self.v, plate.pressure, force)
+            powers[term.works] += term.force(State(self.x, v, plate.pressure), force)
+        powers["rubbing"] = self.floor.force(State(self.x, self.v), force)
         powers["plate"] = float(np.vdot(force[self.free], carried))
         self.touch, self.wrench = None, np.zeros((2, 3))
         if body and self.skin and (near := self._near(body)).any():
@@ -132,7 +133,7 @@ class Station:
         system, x, v = self.system, self.x, self.v
         felt = (0.0, 0.0) if self.still else (system.gather(v), damping)
         matrix = system.tangent(system.gather(x), felt[0], self.plate.pressure, felt[1])
-        floor = self.floor.tangent(x, v, 0.0, damping).blocks[system.dofs[::3] // 3, 0, 0]
+        floor = self.floor.tangent(State(x, v), damping).blocks[system.dofs[::3] // 3, 0, 0]
         matrix.data[system.pattern.rows == system.pattern.columns] += floor
         return matrix
 

@@ -7,7 +7,7 @@ import numpy as np
 from .. import _checks as check
 from .._kernels import kernel
 from .._values import Floats, Points, Value
-from ..dynamics._term import Tangent, Term
+from ..dynamics._term import State, Tangent, Term
 from ..errors import InputError
 from ..mesh import Mesh
 
@@ -88,12 +88,14 @@ class PlateTerm(Term):
         self.slips = np.full(len(mesh.points), np.nan)  # of each node, when last evaluated
         self.lagged = self.slips.copy()
 
-    def force(self, x: Points, v: Points, pressure: float, out: Points) -> float:
+    def force(self, state: State, out: Points) -> float:
+        x, v, _ = state
         return _on_plate(
             x, v, self.law, self.lagged, self.slips, 0.0, out, np.empty((0, 1, 1, 3, 3))
         )
 
-    def tangent(self, x: Points, v: Points, pressure: float, damping: float) -> Tangent:
+    def tangent(self, state: State, damping: float) -> Tangent:
+        x, v, _ = state
         blocks = np.zeros((len(x), 1, 1, 3, 3))
         _on_plate(x, v, self.law, self.lagged, self.slips, damping, np.zeros(x.shape), blocks)
         return Tangent(blocks)

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..dynamics.materials.shell import Shell
 from ..dynamics.model import Bladder
-from ..dynamics.shell import Shell
 from ..mesh import box_mesh
 from .contact import Contact
 from .unit import Unit

@@ -9,8 +9,8 @@ from .. import _checks as check
 from .._files import PathLike, atomic, writable
 from .._progress import progress_bar
 from .._values import Points
+from ..dynamics.materials.springs import Springs
 from ..dynamics.results import Run, Shape
-from ..dynamics.springs import Springs
 from ..errors import InputError
 from ..mesh import FAMILIES
 

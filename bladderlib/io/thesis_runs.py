@@ -13,10 +13,10 @@ from .. import _checks as check
 from .._files import PathLike, as_path, atomic, readable, writable
 from .._values import Floats, Points
 from ..dynamics.air import Air
+from ..dynamics.materials.springs import Springs
 from ..dynamics.model import Bladder
 from ..dynamics.results import Run
 from ..dynamics.schedule import Schedule
-from ..dynamics.springs import Springs
 from ..errors import InputError
 from ..mesh import Mesh, box_mesh, box_of
 from ._matlab import read_matlab

@@ -10,12 +10,12 @@ import numpy as np
 
 from .. import _checks as check
 from .._values import Floats
+from ..dynamics.materials.shell import Shell
+from ..dynamics.materials.springs import CLOTH, Springs
 from ..dynamics.model import Bladder
 from ..dynamics.motion import motion_at, simulate
 from ..dynamics.rest import equilibrium, rest_shape
 from ..dynamics.results import Run, Shape
-from ..dynamics.shell import Shell
-from ..dynamics.springs import CLOTH, Springs
 from ..errors import InputError, Interrupted, SolverError
 from ..mesh import FAMILIES, Mesh, box_mesh
 from . import charts, meshes, shapes

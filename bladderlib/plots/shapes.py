@@ -8,8 +8,8 @@ import numpy as np
 
 from .. import _checks as check
 from .._values import Indices, Points
+from ..dynamics.materials.springs import Springs
 from ..dynamics.results import Run, Shape
-from ..dynamics.springs import Springs
 from ..errors import InputError
 from ..mesh import Mesh, volume_and_areas
 from ._player import playable

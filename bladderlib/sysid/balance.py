@@ -11,9 +11,9 @@ from scipy.optimize import nnls
 from .. import _checks as check
 from .._threads import one_thread
 from .._values import Floats, Indices
+from ..dynamics.materials.springs import Springs
 from ..dynamics.results import Shape
 from ..dynamics.sensitivity import net_force
-from ..dynamics.springs import Springs
 from ..errors import InputError
 from ..mesh import FAMILIES, Mesh
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _checks as check
 from .._values import Floats
-from ..dynamics.shell import Shell
+from ..dynamics.materials.shell import Shell
 from ..errors import InputError
 
 LAWS = {"neo-hookean": 1, "yeoh": 3}

@@ -1,4 +1,5 @@
-from bladderlib.dynamics.springs import SpringTerm
+from bladderlib.dynamics._term import State
+from bladderlib.dynamics.materials.springs import SpringTerm
 
 assert nodes == N**2 + 4 * (N - 1) * (M - 1)
 assert nodes - edges + cells == 1
@@ -12,7 +13,7 @@ assert small.fixed[14] and (small.points[13, :2] == small.points[14, :2]).all()
 rng = np.random.default_rng(0)
 shaken, moving = mesh.points + rng.normal(0, 0.005, x.shape), rng.normal(0, 0.1, x.shape)
 compiled = np.zeros_like(shaken)
-SpringTerm(mesh, *model.material.per_spring(mesh)).force(shaken, moving, 0.0, compiled)
+SpringTerm(mesh, *model.material.per_spring(mesh)).force(State(shaken, moving), compiled)
 assert np.allclose(spring_forces(mesh, shaken, moving, k, c), compiled, rtol=0, atol=1e-9)
 assert largest < 1e-9
 assert imbalance(k, c) < 5e-4 and imbalance(k, 0 * c) > 0.5

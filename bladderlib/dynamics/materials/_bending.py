@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from .._kernels import kernel
-from .._values import Floats, Indices, Points
-from .._vectors import cross, dot
+from ..._kernels import kernel
+from ..._values import Floats, Indices, Points
+from ..._vectors import cross, dot
+from .._term import State, Tangent, Term
 from ._hinges import Hinges
-from ._term import Tangent, Term
 
 
 class BendingTerm(Term):
@@ -24,11 +24,13 @@ class BendingTerm(Term):
             None  # found on first use, so that making a model compiles nothing
         )
 
-    def force(self, x: Points, v: Points, pressure: float, out: Points) -> float:
-        return self._run(x, v, 0.0, out, 0)[1]
+    def force(self, state: State, out: Points) -> float:
+        return self._run(state.x, state.v, 0.0, out, 0)[1]
 
-    def tangent(self, x: Points, v: Points, pressure: float, damping: float) -> Tangent:
-        return Tangent(self._run(x, v, damping, np.zeros(x.shape), len(self.stencil))[2])
+    def tangent(self, state: State, damping: float) -> Tangent:
+        return Tangent(
+            self._run(state.x, state.v, damping, np.zeros(state.x.shape), len(self.stencil))[2]
+        )
 
     def energy(self, x: Points) -> float:
         return self._run(x.copy(), np.zeros(x.shape), 0.0, np.zeros(x.shape), 0)[0]

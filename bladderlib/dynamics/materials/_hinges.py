@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._values import Floats, Indices, Mask
-from ..errors import InputError
-from ..mesh import Mesh
+from ..._values import Floats, Indices, Mask
+from ...errors import InputError
+from ...mesh import Mesh
 from ._membrane import CORNERS, unfolded
 
 # The plate's energy is ½·D·κᵀ·PLATE·κ for κ = (xx, yy, xy), at Poisson's ratio ½.

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import bladderlib as bl
 
-VERSION_1 = Path(__file__).parent / "samples" / "run_v1.npz"
+VERSION_1 = Path(__file__).parents[1] / "samples" / "run_v1.npz"
 
 
 def altered(tmp_path, header=(), **arrays):

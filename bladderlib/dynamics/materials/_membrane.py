@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._kernels import kernel
-from .._values import Floats, Indices, Points
-from ._term import Tangent, Term
+from ..._kernels import kernel
+from ..._values import Floats, Indices, Points
+from .._term import State, Tangent, Term
 
 CORNERS = np.array([[0, 1, 3], [1, 2, 0], [2, 3, 1], [3, 0, 2]])
 MIDDLE = 0.9  # the share of the middle triangle
@@ -56,12 +56,12 @@ class MembraneTerm(Term):
         self.stencil, constants = quads.nodes, areas[..., None] * constants[:, None]
         self.data = quads.nodes, quads.squares, quads.to_strain, constants, damping_time
 
-    def force(self, x: Points, v: Points, pressure: float, out: Points) -> float:
-        return _evaluate(x, v, *self.data, 0.0, out, np.empty((0, 4, 4, 3, 3)))[1]
+    def force(self, state: State, out: Points) -> float:
+        return _evaluate(state.x, state.v, *self.data, 0.0, out, np.empty((0, 4, 4, 3, 3)))[1]
 
-    def tangent(self, x: Points, v: Points, pressure: float, damping: float) -> Tangent:
+    def tangent(self, state: State, damping: float) -> Tangent:
         blocks = np.zeros((len(self.stencil), 4, 4, 3, 3))
-        _evaluate(x, v, *self.data, damping, np.zeros(x.shape), blocks)
+        _evaluate(state.x, state.v, *self.data, damping, np.zeros(state.x.shape), blocks)
         return Tangent(blocks)
 
     def energy(self, x: Points) -> float:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels import kernel
-from .._values import Floats, Indices, Mask, Points
-from ..errors import InputError
-from ..mesh import FAMILIES, Mesh, spring_lengths
+from ..._kernels import kernel
+from ..._values import Floats, Indices, Mask, Points
+from ...errors import InputError
+from ...mesh import FAMILIES, Mesh, spring_lengths
+from .._term import State, Tangent, Term
 from ._material import REGIONS, Constant, Frozen, Material, brief, constant, rim_of
-from ._term import Tangent, Term
 
 CLOTH = FAMILIES[:3]  # the families that one number stands for
 
@@ -112,11 +112,11 @@ class SpringTerm(Term):
     def __init__(self, mesh: Mesh, k: Floats, c: Floats) -> None:
         self.stencil, self.rest, self.k, self.c = mesh.springs, mesh.lengths, k, c
 
-    def force(self, x: Points, v: Points, pressure: float, out: Points) -> float:
-        return _force(x, v, self.stencil, self.rest, self.k, self.c, out)
+    def force(self, state: State, out: Points) -> float:
+        return _force(state.x, state.v, self.stencil, self.rest, self.k, self.c, out)
 
-    def tangent(self, x: Points, v: Points, pressure: float, damping: float) -> Tangent:
-        return Tangent(_blocks(x, v, self.stencil, self.rest, self.k, self.c, damping))
+    def tangent(self, state: State, damping: float) -> Tangent:
+        return Tangent(_blocks(state.x, state.v, self.stencil, self.rest, self.k, self.c, damping))
 
     def energy(self, x: Points) -> float:
         return float(self.k @ (spring_lengths(x, self.stencil) - self.rest) ** 2 / 2)

@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from .. import _checks as check
-from .._values import Floats, Points, Value
-from ..errors import InputError
-from ..mesh import Mesh
-from ._term import Term
+from ... import _checks as check
+from ..._values import Floats, Points, Value
+from ...errors import InputError
+from ...mesh import Mesh
+from .._term import Term
 
 REGIONS = ("top", "walls", "rim")
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _checks as check
-from ._kernels import kernel
-from ._values import Floats, Indices, Mask, Points, Value
-from .errors import InputError
+from .. import _checks as check
+from .._kernels import kernel
+from .._values import Floats, Indices, Mask, Points, Value
+from ..errors import InputError
 
 __all__ = ["FAMILIES", "Mesh", "box_mesh", "sheet_mesh", "sphere_mesh"]
 
@@ -87,7 +87,14 @@ class Mesh(Value):
     @cached_property
     def volume(self) -> float:
         """Undeformed volume V₀ in m³."""
-        return enclosed_volume(self.points.copy(), self.quads)
+        return self._volume_at(self.points)
+
+    @property
+    def faces(self) -> Indices:
+        return self.quads
+
+    def _volume_at(self, x: Points) -> float:
+        return enclosed_volume(x.copy(), self.quads)
 
     def __repr__(self) -> str:
         size = " × ".join(f"{side:g}" for side in np.ptp(self.points, axis=0))

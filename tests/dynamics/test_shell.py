@@ -5,6 +5,7 @@ from scipy.spatial.transform import Rotation
 
 import bladderlib as bl
 from bladderlib.dynamics._system import System
+from bladderlib.dynamics._term import State
 
 MU = 2e5
 RUBBER = bl.Shell(MU, {"top": 3e-3, "walls": 5e-3, "rim": 6e-3}, yeoh=(2e4, 3e3))
@@ -104,7 +105,7 @@ def test_a_rigid_motion_costs_nothing():
     model = bl.Bladder(bl.sphere_mesh(5), bl.Shell(MU, 3e-3), gravity=0)
     x = Rotation.from_rotvec([0.5, -2, 1]).apply(model.mesh.points.copy())
     spin, force = np.cross([1, 2, 3], x), np.zeros(x.shape)
-    powers = [term.force(x, spin, 0.0, force) for term in model._terms]
+    powers = [term.force(State(x, spin), force) for term in model._terms]
     assert np.abs(force).max() < 1e-10 and np.abs(powers).max() < 1e-15
 
 

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from .. import _checks as check
-from .._threads import one_thread
-from .._values import Floats, Points
-from ..errors import InputError
-from ..mesh import Mesh
+from ... import _checks as check
+from ..._threads import one_thread
+from ..._values import Floats, Points
+from ...errors import InputError
+from ...mesh import Mesh
+from .._term import Term
 from ._bending import BendingTerm
 from ._hinges import Hinges, hinges_of, stiffness_for
 from ._material import REGIONS, Constant, Material, brief, constant, rim_of
 from ._membrane import MembraneTerm, Quads, quads_of
-from ._term import Term
 
 # Neo-Hookean shear moduli in Pa, up to a stretch of 2, for the tensile tests of Marechal et al.,
 # "Toward a Common Framework and Database of Materials for Soft Robotics" (2021).

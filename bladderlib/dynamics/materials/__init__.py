@@ -1,0 +1,1 @@
+"""What a wall is made of: springs, or a shell of rubber."""
