@@ -7,7 +7,7 @@ from time import process_time
 
 import numpy as np
 
-from bladderlib.forcebed import mechanism
+from bladderlib.companions import mechanism
 
 PUBLISHED = (0.180513, 0.983573)  # the first top joint at t = 10
 

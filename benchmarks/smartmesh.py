@@ -5,7 +5,7 @@ from time import process_time
 
 import numpy as np
 
-from bladderlib.forcebed import smartmesh as sm
+from bladderlib.companions import smartmesh as sm
 
 PROFILE = [(-10, 0), (-6, 1.5), (-3, 4.5), (0, 6.5), (2, 7), (3.5, 6.5), (4, 5.5), (3.5, 4.3)]
 PROFILE += [(2.5, 3), (2, 1.5), (2.5, 0)]

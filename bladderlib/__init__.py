@@ -6,6 +6,7 @@ Units are SI. A pressure is gauge pascals unless its name says otherwise.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from . import _moved  # noqa: F401
 from .errors import CameraError, InputError, ModelWarning, SolverError
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from .dynamics.schedule import Schedule
     from .dynamics.storage import load_run
     from .io import read_points
-    from .mesh import Mesh, box_mesh, sheet_mesh, sphere_mesh
+    from .mesh import Mesh, box_mesh, sheet_mesh, sphere_mesh, surface_mesh
     from .sweeps import sweep
 
 __version__ = "0.1.0"
@@ -43,11 +44,13 @@ __all__ = [
     "sheet_mesh",
     "simulate",
     "sphere_mesh",
+    "surface_mesh",
     "sweep",
 ]
 
 # Everything loads on first use, since numba, SciPy, pandas and plotly each take their time.
 _MODULES = (
+    "companions",
     "dynamics",
     "energy",
     "forcebed",
@@ -75,6 +78,7 @@ _HOMES = {
     "box_mesh": ".mesh",
     "sheet_mesh": ".mesh",
     "sphere_mesh": ".mesh",
+    "surface_mesh": ".mesh",
     "sweep": ".sweeps",
 }
 

@@ -36,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             _mechanism(options.model, options.control, options.output)
             return 0
         if options.command == "smartmesh":
-            from .forcebed import smartmesh
+            from .companions import smartmesh
 
             return smartmesh.command(options.config, options.output)
         notebooks = _unpack(Path("notebooks"))
@@ -117,7 +117,7 @@ def _figures(notebooks: list[Path], png: bool) -> None:
 
 
 def _mechanism(model: Path, control: Path, output: Path | None) -> None:
-    from .forcebed.mechanism import solve
+    from .companions.mechanism import solve
 
     def refuse_to_overwrite() -> None:
         if output and os.path.lexists(output):

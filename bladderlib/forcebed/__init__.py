@@ -38,10 +38,10 @@ __all__ = [
     "relieve",
     "steer",
 ]
-_COMPANIONS = ("body", "mechanism", "smartmesh", "surface_deck")
+_MODULES = ("body", "mechanism", "smartmesh", "surface_deck")  # the last three have moved
 
 
 def __getattr__(name: str) -> Any:
-    if name in _COMPANIONS:
+    if name in _MODULES:
         return import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -9,8 +9,8 @@ import pandas as pd
 from .. import _checks as check
 from .._files import PathLike
 from .._values import Floats
+from ..companions.mechanism._model import Model, read_model
 from ..errors import InputError
-from ..forcebed.mechanism._model import Model, read_model
 from ._player import playable
 from ._style import CURVE_COLORS, GREY, INK, Plot, Trace, dots, drawing, evenly, lines, text
 

@@ -8,8 +8,8 @@ from skimage.measure import find_contours
 
 from .. import _checks as check
 from .._values import Floats
+from ..companions.smartmesh import Plan, Shape
 from ..errors import InputError
-from ..forcebed.smartmesh import Plan, Shape
 from ._player import playable
 from ._scene import scene, solid
 from ._style import (

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from .. import _checks as check
-from ..forcebed import Motion, PressureMap, State, Unit, surface_deck
+from ..companions import surface_deck
+from ..forcebed import Motion, PressureMap, State, Unit
 from ..forcebed.mat import CELL
 from ..surface import Surface
 from ._arrangement import FONT
