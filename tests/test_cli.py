@@ -92,10 +92,17 @@ def test_a_failing_notebook_is_named_and_the_others_are_kept(series, capsys):
     assert (work / "figures/fig_2_01.html").exists() and "03_no_figure" not in error
 
 
-def test_importing_loads_no_plotting_or_camera_and_compiles_nothing():
+def test_importing_loads_no_plotting_or_camera_and_compiles_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     check = """
 import sys, bladderlib
-assert not {"plotly", "ipywidgets", "pyrealsense2"} & set(sys.modules)
-assert not bladderlib.mesh.volume_and_areas.signatures
+assert not {"numba", "plotly", "ipywidgets", "pyrealsense2"} & set(sys.modules)
+
+from numba.core.event import install_recorder
+with install_recorder("numba:compile") as compiled:
+    from bladderlib import *
+    from bladderlib.companions import *
+    import bladderlib.forcebed
+assert not compiled.buffer
 """
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -84,7 +84,7 @@ def test_with_nowhere_to_keep_a_cache_it_still_reads_and_computes(package, tmp_p
     (tmp_path / "points.csv").write_text("x,y,z\n0,0,0.5\n0.1,0,0.5\n0,0.1,0.5\n")
     found = run(
         package,
-        "import bladderlib as bl, bladderlib.forcebed.smartmesh, bladderlib.forcebed.body\n"
+        "import bladderlib as bl, bladderlib.companions.smartmesh, bladderlib.forcebed.body\n"
         "print(len(bl.read_points('points.csv')), bl.box_mesh(3, 3, (1, 2, 3)).volume)",
         HOME=str(home),
     )

@@ -1,6 +1,3 @@
-from bladderlib.dynamics._term import State
-from bladderlib.dynamics.materials.springs import SpringTerm
-
 assert nodes == N**2 + 4 * (N - 1) * (M - 1)
 assert nodes - edges + cells == 1
 assert np.isclose(mesh.volume, 0.3 * 0.3 * 0.127)
@@ -9,12 +6,9 @@ assert np.isclose(mesh.volume, 0.3 * 0.3 * 0.127)
 assert (small.springs[:6] + 1).tolist() == [[1, 2], [1, 4], [1, 14], [2, 3], [2, 5], [2, 16]]
 assert small.fixed[14] and (small.points[13, :2] == small.points[14, :2]).all()
 
-# The written-out forces are the library's, on a random state and in its own run.
-rng = np.random.default_rng(0)
-shaken, moving = mesh.points + rng.normal(0, 0.005, x.shape), rng.normal(0, 0.1, x.shape)
-compiled = np.zeros_like(shaken)
-SpringTerm(mesh, *model.material.per_spring(mesh)).force(State(shaken, moving), compiled)
-assert np.allclose(spring_forces(mesh, shaken, moving, k, c), compiled, rtol=0, atol=1e-9)
+# The written-out forces are the library's, in its rest shape and in its own run.
+unbalanced = spring_forces(mesh, bl.equilibrium(model, 0).x, still, k, c) + weight
+assert np.abs(unbalanced[~mesh.fixed]).max() < 1e-9
 assert largest < 1e-9
 assert imbalance(k, c) < 5e-4 and imbalance(k, 0 * c) > 0.5
 

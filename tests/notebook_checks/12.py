@@ -64,5 +64,5 @@ assert np.abs(flat).max() < 3e-3
 DOME = 1.2
 
 # Drawings that the notebook does not make: a constrained point, and a mat with no load.
-assert len(plots.play(fb.surface_deck.simulate(trough, 0.1), frames=3).frames) == 3
+assert len(plots.play(surface_deck.simulate(trough, 0.1), frames=3).frames) == 3
 assert plots.mat(empty.mat).data

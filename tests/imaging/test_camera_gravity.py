@@ -78,7 +78,7 @@ def test_a_recording_and_a_saved_frame_keep_gravity(tilted, tmp_path):
 def test_without_an_accelerometer_there_is_no_gravity_and_no_warning(scene):
     with warnings.catch_warnings(action="error"):
         assert measure(capture(scene, **QUICK)).gravity is None
-    assert read_frame(Path(__file__).parent / "samples/frame_v1.npz").gravity is None
+    assert read_frame(Path(__file__).parents[1] / "samples/frame_v1.npz").gravity is None
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import bladderlib as bl
 from bladderlib.io import read_tensile
 
-EXPORTS = Path(__file__).parent / "samples" / "exports"
+EXPORTS = Path(__file__).parents[1] / "samples" / "exports"
 SIX = [[0.01 * (1 + i % 3), 0.02 * (1 + i // 3), 0.5 + i / 1000] for i in range(6)]
 TWO = [[0.01, 0.02, 0.54], [0.03, 0.04, 0.55]]
 M, MM = "0.01,0.02,0.54\n0.03,0.04,0.55\n", "10,20,540\n30,40,550\n"

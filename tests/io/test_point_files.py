@@ -189,4 +189,4 @@ def test_version_1_still_opens(name):
     points = np.dstack([*np.mgrid[:4, :3][::-1] / 100, np.full((4, 3), 0.5)])
     points[1, 2] = np.nan
     grid = bl.imaging.Grid(points, rejected=[[0.1, 0.2, 0.3]], label="synthetic")
-    assert read_grid(Path(__file__).parent / "samples" / name) == grid
+    assert read_grid(Path(__file__).parents[1] / "samples" / name) == grid

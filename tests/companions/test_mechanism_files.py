@@ -16,10 +16,10 @@ from hypothesis import strategies as st
 import bladderlib as bl
 from bladderlib import plots
 from bladderlib.cli import main
-from bladderlib.forcebed import mechanism
-from bladderlib.forcebed.mechanism._control import read_control
-from bladderlib.forcebed.mechanism._expression import FUNCTIONS, parse
-from bladderlib.forcebed.mechanism._model import read_model
+from bladderlib.companions import mechanism
+from bladderlib.companions.mechanism._control import read_control
+from bladderlib.companions.mechanism._expression import FUNCTIONS, parse
+from bladderlib.companions.mechanism._model import read_model
 
 ARM, CONTROL = (file.read_text() for file in mechanism.example("arm"))
 UNIT = mechanism.example("unit")[0].read_text()

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.interpolate import CubicSpline
 
 import bladderlib as bl
-from bladderlib.forcebed.surface_deck import example, read, simulate
+from bladderlib.companions.surface_deck import example, read, simulate
 
 PLANE = np.array([[(0, 0, 0), (0, 1, 0)], [(1, 0, 0), (1, 1, 0)]])
 TIE = 'id="1" i_marker_id="99" ref_surface_id="5"'

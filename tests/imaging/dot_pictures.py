@@ -1,6 +1,8 @@
 """Seeded families of pictures of dots whose true centres are known. They owe nothing to Scene.
 
-Run this file to measure the finder on them: `python tests/dot_pictures.py [pictures] [family ...]`.
+Run this file to measure the finder on them:
+
+    python tests/imaging/dot_pictures.py [pictures] [family ...]
 """
 
 import io

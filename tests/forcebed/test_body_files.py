@@ -15,7 +15,7 @@ from bladderlib.forcebed import body
 from bladderlib.forcebed.body import _text
 
 PATIENT = body.default()
-SAMPLE = Path(__file__).parent / "samples" / "angles_v1.txt"
+SAMPLE = Path(__file__).parents[1] / "samples" / "angles_v1.txt"
 TEXT = SAMPLE.read_text("utf-8")
 LINES = TEXT.splitlines()
 RAIL = {"name": "RAIL", "vertices": [[0, 0, 0], [2, 0, 0], [2, 2, 0]]}

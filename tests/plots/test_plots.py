@@ -15,7 +15,7 @@ from bladderlib.plots import export, gallery
 from bladderlib.plots._captions import CAPTIONS
 from bladderlib.plots._scene import patches
 
-NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
+NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
 
 
 def test_each_figure_is_made_once():

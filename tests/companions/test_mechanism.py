@@ -13,11 +13,11 @@ from scipy.special import ellipj, ellipk
 
 import bladderlib as bl
 from bladderlib import forcebed as fb
-from bladderlib.forcebed import mechanism
-from bladderlib.forcebed.mechanism._equations import Equations, Placed
-from bladderlib.forcebed.mechanism._model import CONSTRAINTS, read_model
+from bladderlib.companions import mechanism
+from bladderlib.companions.mechanism._equations import Equations, Placed
+from bladderlib.companions.mechanism._model import CONSTRAINTS, read_model
 
-four_bars = runpy.run_path(Path(__file__).parents[1] / "benchmarks/mechanism.py")["four_bars"]
+four_bars = runpy.run_path(Path(__file__).parents[2] / "benchmarks/mechanism.py")["four_bars"]
 G = 9.81
 
 
@@ -73,7 +73,7 @@ def run(tmp_path):
 
 
 def test_the_driven_arm_and_its_reactions(run):
-    table = bl.forcebed.mechanism.solve(*mechanism.example("arm"))
+    table = bl.companions.mechanism.solve(*mechanism.example("arm"))
     assert list(table) == ["t", "b1.x", "b1.y", "b1.phi"]
     close(table.t, np.arange(21) / 20)
     close(last(table, "b1", "x y phi"), (0.614300282, 0.789072344, 0.909297427))

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bladderlib as bl
-from bladderlib.forcebed import surface_deck
+from bladderlib.companions import surface_deck
 
 BARE = """\
 <Reference_Marker id="1" body_id="1" pos_x="0" pos_y="0" pos_z="0"/>

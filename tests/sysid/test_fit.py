@@ -3,7 +3,6 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import bladderlib as bl
-from bladderlib.dynamics._bdf import Integrator
 from bladderlib.imaging import Grid, Scene
 from bladderlib.sysid import Observation, bootstrap, fit, held_out
 from bladderlib.sysid._problem import _Search
@@ -228,17 +227,17 @@ def test_the_network_learns_and_knows_what_it_has_not_seen():
         network.predict(observe(COARSE, (125, 400)))
 
 
-def test_ctrl_c_in_a_trial_motion_is_not_taken_for_a_failed_trial(monkeypatch):
+def test_ctrl_c_in_a_trial_motion_is_not_taken_for_a_failed_trial():
     step = bl.Schedule([0, 0.01], [125, 500])
     run = bl.simulate(COARSE, step, 0.2, start=bl.equilibrium(COARSE, 125))
     seen = [Observation(dots(run.at(t), seed=at), time=t) for at, t in enumerate(run.t)]
-    presses, usual = [KeyboardInterrupt], Integrator.step
+    presses = [KeyboardInterrupt]
 
-    def pressed_once(self, until):
-        if presses:
+    def pressed_once(t):
+        if t > 0.1 and presses:
             raise presses.pop()
-        usual(self, until)
+        return step(t)
 
-    monkeypatch.setattr(Integrator, "step", pressed_once)
-    with pytest.raises(KeyboardInterrupt):
-        fit(COARSE, seen, ["c"], schedule=step)
+    with pytest.raises(KeyboardInterrupt) as stop:
+        fit(COARSE, seen, ["c"], schedule=pressed_once)
+    assert not isinstance(stop.value, bl.SolverError)

@@ -97,7 +97,7 @@ def test_bad_viewer_metadata_is_refused(tmp_path, old, new, words):
 
 @pytest.mark.parametrize("name", ["lens_ros.yaml", "lens_opencv.yml", "lens_bop.json"])
 def test_other_programs_intrinsics_are_refused_with_the_formats_that_are_read(name):
-    exports = Path(__file__).parent / "samples" / "exports"
+    exports = Path(__file__).parents[1] / "samples" / "exports"
     with pytest.raises(bl.InputError, match=r"Open3D.*Viewer.*intrinsics=Intrinsics\("):
         read_frame(exports / "depth_8x6.png", intrinsics=exports / name)
     lens = Intrinsics(8, 6, 9, 9, 3.5, 2.5)
@@ -139,7 +139,7 @@ def test_a_saved_frame_comes_back_whole_and_is_not_overwritten(tmp_path):
 def test_version_1_still_opens():
     lens = Intrinsics(4, 3, 5, 6, 1.5, 1, "brown_conrady", (0.1, 0, 0, 0, 0))
     color, depth = np.arange(36).reshape(3, 4, 3), np.arange(12).reshape(3, 4) / 10
-    saved = read_frame(Path(__file__).parent / "samples/frame_v1.npz")
+    saved = read_frame(Path(__file__).parents[1] / "samples/frame_v1.npz")
     assert saved == Frame(color, depth, lens, 0.001, "synthetic")
 
 

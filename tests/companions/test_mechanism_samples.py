@@ -7,7 +7,7 @@ from scipy.special import ellipj, ellipk
 from test_mechanism import G, close, four_bars, solve_in
 
 import bladderlib as bl
-from bladderlib.forcebed import mechanism
+from bladderlib.companions import mechanism
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from PIL import Image
 import bladderlib as bl
 from bladderlib.imaging import find_dots, measure, to_grid
 
-SAMPLES = Path(__file__).parent / "samples"
+SAMPLES = Path(__file__).parents[1] / "samples"
 
 
 @pytest.mark.parametrize(("name", "side"), [("near_dots", 6), ("dent", 9)])

@@ -7,8 +7,8 @@ from pytest import approx
 
 import bladderlib as bl
 from bladderlib import plots
-from bladderlib.forcebed import smartmesh as sm
-from bladderlib.forcebed.smartmesh._forces import Forces
+from bladderlib.companions import smartmesh as sm
+from bladderlib.companions.smartmesh._forces import Forces
 
 BALL = sm.Sphere(3, start=(7, 7, -3), end=(7, 7, 0))
 CURL = [(-10, 0), (-6, 1.5), (-3, 4.5), (0, 6.5), (2, 7), (3.5, 6.5), (4, 5.5), (3.5, 4.3)]

@@ -11,7 +11,7 @@ import bladderlib as bl
 from bladderlib import cli
 from bladderlib.io import read_campaign, read_grid, save_capture
 
-SAMPLES = Path(__file__).parent / "samples"
+SAMPLES = Path(__file__).parents[1] / "samples"
 
 
 @pytest.fixture

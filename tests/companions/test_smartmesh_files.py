@@ -18,11 +18,11 @@ from scipy.spatial import ConvexHull
 
 import bladderlib as bl
 from bladderlib.cli import main
-from bladderlib.forcebed import smartmesh as sm
-from bladderlib.forcebed.smartmesh import _obj
-from bladderlib.forcebed.smartmesh._forces import Forces
+from bladderlib.companions import smartmesh as sm
+from bladderlib.companions.smartmesh import _obj
+from bladderlib.companions.smartmesh._forces import Forces
 
-SAMPLES = Path(__file__).parent / "samples" / "smartmesh_v1"
+SAMPLES = Path(__file__).parents[1] / "samples" / "smartmesh_v1"
 TOML, OBJ = ((SAMPLES / f"pyramid.{kind}").read_text() for kind in ("toml", "obj"))
 STILL = {"start": (0, 0, 0), "end": (0, 0, 0)}
 WAY = "start = [7, 7, -3], end = [7, 7, 0]"
