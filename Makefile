@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV ?= $(or $(shell command -v uv),.tools/bin/uv)
 BIN := .venv/bin
 READY := .venv/.ready
-BENCHMARKS ?= peers interactive scaling reading identification steering mechanism collisions smartmesh bed
+BENCHMARKS ?= peers interactive scaling reading identification steering mechanism collisions smartmesh bed against_release
 
 .PHONY: figures lab test lint bench notebooks
 

@@ -16,6 +16,7 @@ from time import process_time
 
 import numpy as np
 import pandas as pd
+from cases import pressure_step
 from solvers import Array, Solve, ours
 from solvers.numpy_model import NumpyModel
 from threadpoolctl import threadpool_limits
@@ -26,11 +27,10 @@ from bladderlib.plots import _layout, _style, export
 DOCS = Path(__file__).parents[1] / "docs"
 TARGET, THESIS = 1e-4, 1e-8  # the error in m at which times are compared; the thesis's rtol
 WHOLE, SHORT, STEP = "A.3", "A.3, first 2 s", "1 kPa step"
-BOX = bl.Bladder(bl.box_mesh(), bl.Springs(1000, 800), mass=0.1785, gravity=0)
 CASES = {
     WHOLE: (bl.thesis.case("A.3"), np.linspace(0, 70, 701)),
     SHORT: (bl.thesis.case("A.3"), np.linspace(0, 2, 21)),
-    STEP: (bl.thesis.Case(BOX, bl.Schedule([0], [1000]), 0.2), np.linspace(0, 0.2, 21)),
+    STEP: (pressure_step(), np.linspace(0, 0.2, 21)),
 }
 SOLVERS = {  # the module, and the name in the figure
     "bladderlib": ("ours", "bladderlib"),

@@ -3,16 +3,13 @@
 from time import process_time
 
 import numpy as np
+from cases import MODULUS, TARGET, resting_ball, rubber
 
-import bladderlib as bl
 from bladderlib import forcebed as fb
-
-MODULUS, TARGET = 290e3, (0.064, 0.048)
 
 
 def main() -> None:
-    model = bl.Bladder(bl.box_mesh(10, 10), bl.Shell(MODULUS, 0.0043))
-    start = fb.Unit(model).rest(80, fb.Solid.ball(0.03, 0.01))
+    model, start = rubber(), resting_ball()
     fb.steer(start, TARGET, 0.1)  # compiles the kernels, or loads them
     for factor in (0.7, 1.3):
         belief, began = model.replace({"shear_modulus": factor * MODULUS}), process_time()
