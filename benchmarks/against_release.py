@@ -37,9 +37,9 @@ def timed(work: Callable[[], object], warm_up: Callable[[], object] | None = Non
     return median(times)
 
 
-def run(model: bl.Bladder, pressure: bl.Schedule, t_end: float) -> float:
-    simulate = partial(bl.simulate, model, pressure, progress=False)
-    return timed(partial(simulate, t_end), partial(simulate, t_end / 50))
+def run(case: bl.thesis.Case) -> float:
+    simulate = partial(bl.simulate, case.model, case.pressure, progress=False)
+    return timed(partial(simulate, case.t_end), partial(simulate, case.t_end / 50))
 
 
 def cold(n: int) -> float:
@@ -49,7 +49,7 @@ def cold(n: int) -> float:
 
 def sheet(law: str) -> float:
     model = bl.Bladder(bl.sheet_mesh(7), bl.Springs(462, 66.3), air=bl.Air(law), mass=0.1785)
-    return run(model, bl.Schedule([0, 5], [0, 500]), 10)
+    return run(bl.thesis.Case(model, bl.Schedule([0, 5], [0, 500]), 10))
 
 
 def dropped_ball() -> float:
@@ -87,13 +87,13 @@ def readme() -> float:
 
 
 CASES: dict[str, Callable[[], float]] = {
-    "A.3": lambda: run(*bl.thesis.case("A.3")),
-    "step": lambda: run(*pressure_step()),
+    "A.3": lambda: run(bl.thesis.case("A.3")),
+    "step": lambda: run(pressure_step()),
     "slider-default": lambda: median_move(rest_slider(cloth()), "k"),
     "slider-thesis": lambda: median_move(rest_slider(cloth(air="thesis")), "k"),
     **{f"cold-{n}": partial(cold, n) for n in (10, 24, 64)},
     "shell-rest": lambda: timed(partial(bl.equilibrium, rubber(), 500)),
-    "shell-run": lambda: run(rubber(), bl.Schedule([0, 1], [0, 500]), 2),
+    "shell-run": lambda: run(bl.thesis.Case(rubber(), bl.Schedule([0, 1], [0, 500]), 2)),
     **{f"sheet-{law}": partial(sheet, law) for law in ("regulated", "sealed")},
     "unit-rest": partial(timed, resting_ball),
     "dropped-ball": dropped_ball,
