@@ -1,7 +1,8 @@
 """Warnings for results that solve the equations, but that no real bladder could take."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -9,7 +10,6 @@ from scipy.spatial import KDTree
 from .._kernels import kernel
 from .._values import Floats, Indices, Points
 from ..errors import ModelWarning
-from ..mesh import TRIANGLES
 from .results import Run, Shape
 
 UNREAL = ". Nothing in the model stops that, so a real bladder would differ"
@@ -20,7 +20,7 @@ def warn_if_unphysical(result: Shape | Run) -> None:
     mesh, t = result.model.mesh, result.t if isinstance(result, Run) else None
     x = result.x.reshape(-1, *mesh.points.shape)
     lowest = x[..., 2].min(axis=1)
-    below, troubles = lowest < -1e-9, _crossing(x, mesh.quads, t)
+    below, troubles = lowest < -1e-9, _crossing(x, mesh.faces, t)
     if below.any() and mesh.volume > 0 and mesh.points[:, 2].min() >= 0:
         when = "" if t is None else f" from t = {t[below.argmax()]:g} s"
         troubles.insert(
@@ -31,15 +31,16 @@ def warn_if_unphysical(result: Shape | Run) -> None:
 
 
 def warn_if_crossed(
-    shapes: Iterable[Points], quads: Indices, stacklevel: int, t: Floats | None = None
+    shapes: Iterable[Points], faces: Indices, stacklevel: int, t: Floats | None = None
 ) -> None:
     """With times `t` the shapes are the frames of a run, and the warning says when."""
-    for trouble in _crossing(shapes, quads, t):
+    for trouble in _crossing(shapes, faces, t):
         warnings.warn(trouble + UNREAL, ModelWarning, stacklevel)
 
 
-def _crossing(shapes: Iterable[Points], quads: Indices, t: Floats | None) -> list[str]:
-    if not len(quads) or not len(frames := np.flatnonzero(list(_crossed(shapes, quads)))):
+def _crossing(shapes: Iterable[Points], faces: Indices, t: Floats | None) -> list[str]:
+    crossed = [_crosses(x, faces) for x in shapes] if len(faces) else []
+    if not len(frames := np.flatnonzero(crossed)):
         return []
     when = ""
     if t is not None:
@@ -49,47 +50,45 @@ def _crossing(shapes: Iterable[Points], quads: Indices, t: Floats | None) -> lis
     return ["the wall has passed through itself" + when]
 
 
-def _crossed(shapes: Iterable[Points], quads: Indices) -> Iterator[bool]:
-    """Whether each shape crosses itself.
+@lru_cache(maxsize=8)
+def _last_search(faces: bytes, nodes: int) -> list[tuple[Points, float, Indices]]:
+    """A place for one mesh's last shape searched, the margin, and the pairs found."""
+    return [(np.zeros((nodes, 3)), -1.0, np.zeros((0, 2), dtype=np.int64))]
 
-    Finding the pairs of quads that are near each other is the slow part. They are found with a
-    margin, and serve until a node has moved that far (a Verlet list).
+
+def _crosses(x: Points, faces: Indices) -> bool:
+    """Finding the pairs of faces that are near each other is the slow part. They are found with a
+    margin, and serve until a node has moved that far (a Verlet list), in later calls too.
     """
-    searched, margin = None, 0.0
-    for x in shapes:
-        if searched is None or np.sqrt(3) * np.abs(x - searched).max() > margin:
-            corners = x[quads]
-            centres = corners.mean(axis=1)
-            radius = np.sqrt(((corners - centres[:, None]) ** 2).sum(axis=2).max())
-            searched, margin = x, radius / 4
-            pairs = KDTree(centres).query_pairs(2 * (radius + margin), output_type="ndarray")
-        yield _any_pierced(x.copy(), quads, pairs)
+    kept = _last_search(faces.tobytes(), len(x))
+    searched, margin, pairs = kept[0]
+    if np.abs(x - searched).max() > margin:
+        corners = x[faces.T]
+        low, high = corners.min(axis=0), corners.max(axis=0)
+        margin = (widest := (high - low).max()) / 8
+        pairs = KDTree(low).query_pairs(widest + 2 * margin, p=np.inf, output_type="ndarray")
+        for one, two in (0, 1), (1, 0):
+            pairs = pairs[(low[pairs[:, one]] <= high[pairs[:, two]] + 2 * margin).all(axis=1)]
+        ones, twos = faces.T[:, pairs[:, 0]], faces.T[:, pairs[:, 1]]
+        pairs = pairs[(ones[:, None] != twos).all(axis=(0, 1))]  # neighbours touch anyway
+        kept[0] = x.copy(), margin, pairs
+    return len(pairs) > 0 and _any_pierced(x.copy(), faces, pairs)
 
 
 @kernel
-def _any_pierced(x: Points, quads: Indices, pairs: Indices) -> bool:
-    """Does an edge of one quad go through the other, in any pair that shares no node?"""
-    low, high = np.full((len(quads), 3), np.inf), np.full((len(quads), 3), -np.inf)
-    for q in range(len(quads)):
-        for i in range(12):
-            low[q, i % 3] = min(low[q, i % 3], x[quads[q, i // 3], i % 3])
-            high[q, i % 3] = max(high[q, i % 3], x[quads[q, i // 3], i % 3])
-    for pair in range(len(pairs)):
-        one, two, suspect = pairs[pair, 0], pairs[pair, 1], True
-        for i in range(3):
-            suspect &= low[one, i] <= high[two, i] and low[two, i] <= high[one, i]
-        for i in range(16 * suspect):
-            suspect &= quads[one, i // 4] != quads[two, i % 4]
-        for side in range(2 * suspect):
-            face, other = pairs[pair, side], pairs[pair, 1 - side]
-            for i, j, k in TRIANGLES[:2]:
-                a, b, c = quads[face, i], quads[face, j], quads[face, k]
-                for edge in range(4):
-                    p, q = quads[other, edge], quads[other, (edge + 1) % 4]
-                    if _turn(x, a, b, c, p) * _turn(x, a, b, c, q) < 0:
-                        turns = _turn(x, p, q, a, b), _turn(x, p, q, b, c), _turn(x, p, q, c, a)
-                        if abs(turns[0] + turns[1] + turns[2]) == 3:
-                            return True
+def _any_pierced(x: Points, faces: Indices, pairs: Indices) -> bool:
+    """Does a side of one face go through the other, in any pair?"""
+    corners = faces.shape[1]
+    for at in range(2 * len(pairs)):
+        face, other = pairs[at // 2, at % 2], pairs[at // 2, 1 - at % 2]
+        for second in range(1, corners - 1):
+            a, b, c = faces[face, 0], faces[face, second], faces[face, second + 1]
+            for side in range(corners):
+                p, q = faces[other, side - 1], faces[other, side]
+                if _turn(x, a, b, c, p) * _turn(x, a, b, c, q) < 0:
+                    turns = _turn(x, p, q, a, b) + _turn(x, p, q, b, c) + _turn(x, p, q, c, a)
+                    if turns * turns == 9:
+                        return True
     return False
 
 
@@ -103,4 +102,4 @@ def _turn(x: Points, a: int, b: int, c: int, d: int) -> int:
         size += u * u + v * v + w * w
         volume += u * (x[c, j] - x[a, j]) * (x[d, k] - x[a, k])
         volume -= u * (x[c, k] - x[a, k]) * (x[d, j] - x[a, j])
-    return int(np.sign(volume)) if volume * volume > 1e-20 * size**3 else 0
+    return (1 if volume > 0 else -1) if volume * volume > 1e-20 * size * size * size else 0

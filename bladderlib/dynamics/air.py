@@ -1,6 +1,7 @@
 """The air inside: how hard it pushes, and on what."""
 
 from dataclasses import dataclass
+from itertools import combinations, product
 
 import numpy as np
 
@@ -8,7 +9,9 @@ from .. import _checks as check
 from .._kernels import kernel
 from .._values import Floats, Indices, Points
 from ..errors import InputError
-from ..mesh import TRIANGLES, Mesh, enclosed_volume, volume_and_areas
+from ..mesh import Mesh, volume_and_areas
+from ..mesh._faces import FLAT
+from ..mesh._volume import cap_volume
 from ._term import State, Tangent, Term
 
 ATMOSPHERE = 101_325.0  # Pa
@@ -56,43 +59,41 @@ class AirTerm(Term):
     works = "air"
 
     def __init__(self, mesh: Mesh, air: Air) -> None:
-        self.air, self.stencil, self.rest_volume = air, mesh.quads, mesh.volume
+        self.air, self.mesh, self.stencil = air, mesh, mesh.faces
         self.equal = air.area == "equal"
         self.hull = air.volume == "hull" and air.law != "regulated"
         self.symmetric = not (self.equal or self.hull)
-        if self.rest_volume <= 0 and air.law != "regulated":
-            raise InputError(f"law={air.law!r} needs a mesh that encloses a volume")
-        a, b, c, d = mesh.points[mesh.quads.T]
-        self.share = np.linalg.norm(np.cross(c - a, d - b), axis=1).sum() / 2 / len(mesh.points)
-        self.reference = _hull(mesh.points)[0] if self.hull else self.rest_volume
+        if not mesh.volume and air.law != "regulated":
+            raise InputError(
+                f"law={air.law!r} needs a mesh that encloses a volume, and this one is flat or has "
+                "no faces, so it holds no air to begin with. Use law='regulated'"
+            )
+        self.share = mesh._area / len(mesh.points) if self.equal else 0.0
+        self.table = _opposite_sides(mesh.faces.shape[1])
+        self.reference = _hull(mesh.points)[0] if self.hull else mesh.volume
 
     def acting(self, x: Points, pressure: float) -> float:
         """The gauge pressure that acts at this shape, in Pa."""
         return self._state(x, pressure)[0]
 
     def force(self, state: State, out: Points) -> float:
-        x, v, pressure = state.x, state.v, state.pressure
-        acting, _, areas, _ = self._state(x, pressure)
+        acting, _, areas, _ = self._state(state.x, state.pressure)
         force = acting * self._carried(areas)
         out += force
-        return float(np.vdot(force, v))
+        return float(np.vdot(force, state.v))
 
     def tangent(self, state: State, damping: float) -> Tangent:
-        x, pressure = state.x, state.pressure
-        acting, slope, areas, gradient = self._state(x, pressure)
-        blocks = _blocks(x, self.stencil, areas, -acting, self.share if self.equal else 0.0)
+        acting, slope, areas, gradient = self._state(state.x, state.pressure)
+        blocks = np.empty((*self.stencil.shape, len(self.table), 3, 3))
+        _blocks(state.x, self.stencil, -acting * self.table, areas, self.share, blocks)
         return Tangent(blocks, ((-slope * self._carried(areas), gradient),) if slope else ())
 
     def fault(self, x: Points) -> str | None:
-        if self.rest_volume <= 0:
-            return None
-        ratio = enclosed_volume(x, self.stencil) / self.rest_volume
-        if ratio > RUNAWAY:
-            return (
-                f"the bladder inflates without bound (past {RUNAWAY} times its volume). "
-                "Lower the pressure or stiffen the wall"
-            )
-        if ratio < COLLAPSED:
+        volume, rest, cube = self.mesh._volume_at(x), self.mesh.volume, self.mesh._area**1.5
+        flat = rest <= FLAT * cube  # then it may swell many times over, or bulge either way
+        if abs(volume) > RUNAWAY * cube if flat else volume > RUNAWAY * rest:
+            return "the bladder inflates without bound. Lower the pressure or stiffen the wall"
+        if not flat and volume < COLLAPSED * rest:
             return (
                 "the bladder has no volume left, and is turning inside out. "
                 "Raise the pressure or stiffen the wall"
@@ -105,7 +106,9 @@ class AirTerm(Term):
         offset = ATMOSPHERE if self.air.law == "sealed" else 0.0
         if self.air.law == "regulated" or pressure + offset == 0:
             return pressure, 0.0, areas, areas
-        volume, gradient = _hull(x) if self.hull else (volume, areas)
+        volume, gradient = _hull(x) if self.hull else (volume, areas.copy())
+        for sides in () if self.hull else self.mesh._caps:
+            volume += cap_volume(x, sides, gradient)
         if not volume > 0:
             return np.nan, np.nan, areas, gradient
         gas = (pressure + offset) * self.reference / volume
@@ -132,40 +135,43 @@ def _hull(x: Points) -> tuple[float, Points]:
 
 @kernel
 def _rescaled(areas: Points, share: float) -> Points:
-    result = np.zeros(areas.shape)
+    out = np.zeros(areas.shape)
     for i in range(len(areas)):
         size = np.sqrt(areas[i, 0] ** 2 + areas[i, 1] ** 2 + areas[i, 2] ** 2)
-        if size:
-            for a in range(3):
-                result[i, a] = areas[i, a] * (share / size)
-    return result
+        for a in range(3):
+            out[i, a] = areas[i, a] * (share / size) if size else 0.0
+    return out
+
+
+def _opposite_sides(corners: int) -> Floats:
+    """Moving a face's corner j by d adds (Σₚ table[i, j, p]·xₚ) × d to the area of its corner i."""
+    table = np.zeros((corners,) * 3)
+    for triangle in combinations(range(corners), 3):
+        for i, turn in product(triangle, range(3)):
+            j, tail, head = np.roll(triangle, turn)
+            table[i, j, [tail, head]] += -1, 1
+    return table / (6 if corners == 3 else 12)
 
 
 @kernel
-def _blocks(x: Points, quads: Indices, areas: Points, scale: float, share: float) -> Floats:
-    """scale·∂g/∂x by quad; with a share, the same for share·g/‖g‖."""
-    blocks = np.empty((len(quads), 4, 4, 3, 3))
-    edges = np.empty((4, 4, 3))
-    for q in range(len(quads)):
-        # Moving a triangle's corner by d changes its normal by (the opposite edge) × d.
-        edges[:] = 0.0
-        for triangle in TRIANGLES:
-            for corner in range(3):
-                tail = quads[q, triangle[(corner + 1) % 3]]
-                head = quads[q, triangle[(corner + 2) % 3]]
-                for i in triangle:
-                    for a in range(3):
-                        edges[i, triangle[corner], a] += x[head, a] - x[tail, a]
-        for i in range(4):
-            weight, n = scale / 12, (0.0, 0.0, 0.0)
+def _blocks(
+    x: Points, faces: Indices, table: Floats, areas: Points, share: float, blocks: Floats
+) -> None:
+    """∂g/∂x by face, times the table's scale. With a share, the same for share·g/‖g‖."""
+    for f in range(len(faces)):
+        for i in range(len(table)):
+            weight, n = 1.0, (0.0, 0.0, 0.0)
             if share:
-                g = areas[quads[q, i]]
-                size = np.sqrt(g[0] ** 2 + g[1] ** 2 + g[2] ** 2)
-                weight, n = weight * share / size, (g[0] / size, g[1] / size, g[2] / size)
-            for j in range(4):
-                ex, ey, ez = edges[i, j, 0], edges[i, j, 1], edges[i, j, 2]
-                for b, column in enumerate(((0.0, ez, -ey), (-ez, 0.0, ex), (ey, -ex, 0.0))):
-                    normal = n[0] * column[0] + n[1] * column[1] + n[2] * column[2]
-                    for a in range(3):
-                        blocks[q, i, j, a, b] = weight * (column[a] - n[a] * normal)
-    return blocks
+                gx, gy, gz = areas[faces[f, i], 0], areas[faces[f, i], 1], areas[faces[f, i], 2]
+                size = np.sqrt(gx * gx + gy * gy + gz * gz)
+                weight, n = share / size, (gx / size, gy / size, gz / size)
+            for j in range(len(table)):
+                ex = ey = ez = 0.0
+                for p in range(len(table)):
+                    node, w = faces[f, p], weight * table[i, j, p]
+                    ex, ey, ez = ex + w * x[node, 0], ey + w * x[node, 1], ez + w * x[node, 2]
+                rows = (0.0, -ez, ey), (ez, 0.0, -ex), (-ey, ex, 0.0)
+                along = n[1] * ez - n[2] * ey, n[2] * ex - n[0] * ez, n[0] * ey - n[1] * ex
+                for a in range(3):
+                    for b in range(3):
+                        blocks[f, i, j, a, b] = rows[a][b] - n[a] * along[b]
