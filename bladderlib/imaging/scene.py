@@ -196,7 +196,8 @@ def _from_shape(
     """Markers in the camera's frame, each dot's (u, v) on their spline, and the label."""
     if np.ndim(getattr(surface, "top", 0)) != 3 or not hasattr(surface, "model"):
         raise InputError(f"surface must be a Shape or a Grid, not {type(surface).__name__}")
-    mesh = surface.model.mesh
+    if not (mesh := surface.model.mesh).top.size:
+        raise InputError("surface: its mesh has no top face to draw the dots on")
     flat = mesh.points[mesh.top]
     sides = np.linalg.norm([flat[-1, 0] - flat[0, 0], flat[0, -1] - flat[0, 0]], axis=1)
     spans = (np.array(shape) - 1) * check.number("pitch", pitch, "positive") / sides

@@ -151,12 +151,26 @@ def patches(points: Points, faces: Indices) -> tuple[Indices, Indices, Indices]:
     `lines(x[edges])`, for these points or for any later positions `x` of them.
     """
     normals, sides = face_normals(points, faces), faces.shape[1]
-    edges = np.sort(np.stack([faces, np.roll(faces, -1, axis=1)], axis=-1).reshape(-1, 2))
+    nodes, corners = faces.ravel(), _sides(np.arange(faces.size).reshape(faces.shape))
+    corners = np.take_along_axis(corners, nodes[corners].argsort(axis=1), axis=1)
+    edges = nodes[corners]
     order = np.lexsort(edges.T)
     twins = np.flatnonzero((edges[order[1:]] == edges[order[:-1]]).all(axis=1))
-    one, other = order[twins] // sides, order[twins + 1] // sides
-    smooth = np.abs((normals[one] * normals[other]).sum(axis=1)) > SHARP
-    joined = coo_array((np.ones(smooth.sum()), (one[smooth], other[smooth])), (len(faces),) * 2)
-    patch = connected_components(joined, directed=False)[1].astype(np.int64)
-    copies, cut = np.unique(patch[:, None] * len(points) + faces, return_inverse=True)
-    return copies % len(points), cut.reshape(faces.shape), edges[order[twins[~smooth]]]
+    one, other = order[twins], order[twins + 1]
+    smooth = np.vecdot(normals[one // sides], normals[other // sides]) > SHARP
+    # Two faces' corners stay one node only if smooth edges lead from the one to the other.
+    pairs = corners[one[smooth]].ravel(), corners[other[smooth]].ravel()
+    joined = coo_array((np.ones(len(pairs[0])), pairs), (faces.size,) * 2)
+    copy = connected_components(joined, directed=False)[1].astype(np.int64)
+    first = np.unique(copy, return_index=True)[1]
+    return nodes[first], copy.reshape(faces.shape), edges[one[~smooth]]
+
+
+def face_edges(faces: Indices) -> tuple[Indices, Indices]:
+    """The two nodes of each edge, (E, 2), and the numbers of each face's edges, like `faces`."""
+    edges, numbers = np.unique(np.sort(_sides(faces)), axis=0, return_inverse=True)
+    return edges, numbers.reshape(faces.shape)
+
+
+def _sides(faces: Indices) -> Indices:
+    return np.stack([faces, np.roll(faces, -1, axis=1)], axis=-1).reshape(-1, 2)

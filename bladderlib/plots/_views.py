@@ -35,7 +35,7 @@ def in_space(comparison: Comparison, below: bool) -> list[Trace]:
         lines(net + hair * toward, MESH_LINE, 2),
         lines(rim * [1.004, 1.004, 1] + hair * toward, INK, 4),
     ]
-    walls = mesh.quads[~np.isin(mesh.quads, mesh.top).all(axis=1)]
+    walls = mesh.faces[~np.isin(mesh.faces, mesh.top).all(axis=1)]
     if len(walls):
         nodes, faces, sharp = patches(mesh.points, walls)
         links = edges(mesh)[~np.isin(edges(mesh), mesh.top).all(axis=1)]
@@ -135,17 +135,17 @@ def _projected(shape: Shape, screen: Floats, mesh_lines: bool = True) -> list[Tr
     The faces at the back are painted first, then those seen edge on, then the one in front.
     """
     mesh, toward = shape.model.mesh, np.cross(*screen)
-    normals = face_normals(shape.x, mesh.quads)
+    normals = face_normals(shape.x, mesh.faces)
     light = np.array([-0.35, 0.45]) @ screen + 0.82 * toward
     shade = np.rint((len(SHADES) - 1) * (normals @ light).clip(0, 1) ** 1.5).astype(int)
-    layer = np.rint(face_normals(mesh.points, mesh.quads) @ toward)
-    flat, sharp = shape.x @ screen.T, patches(mesh.points, mesh.quads)[2]
-    traces = []
+    layer = np.rint(face_normals(mesh.points, mesh.faces) @ toward)
+    flat, sharp = shape.x @ screen.T, patches(mesh.points, mesh.faces)[2]
+    traces, outlines = [], np.c_[mesh.faces, mesh.faces[:, 0]]
     for depth in (-1, 0, 1):
         facing = (layer == depth) & (normals @ toward > 0)
         for tone in np.unique(shade[facing]):
-            cells = flat[mesh.quads[facing & (shade == tone)][:, [0, 1, 2, 3, 0]]]
+            cells = flat[outlines[facing & (shade == tone)]]
             border = MESH_LINE if mesh_lines and depth == 1 else SHADES[tone]
             traces.append(lines(cells, border, 0.8, fill="toself", fillcolor=SHADES[tone]))
-    front = np.isin(sharp, mesh.quads[layer == 1]).all(axis=1)
+    front = np.isin(sharp, mesh.faces[layer == 1]).all(axis=1)
     return [*traces, lines(flat[sharp[front]], INK, 2)]

@@ -39,7 +39,7 @@ def support(support: Support, title: str = "") -> Plot:
         add_platform(parts, bed.unit, poses[at], bed.centres[at])
         centre, rotation = bed.unit.platform._frame(*poses[at])
         nodes = bed.centres[at] + centre + support.shapes[at] @ rotation.T
-        parts.add(nodes, bed.unit.model.mesh.quads, SILICONE)
+        parts.add(nodes, bed.unit.model.mesh.faces, SILICONE)
     lying, up = support.patient, np.array([0, 0, 1])
     actuator = bed.centres[0, 0] + bed.unit.platform._ends(poses[0, 0])[2]
     height = poses[-1, -1, 0] + support.shapes[-1, -1, :, 2].max()

@@ -72,7 +72,8 @@ def spring_pattern(
     """The top face's springs of some `families`; with `node`, only those on that node."""
     check.instance("mesh", mesh, Mesh)
     x = mesh.points[:, :2]
-    on_top = np.isin(mesh.springs, mesh.top).all(axis=1)
+    if not (on_top := np.isin(mesh.springs, mesh.top).all(axis=1)).any():
+        raise InputError("mesh has no springs on a top face, as box_mesh's have. Use plots.mesh")
     chosen = on_top if node is None else on_top & (mesh.springs == node).any(axis=1)
     if not chosen.any():
         raise InputError("node must be the number of a node on the mesh's top face")

@@ -14,6 +14,7 @@ from scipy.spatial.transform import Rotation
 from .. import _checks as check
 from .._values import Indices, Points
 from ..dynamics.results import Shape
+from ..errors import InputError
 from ..imaging.scan_repair import COLOR_F
 from ..mesh import PROTOTYPE, box_mesh
 from ..surface import Surface
@@ -87,10 +88,15 @@ class _Parts:
 
     def bladder(self, shape: Shape | None, centre: Any, turn: Rotation) -> Points:
         mesh = box_mesh(3, 3) if shape is None else shape.model.mesh
+        if not mesh.top.size:
+            raise InputError(
+                "shape: this drawing is of the thesis's unit, and needs a mesh with a top face, "
+                "as box_mesh makes it. plots.shape draws any mesh"
+            )
         x = centre + turn.apply(np.array(mesh.points if shape is None else shape.x))
-        self.add(x, mesh.quads, SILICONE, mesh.points)
+        self.add(x, mesh.faces, SILICONE, mesh.points)
         outside = x + 0.004 * (x - x.mean(axis=0))  # or the surface would hide half of each line
-        self.seams.append(outside[patches(mesh.points, mesh.quads)[2]])
+        self.seams.append(outside[patches(mesh.points, mesh.faces)[2]])
         self.block(centre + turn.apply([0, 0, -0.005]), (0.32, 0.32, 0.01), ALUMINIUM, turn)
         return x[mesh.top]
 

@@ -40,11 +40,12 @@ def explore_bladder(
     ----------
     model
         K and c stand for its structural springs, and the others keep their ratios to them. For a
-        Shell the two are its shear modulus and its damping time.
+        Shell the two are its shear modulus and its damping time. The chart follows the centre of
+        the top face, or the highest point of a mesh that has none.
     pressure, max_pressure
         Where the pressure's slider starts and ends, in Pa gauge.
     """
-    dials = _Dials(model)
+    dials, spot = _Dials(model), _spot(model.mesh)
     if not dials.c:
         raise InputError("model: it needs some damping, for the slider to scale")
     room, last_c, first_heights = _room(model.mesh, 0.3), dials.c, None
@@ -68,13 +69,13 @@ def explore_bladder(
             run = error.run
         whole = len(run.t) == len(t)
         shape = equilibrium(bladder, pressure, start=run if whole else None)
-        heights = np.pad(mm(run.height), (0, len(t) - len(run.t)), constant_values=np.nan)
+        heights = np.pad(mm(_height(run)), (0, len(t) - len(run.t)), constant_values=np.nan)
         first_heights = heights if first_heights is None else first_heights
         film = _inflation(run, shape, room(shape), t, first_heights, heights)
         film.layout.meta = film.layout.meta | {"autoplay": c != last_c}
         last_c = c
         status = (
-            f"At rest the centre is {mm(shape.height):.1f} mm high, and the bladder holds "
+            f"At rest the {spot} is {mm(_height(shape)):.1f} mm high, and the bladder holds "
             f"{1e3 * shape.volume:.2f} L, with {shape.pressure:.0f} Pa acting. "
             f"Damping time: {dials.lag(k, c):.2g} s."
         )
@@ -101,14 +102,14 @@ def _inflation(run: Run, rest: Shape, room: Any, t: Floats, first: Floats, now: 
         t,
         {"first settings": first, "your settings": now},
         "time since the air came on (s)",
-        "height of the centre (mm)",
+        f"height of the {_spot(rest.model.mesh)} (mm)",
         "inflating",
         styles={"first settings": "reference"},
         limits=reach,
     ).update_xaxes(range=[0, t[-1]])
 
     def moving(shape: Shape, time: float) -> list[Trace]:
-        at = np.array([[time / 1e3, shape.height]])
+        at = np.array([[time / 1e3, _height(shape)]])
         return [*shapes.skin(shape), dots(at, RED, 11, showlegend=False, cliponaxis=False)]
 
     frames = {f"t = {time:.2f} s": moving(run.at(time), time) for time in run.t[::4]}
@@ -152,7 +153,7 @@ def explore_families(model: Bladder) -> Explorer:
     dials = _Dials(model)
     check.instance("the model's material", model.material, Springs)
     k, c = dials.k, dials.c
-    room = _room(model.mesh, 0.1)
+    room, spot = _room(model.mesh, 0.1), _spot(model.mesh)
 
     @lru_cache(maxsize=16)
     def fall(families: tuple[str, ...]) -> Any:
@@ -173,9 +174,9 @@ def explore_families(model: Bladder) -> Explorer:
         end = int(np.argmax(lowest < 0) or len(run.t))
         shape = run.at(run.t[end - 1])
         history = charts.curves(
-            run.t[:end], mm(run.height[:end]), "time (s)", "height of the centre (mm)"
+            run.t[:end], mm(_height(run)[:end]), "time (s)", f"height of the {spot} (mm)"
         )
-        status = f"After {run.t[end - 1]:g} s the centre is {mm(shape.height):.1f} mm high"
+        status = f"After {run.t[end - 1]:g} s the {spot} is {mm(_height(shape)):.1f} mm high"
         status += ", and the box has fallen to its plate." if end < len(run.t) else "."
         history.update_xaxes(range=[0, 1]).update_yaxes(range=[0, mm(room(shape)[1, 2])])
         return [
@@ -290,16 +291,25 @@ def _follower() -> Callable[[Bladder, float], Shape]:
     return rest
 
 
+def _spot(mesh: Mesh) -> str:
+    """The name of the place whose `_height` is followed."""
+    return "centre" if mesh.top.size else "highest point"
+
+
+def _height(result: Shape | Run) -> Any:
+    return result.height if result.model.mesh.top.size else result.x[..., 2].max(axis=-1)
+
+
 def _room(mesh: Mesh, headroom: float) -> Callable[[Shape], Any]:
     """A box for the axes that only ever grows, so that the shape moves and the scale does not."""
-    box = np.array([mesh.points.min(axis=0), mesh.points.max(axis=0)]) * [1.22, 1.22, 1 + headroom]
+    box = np.array([mesh.points.min(axis=0), mesh.points.max(axis=0)])
+    foot = np.append(box[:, :2].mean(axis=0), box[0, 2])  # the box grows away from here
+    box = foot + (box - foot) * [1.22, 1.22, 1 + headroom]
 
     def room(shape: Shape) -> Any:
         if (shape.x < box[0] - 1e-9).any() or (shape.x > box[1]).any():
-            box[:] = (
-                np.minimum(box[0], 1.1 * shape.x.min(axis=0)),
-                np.maximum(box[1], 1.1 * shape.x.max(axis=0)),
-            )
+            wider = foot + 1.1 * (shape.x - foot)
+            box[:] = np.minimum(box[0], wider.min(axis=0)), np.maximum(box[1], wider.max(axis=0))
         return box
 
     return room

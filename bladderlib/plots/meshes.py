@@ -1,5 +1,6 @@
 """Undeformed meshes, and cloths, in 3D."""
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -9,43 +10,76 @@ from .._values import Points
 from ..errors import InputError
 from ..mesh import FAMILIES, Mesh
 from ._arrangement import screen_axes
-from ._scene import EYES, direction, face_normals, scene, solid
-from ._style import FAMILY_COLORS, INK, PALE, RED, SKIN, Plot, dots, evenly, grid_quads, lines
+from ._scene import EYES, direction, face_normals, patches, scene, solid
+from ._style import (
+    FAMILY_COLORS,
+    INK,
+    PALE,
+    RED,
+    SKIN,
+    Plot,
+    Trace,
+    dots,
+    evenly,
+    grid_quads,
+    lines,
+)
 from .diagrams import node_number
+from .shapes import edges, fineness, inset
 
 CLOTH_SHADES = [[0, "#2f5f80"], [0.6, "#8fc0de"], [1, "#e2f1fa"]]
+REGION_COLORS = ("#f2d88a", "#a5d6b8", "#e3b5d2", "#bdb5e6", "#cfc2ab")
 
 
 def mesh(mesh: Mesh, title: str = "", families: Any = FAMILIES, numbers: bool = False) -> Plot:
     """An undeformed mesh, with the springs of some `families`. Its fixed nodes are orange.
 
-    With `numbers`, the nodes on the near side carry their numbers, from 1. Any node gives its
-    number when the pointer is over it.
+    A mesh with no springs shows its edges instead, and each region that `mark` has named has a
+    colour. With `numbers`, the nodes on the near side carry their numbers, from 1. Any node gives
+    its number when the pointer is over it.
     """
     check.instance("mesh", mesh, Mesh)
-    x, quads = mesh.points, mesh.quads
+    x, faces, fine = mesh.points, mesh.faces, fineness(mesh)
     names = [families] if isinstance(families, str) else list(families)
     middle, size = x.mean(axis=0), np.ptp(x, axis=0).max()
-    inset = x + 0.008 * (middle - x) - [0, 0, 0.002 * size]  # so that no spring is half hidden
+    # The faces are drawn a little behind the lines, so that no line is half hidden.
+    behind = x + 0.008 * (middle - x) - [0, 0, 0.002 * size] if mesh.top.size else inset(mesh, x)
     if numbers:  # their outline must be exact, and they suit only the first view
-        inset = x - 0.004 * size * np.array(EYES["above"])
-    on_top = np.isin(quads, mesh.top).all(axis=1)
-    even = {"ambient": 0.85, "diffuse": 0.2, "facenormalsepsilon": 0}
-    traces = [
-        solid(inset, quads[part], color, flatshading=True, lighting=even, hoverinfo="skip")
-        for part, color in ((on_top, SKIN), (~on_top, PALE))
-    ]
+        behind = x - 0.004 * size * np.array(EYES["above"])
+    traces = _regions(mesh, behind)
     for name in names:
         springs = mesh.springs[mesh.family == check.option("each family", name, FAMILIES)]
-        traces.append(lines(x[springs], FAMILY_COLORS[name], 3, name=name, showlegend=not numbers))
-    for held, color in ((~mesh.fixed, INK), (mesh.fixed, RED)):
+        if len(mesh.springs):
+            color = FAMILY_COLORS[name]
+            traces.append(lines(x[springs], color, 3, name=name, showlegend=not numbers))
+    if not len(mesh.springs):
+        traces.append(lines(x[edges(mesh)], "#4a6272", 2 * fine))
+    for held, color, width in ((~mesh.fixed, INK, 3.5 * fine**2), (mesh.fixed, RED, 3.5)):
         hover = [f"node {node + 1}" for node in np.flatnonzero(held)]
-        traces.append(dots(x[held], color, 3.5, hovertext=hover, hoverinfo="text"))
+        traces.append(dots(x[held], color, width, hovertext=hover, hoverinfo="text"))
     if not numbers:
         return scene(traces, title, "schematic")
-    hidden = np.setdiff1d(quads, quads[face_normals(x, quads) @ EYES["above"] > 0])
+    hidden = np.setdiff1d(faces, faces[face_normals(x, faces) @ EYES["above"] > 0])
     notes = [node_number(i, x[i], mesh.fixed[i]) for i in range(len(x)) if i not in hidden]
     return scene(traces, title, "schematic", rulers=False, notes=notes, height=330)
+
+
+def _regions(mesh: Mesh, x: Points) -> list[Trace]:
+    """The faces: a box's walls pale, and the marked regions in colours, the smaller on top."""
+    nodes, faces = np.arange(len(x)), mesh.faces
+    parts, part = [{"color": SKIN}, {"color": PALE}], np.zeros(len(faces), dtype=int)
+    look: dict[str, Any] = {"hoverinfo": "skip"}
+    if mesh.top.size:
+        part[~np.isin(faces, mesh.top).all(axis=1)] = 1
+        even = {"ambient": 0.85, "diffuse": 0.2, "facenormalsepsilon": 0}
+        look |= {"flatshading": True, "lighting": even}
+    else:
+        nodes, faces, _ = patches(mesh.points, faces)
+    largest_first = sorted(mesh.marks, key=lambda name: -mesh.marks[name].sum())
+    for name, color in zip(largest_first, cycle(REGION_COLORS)):
+        part[mesh.marks[name]] = len(parts)
+        parts.append({"color": color, "name": name})
+    return [solid(x[nodes], faces[part == at], **parts[at], **look) for at in np.unique(part)]
 
 
 def facets(

@@ -1,5 +1,6 @@
 """Meshes, shapes and runs in 3D."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from itertools import cycle
 from typing import Any
@@ -7,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from .. import _checks as check
-from .._values import Indices, Points
+from .._values import Floats, Indices, Points
 from ..dynamics.materials.springs import Springs
 from ..dynamics.results import Run, Shape
 from ..errors import InputError
-from ..mesh import Mesh, volume_and_areas
+from ..mesh import Mesh, spring_lengths, volume_and_areas
 from ._player import playable
-from ._scene import patches, scene, solid
+from ._scene import face_edges, patches, scene, solid
 from ._style import (
     CURVE_COLORS,
     FAMILY_COLORS,
@@ -33,6 +34,8 @@ from ._style import (
     text,
 )
 
+CROWDED = 500  # faces: with more than this, lines and dots are drawn finer
+
 
 def shape(shape: Shape, title: str = "", color: str | None = None, within: Any = None) -> Plot:
     """A simulated shape on its plate.
@@ -43,7 +46,8 @@ def shape(shape: Shape, title: str = "", color: str | None = None, within: Any =
         What to draw, and the panel's title.
     color
         None for a plain surface. "displacement" is how far each node has moved, and "rise" how far
-        upward. "strain" colours the structural springs, and "family" draws every spring.
+        upward. "strain" colours the structural springs, or the edges of a mesh that has none.
+        "family" draws every spring.
     within
         More points for the view to take in, (..., 3) in m, so that panels can share one scale.
     """
@@ -53,13 +57,15 @@ def shape(shape: Shape, title: str = "", color: str | None = None, within: Any =
     if color is not None:
         check.option("color", color, ("displacement", "rise", "strain", "family"))
     if color == "strain":
-        own = rest.family == "structural"
-        strain = 100 * shape.strain[own]
+        ends = edges(rest)
+        strain = 100 * (spring_lengths(shape.x, ends) / spring_lengths(rest.points, ends) - 1)
         limit = np.percentile(np.abs(strain), 95)  # so that a few springs do not wash out the rest
         extra["coloraxis"] = axis = colors("strain (%)", -limit, limit, diverging=True)
-        links = colored_links(shape.x[rest.springs[own]], strain, axis, 9)
+        links = colored_links(shape.x[ends], strain, axis, 9 * fineness(rest))
         traces = [skin(shape, "white")[0], *links]
     elif color == "family":
+        if not len(rest.springs):
+            raise InputError('color="family" draws springs, and this mesh has none')
         traces = [skin(shape, "#dcebf5")[0], *_springs(shape)]
     elif color is not None:
         moved = mm(shape.x - rest.points)
@@ -93,28 +99,48 @@ def animate(run: Run, title: str = "", frames: int = 36) -> Plot:
 
 
 def skin(shape: Shape, color: Any = SKIN) -> list[Trace]:
-    """The surface, the edges of its quads, and in a heavier line the edges of its box."""
+    """The surface, its faces' edges, and in a heavier line those that are sharp."""
     rest = shape.model.mesh
-    nodes, faces, sharp = patches(rest.points, rest.quads)
+    nodes, faces, sharp = patches(rest.points, rest.faces)
     paint = color if isinstance(color, str) else color[nodes]
+    if not rest.top.size:  # an opening's rim is an edge too
+        sides, numbers = face_edges(rest.faces)
+        sharp = np.vstack([sharp, sides[np.bincount(numbers.ravel()) == 1]])
     return [
-        solid(_inset(shape)[nodes], faces, paint),
-        lines(shape.x[edges(rest)], "#4a6272", 2),
+        solid(inset(rest, shape.x)[nodes], faces, paint),
+        lines(shape.x[edges(rest)], "#4a6272", 2 * fineness(rest)),
         lines(shape.x[sharp], INK, 5),
     ]
 
 
 def edges(mesh: Mesh) -> Indices:
-    return mesh.springs[mesh.family == "structural"]
+    """The lines that show a mesh: its structural springs, its faces' edges, or else any springs."""
+    if (structural := mesh.family == "structural").any():
+        return mesh.springs[structural]
+    return face_edges(mesh.faces)[0] if len(mesh.faces) else mesh.springs
+
+
+def fineness(mesh: Mesh) -> float:
+    """A factor for the width of lines and dots, lest they hide a surface of many small faces."""
+    return 1.0 if len(mesh.springs) else min(1.0, (CROWDED / len(mesh.faces)) ** 0.5)
+
+
+def inset(mesh: Mesh, x: Points) -> Points:
+    """The nodes, a hair inside the surface, so that lines on it are not half hidden."""
+    return x - 0.003 * np.ptp(mesh.points, axis=0).max() * _normals(mesh, x)
 
 
 def plate(mesh: Mesh) -> list[Trace]:
-    held = mesh.points[mesh.fixed]
-    if not len(held) or held[:, 2].any():
+    """The plate, if the mesh stands on it. Otherwise its fixed nodes."""
+    held, z = mesh.points[mesh.fixed], mesh.points[:, 2]
+    if not len(held):
+        return []
+    if np.abs(held[:, 2]).max() > 1e-9 or z.min() < -1e-9 or z.max() < 1e-9:
         return [dots(held, INK, 4, name="fixed node")]
-    (x0, y0, _), (x1, y1, _) = 1.1 * held.min(axis=0), 1.1 * held.max(axis=0)
-    z = -0.005 * (x1 - x0)  # under a cloth that lies on it
-    corners = np.array([[x0, y0, z], [x1, y0, z], [x1, y1, z], [x0, y1, z]])
+    low, high, margin = held.min(axis=0), held.max(axis=0), 0.05 * np.ptp(held, axis=0)
+    (x0, y0, _), (x1, y1, _) = low - margin, high + margin
+    corners = np.array([[x0, y0, 0], [x1, y0, 0], [x1, y1, 0], [x0, y1, 0]])
+    corners[:, 2] = -0.005 * (x1 - x0)  # under a cloth that lies on it
     return [solid(corners, np.array([[0, 1, 2, 3]]), PALE, hoverinfo="skip")]
 
 
@@ -129,9 +155,9 @@ def moment(run: Run, t: float) -> str:
 
 def _springs(shape: Shape) -> list[Trace]:
     """Each family that has stiffness. Those that skip a node are bowed, so that they show."""
-    rest, normals, along = shape.model.mesh, _normals(shape), np.linspace(0, 1, 7)[:, None]
-    material, traces = shape.model.material, []
-    x = 2 * shape.x - _inset(shape)  # clear of the surface, which a diagonal would dip into
+    rest, material, traces = shape.model.mesh, shape.model.material, []
+    normals, along = _normals(rest, shape.x), np.linspace(0, 1, 7)[:, None]
+    x = 2 * shape.x - inset(rest, shape.x)  # clear of the surface, which a diagonal would dip into
     stiff = material.per_spring(rest)[0] > 0 if isinstance(material, Springs) else True
     for name, color in FAMILY_COLORS.items():
         if not len(springs := rest.springs[(rest.family == name) & stiff]):
@@ -143,22 +169,38 @@ def _springs(shape: Shape) -> list[Trace]:
     return [*traces, dots(x, INK, 2.8)]
 
 
-def _cut(mesh: Mesh, x: Points) -> Points:
-    """Where the points of the undeformed mesh's middle plane have gone: (x, z), left to right."""
-    links = edges(mesh)
-    y = mesh.points[links, 1] - mesh.points[:, 1].mean() - 1e-9
-    if not (crossing := y.prod(axis=1) < 0).any():
+def _cut(mesh: Mesh, x: Points) -> Floats:
+    """Where the points of the undeformed mesh's middle plane have gone, as lines of (x, z)."""
+    links, numbers = face_edges(mesh.faces) if len(mesh.faces) else (edges(mesh), None)
+    across = mesh.points[:, 1]
+    y = across[links] - (across.min() + across.max()) / 2 - 1e-9
+    if not (crossing := (y[:, 0] < 0) != (y[:, 1] < 0)).any():
         raise InputError("this mesh has no surface across its middle to cut")
     weights = np.abs(y[crossing, ::-1]) / np.abs(y[crossing]).sum(axis=1, keepdims=True)
     before, after = (np.einsum("le,lei->li", weights, p[links[crossing]]) for p in (mesh.points, x))
-    return after[np.argsort(np.arctan2(before[:, 0], before[:, 2] + 1e-3))][:, ::2]
+    if numbers is None:  # with no faces to follow, go round the origin
+        return after[np.argsort(np.arctan2(before[:, 0], before[:, 2] + 1e-3))][:, ::2]
+    # The plane enters a face by one edge, and leaves it by another.
+    pairs = (np.cumsum(crossing) - 1)[numbers[crossing[numbers]]].reshape(-1, 2)
+    pieces = [[*after[path], [np.nan] * 3] for path in _paths(pairs, before[:, 0])]
+    return np.vstack(pieces)[:-1, ::2]
 
 
-def _normals(shape: Shape) -> Points:
-    areas = volume_and_areas(shape.x.copy(), shape.model.mesh.quads)[1]
+def _paths(pairs: Indices, x: Floats) -> list[list[int]]:
+    """Join pairs of points into paths. Each begins at a loose end if it can, and the leftmost."""
+    neighbours, paths = defaultdict(list), []
+    for a, b in pairs.tolist():
+        neighbours[a].append(b)
+        neighbours[b].append(a)
+    while left := [point for point in neighbours if neighbours[point]]:
+        path = [min(left, key=lambda point: (len(neighbours[point]) % 2 == 0, x[point]))]
+        while neighbours[path[-1]]:
+            path.append(neighbours[path[-1]].pop())
+            neighbours[path[-1]].remove(path[-2])
+        paths.append(path)
+    return paths
+
+
+def _normals(mesh: Mesh, x: Points) -> Points:
+    areas = volume_and_areas(x.copy(), mesh.faces)[1]
     return areas / np.linalg.norm(areas, axis=1, keepdims=True).clip(1e-30)
-
-
-def _inset(shape: Shape) -> Points:
-    """The nodes, a hair inside the surface, so that lines on it are not half hidden."""
-    return shape.x - 0.003 * np.ptp(shape.model.mesh.points, axis=0).max() * _normals(shape)

@@ -55,8 +55,8 @@ def state(
     traces, notes = _unit_traces(state), []
     if path is not None:
         check.instance("path", path, Motion)
-        top, (centre, rotation) = Surface(state.shape.top), state.unit.platform._frame(*state.pose)
         above = [[*s.place, state.shape.height] for s in path.states]
+        top, (centre, rotation) = Surface(state.shape.top), state.unit.platform._frame(*state.pose)
         trail = centre + np.array([top.nearest(p).point + LIFT for p in above]) @ rotation.T
         traces += [lines(trail, RED, 9), dots(trail[:1], RED, 4)]
         notes = [note(trail[0], "start", -45, 50)]
