@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from .dynamics.rest import equilibrium
     from .dynamics.results import Run, Shape
     from .dynamics.schedule import Schedule
-    from .dynamics.storage import load_run
     from .io import read_points
+    from .io.runs import load_run
     from .mesh import Mesh, box_mesh, sheet_mesh, sphere_mesh, surface_mesh
     from .sweeps import sweep
 
@@ -72,7 +72,7 @@ _HOMES = {
     "Schedule": ".dynamics.schedule",
     "Shell": ".dynamics.materials.shell",
     "Springs": ".dynamics.materials.springs",
-    "load_run": ".dynamics.storage",
+    "load_run": ".io.runs",
     "read_points": ".io",
     "Mesh": ".mesh",
     "box_mesh": ".mesh",

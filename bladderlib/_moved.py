@@ -8,6 +8,11 @@ from typing import Any
 MOVED = {
     "bladderlib.dynamics.shell": "bladderlib.dynamics.materials.shell",
     "bladderlib.dynamics.springs": "bladderlib.dynamics.materials.springs",
+    "bladderlib.dynamics.storage": "bladderlib.io.runs",
+    "bladderlib.forcebed.contact": "bladderlib.dynamics.contact.law",
+    "bladderlib.forcebed.results": "bladderlib.forcebed.unit",
+    "bladderlib.forcebed.solid": "bladderlib.dynamics.contact.solid",
+    "bladderlib.forcebed.support": "bladderlib.forcebed.bed",
     "bladderlib.forcebed.mechanism": "bladderlib.companions.mechanism",
     "bladderlib.forcebed.smartmesh": "bladderlib.companions.smartmesh",
     "bladderlib.forcebed.surface_deck": "bladderlib.companions.surface_deck",

@@ -3,6 +3,9 @@
 Called from Python they run as written, which spares the compiling of a way in.
 """
 
+from math import cos, hypot, sin
+
+import numpy as np
 from numba.extending import register_jitable
 
 from ._values import Floats
@@ -45,3 +48,17 @@ def dot(a: Vector, b: Vector) -> float:
 @register_jitable
 def cross(a: Vector, b: Vector) -> Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+def rotation(x: float, y: float, z: float) -> Floats:
+    """A rotation vector's matrix. SciPy's takes ten times as long, and runs ask at every step."""
+    angle = hypot(x, y, z) or 1e-300
+    x, y, z, c, s = x / angle, y / angle, z / angle, cos(angle), sin(angle)
+    v = 1 - c
+    return np.array(
+        [
+            [c + v * x * x, v * x * y - s * z, v * x * z + s * y],
+            [v * x * y + s * z, c + v * y * y, v * y * z - s * x],
+            [v * x * z - s * y, v * y * z + s * x, c + v * z * z],
+        ]
+    )

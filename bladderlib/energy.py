@@ -1,17 +1,14 @@
 """The work-energy audit (Eqs. 2.14–2.19)."""
 
-from typing import Any
-
-import numpy as np
 import pandas as pd
 
-from . import _checks as check
-from .dynamics.results import Run
+from .dynamics.results import History
+from .errors import InputError
 
 __all__ = ["audit"]
 
 
-def audit(run: Any) -> pd.DataFrame:
+def audit(run: History) -> pd.DataFrame:
     """Where the energy went: a table in J, indexed by time in s.
 
     kinetic        ½·Σ m·v²
@@ -29,20 +26,16 @@ def audit(run: Any) -> pd.DataFrame:
     A force-bed unit's motion adds "contact", stored where things overlap, and "plate_work", which
     the plate does as it moves. Friction and impacts count as dissipated.
     """
-    if isinstance(getattr(run, "_audit", None), pd.DataFrame):
-        return run._audit.copy()
-    check.instance("run", run, Run)
-    kinetic = np.einsum("n,tni,tni->t", run.model.node_masses, run.v, run.v) / 2
-    table = pd.DataFrame({"kinetic": kinetic, "work": run.work["total"]}, pd.Index(run.t, name="t"))
-    table["residual"] = table.kinetic - table.work
-    stored = kinetic.copy()
-    for term in run.model._terms:
-        if term.stores:
-            energy = np.array([term.energy(x) for x in run.x])
-            table[term.stores] = table.get(term.stores, 0.0) + energy
-            stored += energy
-    if len(run.work) > 1:
-        table["dissipated"] = 0.0 - run.work["damping"]
-        table["air_work"] = run.work["air"]
-        table["ledger"] = stored - stored[0] + table.dissipated - table.air_work
+    if not isinstance(run, History):
+        raise InputError(f"run must be a Run or a Motion, not {type(run).__name__}")
+    stored, work = dict(run._energies), dict(run.work)
+    own = {"kinetic": stored.pop("kinetic"), "work": work.pop("total")}
+    table = pd.DataFrame(own, pd.Index(run.t, name="t"))
+    table["residual"] = table.kinetic - table.work - (table.kinetic - table.work).iloc[0]
+    table = table.assign(**stored)
+    if work:
+        held = table.kinetic + sum(stored.values())
+        table["dissipated"] = 0.0 - work.pop("damping", 0.0)
+        table = table.assign(**{f"{name}_work": done for name, done in work.items()})
+        table["ledger"] = held - held.iloc[0] + table.dissipated - sum(work.values())
     return table

@@ -13,9 +13,7 @@ from ..errors import InputError
 from ..mesh import Mesh
 from ._term import Term
 from .air import Air, AirTerm
-from .gravity import GravityTerm
-from .materials.shell import Shell
-from .materials.springs import Springs
+from .materials._material import Material
 
 STANDARD_GRAVITY = 9.80665
 _air_term = lru_cache(maxsize=8)(AirTerm)  # sliders and fits make many models that share one
@@ -30,7 +28,7 @@ class Bladder(Value):
     """
 
     mesh: Mesh
-    material: Springs | Shell
+    material: Material
     air: Air
     mass: float | Floats
     gravity: float
@@ -38,7 +36,7 @@ class Bladder(Value):
     def __init__(
         self,
         mesh: Mesh,
-        material: Springs | Shell,
+        material: Material,
         *,
         air: Air | None = None,
         mass: Any = None,
@@ -46,7 +44,8 @@ class Bladder(Value):
     ) -> None:
         air = Air() if air is None else air
         check.instance("mesh", mesh, Mesh)
-        check.instance("material", material, Springs, Shell)
+        if not isinstance(material, Material):
+            raise InputError(f"material must be Springs or a Shell, not {type(material).__name__}")
         check.instance("air", air, Air)
         own = material._masses(mesh)
         if mass is None and own is None:
@@ -68,12 +67,11 @@ class Bladder(Value):
             gravity=check.number("gravity", gravity),
         )
         gas = _air_term(mesh, air)
-        weight = GravityTerm(mesh, self.node_masses, self.gravity)
         self._gas: AirTerm
         self._masses: Floats
         self._own_mass: bool
         self._terms: tuple[Term, ...]
-        self._set(_gas=gas, _terms=(*material._terms(mesh), gas, weight))
+        self._set(_gas=gas, _terms=(*material._terms(mesh), gas))
 
     @property
     def node_masses(self) -> Floats:

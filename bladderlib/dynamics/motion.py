@@ -1,24 +1,26 @@
 """Motion under a commanded pressure."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from .. import _checks as check
-from .._values import Floats
-from ..errors import InputError
-from ._bdf import Integrator
-from ._marching import march
-from ._system import System
+from .._kernels import interruptible
+from .._progress import progress_bar
+from .._threads import one_thread
+from .._values import Floats, Points
+from ..errors import InputError, Interrupted, SolverError
+from ._storage import MAX_OUTPUT_BYTES
 from ._validity import warn_if_unphysical
 from .air import gauge
 from .model import Bladder
-from .results import Run, starting_point
+from .results import Run, starting_shape
 from .schedule import Schedule
+from .solvers._bdf import Integrator
+from .solvers._system import Stalled, System
 
-MAX_OUTPUT_BYTES = 2 * 10**9
+Result = TypeVar("Result")
 
 
 def simulate(
@@ -64,35 +66,81 @@ def motion_at(
     progress: bool = False,
 ) -> Run:
     """`simulate` without its checks and warnings, at any increasing times from 0."""
-    command, stops = _command(pressure, t)
-    system = System(model)
-    q = starting_point(system, start)
+    command, stops = command_and_stops(pressure, t)
+    system, shape = System.of(model, command), starting_shape(model, start)
+    commanded = [command(0.0)]
 
-    x, v = np.zeros((2, len(t), *model.mesh.points.shape))
-    work, commanded = np.zeros((1 + len(system.works), len(t))), np.zeros(len(t))
-    x[0], commanded[0] = system.nodal(q)[0], command(0.0)
-    done = 1
+    def result(t: Floats, x: Points, v: Points, work: dict[str, Floats]) -> Run:
+        schedule = pressure if isinstance(pressure, Schedule) else Schedule(t, commanded[: len(t)])
+        return Run(model, schedule, t, x, v, work)
 
-    def so_far() -> Run:
-        schedule = (
-            pressure if isinstance(pressure, Schedule) else Schedule(t[:done], commanded[:done])
-        )
-        works = dict(zip(["total", *system.works], work[:, :done], strict=True))
-        return Run(model, schedule, t[:done], x[:done], v[:done], works)
+    def until(now: float, q: Floats, u: Floats) -> float:
+        return stops[np.searchsorted(stops, now, side="right")]
 
-    def step(solver: Integrator) -> None:
-        solver.step(until=stops[np.searchsorted(stops, solver.t, side="right")])
-        system.verify(solver.y[solver.q])
+    def observe(now: float, q: Floats, u: Floats) -> None:
+        commanded.extend([command(now)] if now else [])
 
-    def record(solver: Integrator, time: float) -> None:
+    return integrate(system, shape, t, until, observe, result, rtol, atol, max_steps, progress)
+
+
+def integrate(
+    system: System,
+    shape: Points,
+    t: Floats,
+    until: Callable[[float, Floats, Floats], float],
+    observe: Callable[[float, Floats, Floats], None],
+    result: Callable[[Floats, Points, Points, dict[str, Floats]], Result],
+    rtol: float,
+    atol: float,
+    max_steps: int,
+    progress: bool = True,
+) -> Result:
+    """Step a system of one wall from a still `shape` at time 0, through the output times `t`.
+
+    `until(now, q, u)` names a time that no step may pass, and is asked again on reaching it.
+    `observe(time, q, u)` sees each output. `result(t, x, v, work)` gets the outputs that were
+    reached, in the plate's frame; if the run stops early, the SolverError carries that.
+    """
+    (wall,), now, stop, done = system.walls, 0.0, 0.0, 0
+    x, v = np.zeros((2, len(t), *shape.shape))
+    work = np.zeros((1 + len(system.works), len(t)))
+
+    def record(q: Floats, u: Floats, works: Floats | float) -> None:
         nonlocal done
-        y = solver.interpolate(time)
-        x[done], v[done] = system.nodal(y[solver.q], y[solver.u])
-        work[:, done], commanded[done] = y[solver.work], command(time)
+        wall.place(q[system.spans[0]], u[system.spans[0]], system.inputs(t[done])[0].frame)
+        x[done], v[done], work[:, done] = wall.x, wall.v, works
+        observe(t[done], q, u)
         done += 1
 
-    begin = partial(Integrator, system, command, q, rtol, atol)
-    return march(t[1:], begin, step, record, so_far, max_steps, progress)
+    def so_far() -> Result:
+        works = dict(zip(["total", *system.works], work[:, :done], strict=True))
+        return result(t[:done], x[:done], v[:done], works)
+
+    shown = progress_bar("simulating: {n:.3g} of {total:g} s |{bar}|", t[-1], progress)
+    try:
+        with shown as bar, one_thread(), np.errstate(all="ignore"), interruptible():
+            record(*(start := system.coordinates([shape])), 0.0)
+            solver = Integrator(system, *start, rtol, atol)
+            for _ in range(max_steps):
+                if now >= stop:
+                    stop = min(until(now, solver.y[solver.q], solver.y[solver.u]), t[-1])
+                solver.step(stop)
+                bar.update(solver.t - now)
+                now = solver.t
+                while done < len(t) and t[done] <= now:
+                    y = solver.interpolate(t[done])
+                    record(y[solver.q], y[solver.u], y[solver.work])
+                if done == len(t):
+                    return so_far()
+            raise Stalled(
+                f"max_steps = {max_steps:,} is used up. Light damping needs many steps: "
+                "raise c, loosen rtol and atol, or raise max_steps"
+            )
+    except KeyboardInterrupt:
+        raise Interrupted(f"interrupted at t = {now:.6g} s of {t[-1]:g}", so_far()) from None
+    except (Stalled, InputError) as cause:
+        message = f"stopped at t = {now:.6g} s of {t[-1]:g}: {cause}"
+        raise SolverError(message, so_far()) from cause.__cause__
 
 
 def output_times(t_end: float, step: float, nodes: int) -> Floats:
@@ -108,7 +156,7 @@ def output_times(t_end: float, step: float, nodes: int) -> Floats:
     return np.append(np.arange(count) / (1 / step), t_end)
 
 
-def _command(
+def command_and_stops(
     pressure: Callable[[float], float], t: Floats
 ) -> tuple[Callable[[float], float], Floats]:
     """The pressure as a checked function, and the times that no step may straddle."""

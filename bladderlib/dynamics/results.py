@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from .. import _checks as check
+from .._archive import flat
 from .._files import PathLike
 from .._values import Floats, Points, Value
 from ..errors import InputError
 from ..mesh import spring_lengths
-from ._system import Stalled, System
+from ._storage import model_entries, write
 from .model import Bladder
 from .schedule import Schedule
 
@@ -70,8 +71,33 @@ class Shape(_Result):
         return f"Shape({len(self.x)} nodes, {pressure}, {1e3 * self.volume:.2f} L{height})"
 
 
+class History(Value):
+    """What every motion has: its times, the work done so far, its stored energies, and a file."""
+
+    t: Floats
+    work: dict[str, Floats]
+    _energies: dict[str, Floats]  # by the ledger's column, (T,) in J
+
+    def save(self, path: PathLike) -> None:
+        """Write the motion, its model and its pressure to one file, which `load_run` reads.
+
+        An earlier run of that name is replaced. Any other file is refused.
+        """
+        work = {f"work.{name}": values for name, values in self.work.items()}
+        write(path, {"t": self.t, **work, **self._entries()})
+
+    def _entries(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _nearest(self, t: float) -> int:
+        t = check.number("t", t)
+        if not self.t[0] - 1e-9 <= t <= self.t[-1] + 1e-9:
+            raise InputError(f"t = {t:g} s is outside the run, {self.t[0]:g} to {self.t[-1]:g} s")
+        return int(np.abs(self.t - t).argmin())
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Run(_Result):
+class Run(_Result, History):
     """A motion: times `t` (T,) in s, positions `x` (T, N, 3) in m and velocities `v` in m/s.
 
     `work` maps "total", and where they are known "damping" and "air", to the work in J done on
@@ -107,31 +133,34 @@ class Run(_Result):
 
     def at(self, t: float) -> Shape:
         """The shape at the output time nearest to t."""
-        t = check.number("t", t)
-        if not self.t[0] - 1e-9 <= t <= self.t[-1] + 1e-9:
-            raise InputError(f"t = {t:g} s is outside the run, {self.t[0]:g} to {self.t[-1]:g} s")
-        i = np.abs(self.t - t).argmin()
+        i = self._nearest(t)
         return Shape(self.model, self.x[i], self.commanded[i])
 
-    def save(self, path: PathLike) -> None:
-        """Write the run, its model and its pressure to one file, which `load_run` reads.
+    @cached_property
+    def _energies(self) -> dict[str, Floats]:  # type: ignore[override]
+        model, masses = self.model, self.model.node_masses
+        stored = {"kinetic": np.einsum("n,tni,tni->t", masses, self.v, self.v) / 2}
+        for term in model._terms:
+            if term.stores:
+                energy = np.array([term.energy(x) for x in self.x])
+                stored[term.stores] = stored.get(term.stores, 0.0) + energy
+        lifted = self.x[..., 2] - model.mesh.points[:, 2]
+        return stored | {"gravitational": model.gravity * lifted @ masses}
 
-        An earlier run of that name is replaced. Any other file is refused.
-        """
-        from .storage import save_run
-
-        save_run(self, path)
+    def _entries(self) -> dict[str, Any]:
+        motion = {"x": self.x, "v": self.v}
+        return model_entries(self.model) | flat("schedule", self.schedule) | motion
 
     def __repr__(self) -> str:
         span = f"{len(self.t)} instants from {self.t[0]:g} to {self.t[-1]:g} s"
         return f"Run({span}, ending at {self.at(self.t[-1])})"
 
 
-def starting_point(system: System, start: Any) -> Floats:
-    """The free coordinates that a solver's `start` argument stands for."""
-    mesh = system.mesh
+def starting_shape(model: Bladder, start: Any) -> Points:
+    """The positions that a solver's `start` argument stands for."""
+    mesh = model.mesh
     if start is None:
-        return system.gather(mesh.points)
+        return mesh.points
     if isinstance(start, Run):
         start = start.at(start.t[-1])
     x = check.shaped("start", start.x if isinstance(start, Shape) else start, mesh.points.shape)
@@ -139,8 +168,7 @@ def starting_point(system: System, start: Any) -> Floats:
         raise InputError("start is a shape of another mesh: its fixed nodes lie elsewhere")
     if not spring_lengths(x, mesh.springs).all():
         raise InputError("start puts both ends of a spring in one place")
-    try:
-        system.verify(system.gather(x))
-    except Stalled as fault:
-        raise InputError(f"start: {fault}") from None
-    return system.gather(x)
+    for term in model._terms:
+        if fault := term.fault(x):
+            raise InputError(f"start: {fault}")
+    return x

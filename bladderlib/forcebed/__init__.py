@@ -3,18 +3,17 @@
 from importlib import import_module
 from typing import Any
 
-from .bed import Bed
-from .contact import Contact
+from ..dynamics.contact.law import Contact
+from ..dynamics.contact.solid import Solid
+from .bed import Bed, Support
 from .control import closed_loop, regulate, steer
 from .cushion import bed_unit
 from .lying import patient
 from .mat import PressureMap
 from .platform import Move, Platform, Pose
 from .relief import Cycle, cycle, relieve
-from .results import Motion, State
-from .solid import Solid
-from .support import Setting, Support
-from .unit import Unit
+from .setting import Setting
+from .unit import Motion, State, Unit
 
 __all__ = [
     "Bed",

@@ -8,11 +8,11 @@ from scipy.optimize import least_squares
 
 from .._kernels import interruptible
 from .._values import Floats, Indices, Mask
-from ..dynamics._system import Stalled
+from ..dynamics.solvers._system import Stalled
 from ..errors import Interrupted
-from ._response import UNITS, Response, flat, parted, readings
-from .bed import Bed, _left_by
-from .support import Setting, Support
+from ._response import UNITS, Response, all_readings, parted
+from .bed import Bed, Support, _left_by
+from .setting import Setting
 
 POWERS = 8, 20  # of the norm that stands for the peak, at the first step and the last
 CLEARANCE = 0.3  # of a bladder's height. Pressed lower, its rim folds, and the readings are rough
@@ -28,13 +28,13 @@ def improve(support: Support, setting: Setting, steps: int, spared: Mask, bar: A
     """From a setting near the support's own. `spared` marks rows of units to unload."""
     bed, weight = support.bed, support.patient.mass * support.bed.unit.model.gravity
     shapes = list(support.shapes.reshape(bed.rows * bed.columns, -1, 3))
-    search = bed._settle(support.patient, setting, shapes, bar, ROUGH, held=True)
+    system = bed._settle(support.patient, setting, shapes, bar, ROUGH, held=True)
     sparing = SPARING * np.repeat(spared[row_of(bed)], len(bed._grid[1]))
     radius, response = 0.8, None
     with interruptible(lambda: Interrupted("interrupted while improving the setting", setting)):
         for power in np.geomspace(*POWERS, steps):
             controls = setting._controls
-            response = response or Response(bed, search, controls)
+            response = response or Response(bed, system, controls)
             cost = _Cost(bed, response, power, weight, sparing)
             trial, hoped = cost.best(controls, radius)
             solid, nodes = response.guess(((trial - controls)[response.active] / UNITS).ravel())
@@ -42,18 +42,14 @@ def improve(support: Support, setting: Setting, steps: int, spared: Mask, bar: A
                 tried = bed._settle(
                     solid, setting._with(trial), list(nodes), bar, ROUGH, True, PATIENCE
                 )
-                after = np.array(
-                    [flat(readings(bed, station)) for station in tried.assembly.stations]
-                )
-                gain = (1 - np.linalg.norm(cost.residuals(after)) / cost.size) / max(
-                    1 - hoped, 1e-9
-                )
+                left = np.linalg.norm(cost.residuals(all_readings(bed, tried))) / cost.size
+                gain = (1 - left) / max(1 - hoped, 1e-9)
             except Stalled:
                 gain = -1.0
             if gain > 0:
-                search, setting, response = tried, setting._with(trial), None
+                system, setting, response = tried, setting._with(trial), None
             radius = min(radius * (0.5 if gain < 0.25 else 1.5 if gain > 0.7 else 1.0), 1.5)
-        solid, shapes = _left_by(search)
+        solid, shapes = _left_by(system)
         return bed._support(bed._settle(solid, setting, shapes, bar), setting)
 
 

@@ -1,18 +1,18 @@
 """How a settled bed would answer a small change of its controls."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 from .._values import Floats, Indices, Points
-from ._settling import Search
-from ._skin import clearance
-from ._spheres import Spheres
-from ._station import Plate, Station
+from .._vectors import rotation
+from ..dynamics.contact._skin import clearance
+from ..dynamics.contact._system import ContactSystem
+from ..dynamics.contact.solid import Solid
+from ..dynamics.solvers._system import Stalled
 from .bed import Bed
 from .mat import read
-from .platform import rotation
-from .solid import Solid
 
 UNITS = np.array([0.02, 0.15, 0.15, 400.0])  # a brisk change of height, roll, pitch and pressure
 NUDGE = 1e-4  # of those, and of 1 m or 1 rad for the body
@@ -27,17 +27,16 @@ class Readings(NamedTuple):
     extents: Floats  # (low or high, x or y)
 
 
-def readings(bed: Bed, station: Station) -> Readings:
-    plan = station.world(station.x)[:, :2]
-    cells, lowest = (
-        read([station], bed._grid).pressure.ravel(),
-        clearance(station.mesh, station.x),
-    )
-    return Readings(cells, station.wrench.ravel(), lowest, np.array([plan.min(0), plan.max(0)]))
+def readings(bed: Bed, system: ContactSystem, at: int) -> Floats:
+    """One unit's Readings, in a row."""
+    wall, cells = system.walls[at], read(system, bed._grid, [at]).pressure
+    plan, wrench = wall.frame.to_world(wall.x)[:, :2], system.touches[at].wrench
+    parts = cells, wrench, clearance(wall.mesh, wall.x), plan.min(0), plan.max(0)
+    return np.concatenate(parts, axis=None)
 
 
-def flat(parts: Readings) -> Floats:
-    return np.concatenate([np.ravel(part) for part in parts])
+def all_readings(bed: Bed, system: ContactSystem) -> Floats:
+    return np.array([readings(bed, system, at) for at in range(len(system.walls))])
 
 
 def parted(values: Floats) -> Readings:
@@ -47,26 +46,23 @@ def parted(values: Floats) -> Readings:
 
 
 class Response:
-    """The linear model of a search that ended with the body held. Changes are in UNITS.
+    """The linear model of a system that has settled with the body held. Changes are in UNITS.
 
     active  the units that touch the body: the controls are four for each of them
     slopes  (units, readings, controls)
     """
 
-    def __init__(self, bed: Bed, search: Search, controls: Floats) -> None:
-        stations, body = search.assembly.stations, search.assembly.body
-        assert body
-        self.solid, self.shapes = body.now(True), np.array([s.x for s in stations])
-        self.values = np.array([flat(readings(bed, station)) for station in stations])
-        self.active: Indices = np.flatnonzero([bool(station.touch) for station in stations])
+    def __init__(self, bed: Bed, system: ContactSystem, controls: Floats) -> None:
+        assert system.body
+        self.solid, self.shapes = system.body.now(), np.array([wall.x for wall in system.walls])
+        self.values = all_readings(bed, system)
+        self.active: Indices = np.flatnonzero([touch.active for touch in system.touches])
         count = 4 * len(self.active)
         slopes = np.zeros((*self.values.shape, count + 3))
         self.moves = np.zeros((*self.shapes.shape, count + 3))
         for place, at in enumerate(self.active.tolist()):
             own = np.r_[4 * place : 4 * place + 4, count : count + 3]
-            slopes[at][:, own], self.moves[at][..., own] = _differences(
-                bed, search, at, controls[at]
-            )
+            slopes[at][:, own], self.moves[at][..., own] = _slopes(bed, system, at, controls[at])
         # The body sinks, rolls and pitches until it is balanced again.
         unbalanced = parted(slopes).wrench[2:5]
         self.follows = -np.linalg.lstsq(unbalanced[:, count:], unbalanced[:, :count])[0]
@@ -75,34 +71,37 @@ class Response:
 
     def guess(self, change: Floats) -> tuple[Solid, Points]:
         """Where the body and the nodes would go."""
-        solid = self.solid
-        centres = _displaced(solid.centres, solid.centre, self.follows @ change)
-        return Solid(centres, solid.radii, solid.masses), self.shapes + self.moves @ change
+        solid, (rise, roll, pitch) = self.solid, self.follows @ change
+        arms = (solid.centres - solid.centre) @ rotation(roll, pitch, 0.0).T
+        moved = Solid(solid.centre + arms + [0, 0, rise], solid.radii, solid.masses)
+        return moved, self.shapes + self.moves @ change
 
 
-def _displaced(points: Points, pivot: Points, by: Floats) -> Points:
-    """Raised by the first, and turned about x and y by the others."""
-    return pivot + (points - pivot) @ rotation(by[1], by[2], 0.0).T + [0, 0, by[0]]
-
-
-def _differences(bed: Bed, search: Search, at: int, controls: Floats) -> tuple[Floats, Floats]:
+def _slopes(bed: Bed, system: ContactSystem, at: int, controls: Floats) -> tuple[Floats, Floats]:
     """One unit's readings and nodes, by its four controls and the body's three freedoms."""
-    assert search.assembly.body
-    station, spheres = search.assembly.stations[at], search.assembly.body.spheres
-    solve, base, x = search.linearised(at)[1], station.plate, station.x[station.free]
-    before, force = flat(readings(bed, station)), station.force @ base.rotation
+    assert system.body
+    wall, body = system.walls[at], system.body
+    x, place, still = wall.x.copy(), body.q, np.zeros(len(wall.dofs))
+    freedoms = np.linalg.inv(body.into(np.eye(3)))[:, 2:5]
 
-    def load(plate: Plate, body: Spheres, x: Points) -> Points:
-        station.load(plate, plate.origin + x @ plate.rotation.T, np.zeros(x.shape), body, False)
-        return station.force @ plate.rotation
+    def force(nudge: Floats, x: Points) -> Floats:
+        """On the nodes, in the plate's frame."""
+        inputs = bed._inputs(at, controls + nudge[:4] * UNITS)
+        body.load(0.0, place + freedoms @ nudge[4:] / 100, np.zeros(6), resting=True)
+        q, shared = wall.gather(inputs.frame.to_world(x)), (0.0, system.blocks, True)
+        return (
+            wall.load(q, still, inputs, shared, Counter()).reshape(-1, 3) @ inputs.frame.rotation
+        ).ravel()
 
-    slopes, moves = [], np.zeros((7, *station.x.shape))
+    base, before = force(np.zeros(7), x), readings(bed, system, at)
+    matrix = wall.tangent(0.0, system.columns)
+    if not (solve := matrix.cholesky(0.0) or matrix.lu(0.0)):
+        raise Stalled("a bladder has no stiffness")
+    slopes, moves = [], np.zeros((7, *x.shape))
     for nudge, move in zip(NUDGE * np.eye(7), moves, strict=True):
-        plate, pivot = bed._plate(at, controls + nudge[:4] * UNITS), spheres.motion[0]
-        body = spheres._replace(centres=_displaced(spheres.centres, pivot, nudge[4:] / 100))
-        move[station.free] = solve((load(plate, body, x) - force).ravel()).reshape(-1, 3)
-        load(plate, body, x + move[station.free])
-        slopes.append(flat(readings(bed, station)) - before)
-    load(base, spheres, x)
+        move.flat[wall.dofs] = solve(force(nudge, x) - base)
+        force(nudge, x + move)
+        slopes.append(readings(bed, system, at) - before)
+    force(np.zeros(7), x)
     scale = np.array([1, 1, 1, 1, 100, 100, 100]) / NUDGE
     return np.transpose(slopes) * scale, np.moveaxis(moves, 0, -1) * scale

@@ -8,26 +8,25 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.spatial import KDTree
 
 from .. import _checks as check
 from .._kernels import interruptible
-from .._progress import progress_bar
-from .._threads import one_thread
 from .._values import Floats, Points, Value
-from ..dynamics._system import Stalled
+from ..dynamics._term import Frame
 from ..dynamics._validity import warn_if_crossed
-from ..dynamics.rest import rest_shape
+from ..dynamics.contact._skin import clearance
+from ..dynamics.contact._system import ContactSystem, lowered
+from ..dynamics.contact.solid import Solid
+from ..dynamics.rest import rest_shape, searching
+from ..dynamics.solvers._system import Inputs, Stalled
 from ..errors import InputError, Interrupted, ModelWarning, SolverError
-from ._assembly import Assembly
-from ._settling import Search, lowered, settle
-from ._skin import clearance
-from ._station import Plate
 from .cushion import bed_unit
-from .mat import read, squares
-from .solid import Solid
-from .support import Setting, Support
+from .mat import PressureMap, read, squares
+from .platform import Pose
+from .setting import Setting
 from .unit import Unit
 
 MAX_UNITS = 100
@@ -91,7 +90,7 @@ class Bed(Value):
         pressures = np.full(shape, check.number("pressure", pressure, "positive"))
         return Setting(np.tile(self.unit.platform.home, (*shape, 1)), pressures)
 
-    def solve(self, patient: Solid, setting: Setting | float) -> Support:
+    def solve(self, patient: Solid, setting: Setting | float) -> "Support":
         """The patient at rest, lowered from straight above. A number stands for `level`.
 
         Raises InputError if the patient is off the bed, and SolverError if the patient bottoms out
@@ -101,24 +100,23 @@ class Bed(Value):
         with self._working(patient) as bar:
             return self._support(self._settle(patient, setting, None, bar), setting)
 
-    def best_level(self, patient: Solid) -> Support:
+    def best_level(self, patient: Solid) -> "Support":
         """The level bed at the one pressure, to 3 %, that gives the lowest peak.
 
         Pressures that leave the patient within 10 mm of a plate are passed over. Ctrl-C during the
         search raises SolverError, whose `run` is the best Setting so far.
         """
-        found: dict[float, Search] = {}
+        found: dict[float, ContactSystem] = {}
         peaks: dict[float, float] = {}
 
         def peak(log: float) -> float:
             nearest = found[min(found, key=lambda known: abs(known - log))] if found else None
             solid, shapes = _left_by(nearest) if nearest else (patient, None)
             with suppress(Bottomed):
-                search = self._settle(solid, self.level(np.exp(log)), shapes, bar, 1e-3, True)
-                stations = search.assembly.stations
+                system = self._settle(solid, self.level(np.exp(log)), shapes, bar, 1e-3, True)
                 # Without a margin, the patient may yet bottom out on being let go.
-                if min(clearance(s.mesh, s.x) for s in stations) > 2 * BOTTOM:
-                    found[log], peaks[log] = search, read(stations, self._grid).peak
+                if min(clearance(wall.mesh, wall.x) for wall in system.walls) > 2 * BOTTOM:
+                    found[log], peaks[log] = system, read(system, self._grid).peak
             return peaks.get(log, 1e9 * (20 - log))
 
         def stopped() -> Interrupted:
@@ -163,7 +161,7 @@ class Bed(Value):
         return setting
 
     @contextmanager
-    def _working(self, patient: Solid, text: str = "settling: step {n}") -> Iterator[Any]:
+    def _working(self, patient: Solid, task: str = "settling") -> Iterator[Any]:
         check.instance("patient", patient, Solid)
         half = self.spacing * [self.rows, self.columns] / 2 - self.gap / 2
         if (beyond := (np.abs(patient.centres[:, :2]) - half).max()) > 0:
@@ -171,23 +169,16 @@ class Bed(Value):
                 f"the patient is off the bed by {1e3 * beyond:.0f} mm. It reaches "
                 f"±{half[0]:.2f} m along x and ±{half[1]:.2f} m along y"
             )
-        try:
-            with (
-                progress_bar(text + ", {elapsed}") as bar,
-                one_thread(),
-                np.errstate(all="ignore"),
-                interruptible(),
-            ):
+        with searching("the patient does not come to rest", task) as bar:
+            try:
                 yield bar
-        except Bottomed as cause:
-            (words, pressure), most = cause.args, self.max_pressure
-            if pressure > 0.9 * most:
-                advice = f"is too heavy for this wall, which holds {most:.0f} Pa, and {words}"
-            else:
-                advice = f"{words}. Raise its pressure, to {most:.0f} Pa at most"
-            raise SolverError(f"the patient {advice}") from None
-        except Stalled as cause:
-            raise SolverError(f"the patient does not come to rest: {cause}") from None
+            except Bottomed as cause:
+                (words, pressure), most = cause.args, self.max_pressure
+                if pressure > 0.9 * most:
+                    advice = f"is too heavy for this wall, which holds {most:.0f} Pa, and {words}"
+                else:
+                    advice = f"{words}. Raise its pressure, to {most:.0f} Pa at most"
+                raise SolverError(f"the patient {advice}") from None
 
     def _mean_pressure(self, patient: Solid, pixel: float = 0.005) -> float:
         """The weight over the outline seen from above."""
@@ -197,10 +188,10 @@ class Bed(Value):
         covered = set().union(*pixels.query_ball_point(plan, patient.radii))
         return patient.mass * self.unit.model.gravity / (max(len(covered), 1) * pixel**2)
 
-    def _plate(self, at: int, controls: Floats) -> Plate:
+    def _inputs(self, at: int, controls: Floats) -> Inputs:
         """Of the `at`-th unit, from its height, roll, pitch and pressure."""
-        centre, turn = self.unit.platform._frame(*controls[:3])
-        return Plate(self.centres.reshape(-1, 3)[at] + centre, turn, float(controls[3]))
+        centre, tilt = self.unit.platform._frame(*controls[:3])
+        return Inputs(float(controls[3]), Frame(self.centres.reshape(-1, 3)[at] + centre, tilt))
 
     def _settle(
         self,
@@ -211,17 +202,19 @@ class Bed(Value):
         tolerance: float = TOLERANCE,
         held: bool = False,
         patience: float = np.inf,
-    ) -> Search:
+    ) -> ContactSystem:
         """From `shapes` with the solid where it is, or else from empty bladders."""
         model, low = self.unit.model, [False] * 3
-        plates = [self._plate(at, controls) for at, controls in enumerate(setting._controls)]
+        inputs = [self._inputs(at, controls) for at, controls in enumerate(setting._controls)]
         if shapes is None:
             empty = {p: self.unit._unloaded(p) for p in np.unique(setting.pressures)}
             shapes = [empty[p] for p in setting.pressures.flat]
-            solid = lowered(model, plates, shapes, solid)
+            solid = lowered(model.mesh, [frame for _, frame in inputs], shapes, solid)
 
-        def watch(assembly: Assembly, last: bool = False) -> None:
-            heights = [clearance(model.mesh, station.x) for station in assembly.stations]
+        system = ContactSystem(model, self.unit.contact, lambda t: inputs, solid)
+
+        def watch(last: bool = False) -> None:
+            heights = [clearance(model.mesh, wall.x) for wall in system.walls]
             low.append(min(heights) < BOTTOM)
             if len(low) > patience:
                 raise Stalled("the trial is too far off")
@@ -230,11 +223,9 @@ class Bed(Value):
                 words = f"bottoms out on the plate of unit ({row}, {column})"
                 raise Bottomed(words, setting.pressures[row, column])
 
-        search = settle(
-            model, self.unit.contact, plates, shapes, solid, bar, tolerance, held, watch
-        )
-        watch(search.assembly, last=True)
-        return search
+        system.settle(shapes, bar, tolerance, held, watch)
+        watch(last=True)
+        return system
 
     def _overlaps(self, extents: Floats) -> Floats:
         """How far each pair of neighbours intrudes, from `extents` (units, low or high, x or y)."""
@@ -242,10 +233,9 @@ class Bed(Value):
         pairs = boxes[:-1, :, 1, 0] - boxes[1:, :, 0, 0], boxes[:, :-1, 1, 1] - boxes[:, 1:, 0, 1]
         return np.concatenate([pair.reshape(-1, *extents.shape[3:]) for pair in pairs])
 
-    def _support(self, search: Search, setting: Setting) -> Support:
-        stations, shape = search.assembly.stations, (self.rows, self.columns, -1, 3)
-        solid, shapes = _left_by(search)
-        x = np.array([station.world(station.x) for station in stations])
+    def _support(self, system: ContactSystem, setting: Setting) -> "Support":
+        (solid, shapes), shape = _left_by(system), (self.rows, self.columns, -1, 3)
+        x = np.array([wall.frame.to_world(wall.x) for wall in system.walls])
         extents = np.stack([x.min(axis=1), x.max(axis=1)], axis=1)[..., :2]
         if (overlap := self._overlaps(extents).max(initial=0)) > OVERLAP:
             warnings.warn(
@@ -254,15 +244,71 @@ class Bed(Value):
                 ModelWarning,
                 stacklevel=3,
             )
-        warn_if_crossed(shapes, self.unit.model.mesh.quads, stacklevel=4)
-        forces, moments = np.reshape([s.wrench for s in stations], shape).transpose(2, 0, 1, 3)
-        mat = read(stations, self._grid)
+        warn_if_crossed(shapes, self.unit.model.mesh.faces, stacklevel=4)
+        forces, moments = np.reshape([t.wrench for t in system.touches], shape).transpose(
+            2, 0, 1, 3
+        )
+        mat = read(system, self._grid)
         return Support(self, setting, solid, np.reshape(shapes, shape), forces, moments, mat)
 
     def __repr__(self) -> str:
         return f"Bed({self.rows} × {self.columns} units, {1e3 * self.gap:g} mm apart)"
 
 
-def _left_by(search: Search) -> tuple[Solid, list[Points]]:
-    assert search.assembly.body
-    return search.assembly.body.now(True), [s.x.copy() for s in search.assembly.stations]
+@dataclass(frozen=True, eq=False, repr=False)
+class Support(Value):
+    """A patient at rest on a bed.
+
+    patient  where the body has come to lie
+    shapes   (rows, columns, N, 3) each bladder's nodes, in its plate's frame
+    forces   (rows, columns, 3) what each unit exerts on the patient, in N
+    moments  (rows, columns, 3) the same about the patient's centre of mass, in N·m
+    mat      the interface pressure
+    """
+
+    bed: Bed
+    setting: Setting
+    patient: Solid
+    shapes: Points
+    forces: Points
+    moments: Points
+    mat: PressureMap
+
+    def __post_init__(self) -> None:
+        self._set(**vars(self))
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """By row and column, in SI units: each unit's setting, and the weight that it carries."""
+        units = pd.MultiIndex.from_product(
+            [*map(range, self.forces.shape[:2])], names=["row", "column"]
+        )
+        table = pd.DataFrame(self.setting._controls, units, [*Pose._fields, "pressure"])
+        return table.assign(load=self.forces[..., 2].ravel())
+
+    @property
+    def clearance(self) -> float:
+        """The least height of any bladder's top above its plate, in m."""
+        return min(clearance(self.bed.unit.model.mesh, x) for row in self.shapes for x in row)
+
+    @property
+    def imbalance(self) -> tuple[float, float]:
+        """The net force over the weight, and the net moment over the weight times 0.1 m."""
+        weight = self.patient.mass * self.bed.unit.model.gravity
+        force = self.forces.sum(axis=(0, 1)) - [0, 0, weight]
+        moment = self.moments.sum(axis=(0, 1)) / 0.1
+        return float(np.linalg.norm(force) / weight), float(np.linalg.norm(moment) / weight)
+
+    def __repr__(self) -> str:
+        used, pressures = self.forces[..., 2] > 0, self.setting.pressures
+        span = "{:.0f} to {:.0f}" if np.ptp(pressures[used]) else "{:.0f}"
+        return (
+            f"Support({self.patient.mass:.3g} kg on {used.sum()} units at "
+            f"{span.format(pressures[used].min(), pressures[used].max())} Pa, "
+            f"{1e3 * self.clearance:.0f} mm clear of the plates;\n  {self.mat})"
+        )
+
+
+def _left_by(system: ContactSystem) -> tuple[Solid, list[Points]]:
+    assert system.body
+    return system.body.now(), [wall.x.copy() for wall in system.walls]

@@ -11,9 +11,7 @@ from .._values import Floats
 from ..dynamics.air import gauge
 from ..dynamics.model import Bladder
 from ..errors import InputError, ModelWarning
-from ._running import run
-from .results import Motion, State
-from .unit import Unit
+from .unit import Motion, State, Unit
 
 Law = Callable[[float, State], tuple[Any, float]]
 BSPLINE = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
@@ -48,7 +46,7 @@ def closed_loop(
         raise InputError(f"rate × t_end is {rate * t[-1]:g} samples; the limit is {MAX_SAMPLES:,}")
     drive, most = _Sampled(start, law, rate, pump), 50_000 + int(50 * rate * t[-1])
     tolerances = check.tolerances(rtol, atol)
-    return run(start.unit, drive, start.shape.x, start.solid, t, *tolerances, most)
+    return start.unit._run(start.shape.x, start.solid, t, drive, drive.extend, *tolerances, most)
 
 
 class _Sampled:
@@ -118,7 +116,7 @@ def steer(
     wanted(0.0)
     check.instance("belief", belief or unit.model, Bladder)
     curvature = _curvature(start, unit.model if belief is None else belief, half)
-    push = 5 / 7 * unit.model.gravity  # a solid ball's acceleration for each radian of slope
+    roll_gain = 5 / 7 * unit.model.gravity  # a solid ball's acceleration for each radian of slope
     # A tilt also swings the top from under the ball. Its place plus that sway feels only the slope.
     lever = 5 / 7 * (start.solid.centre[2] - start.pose.height)
     aim, glide, velocity, total = start.place, *np.zeros((3, 2))
@@ -126,21 +124,21 @@ def steer(
 
     def law(t: float, state: State) -> tuple[Any, float]:
         place = measure(state.place)
-        surprise = place + lever * _tilt(state) - swayed
-        swayed[:] += gain * (2 - gain) * surprise
-        velocity[:] += gain**2 * surprise / step
+        innovation = place + lever * _tilt(state) - swayed
+        swayed[:] += gain * (2 - gain) * innovation
+        velocity[:] += gain**2 * innovation / step
         # Look one sample ahead: that is the next reading's forecast, and makes up for some lag.
-        rolling = push * (_tilt(state) + curvature * place)
+        rolling = roll_gain * (_tilt(state) + curvature * place)
         swayed[:] += step * (velocity + step * rolling / 2)
         velocity[:] += step * rolling
         # The aim is the target, smoothed so that the plate can keep up, and read ahead to match.
-        hastening = GLIDE**2 * (wanted(min(t + 2 / GLIDE, t_end)) - aim) - 2 * GLIDE * glide
-        glide[:] += step * hastening
+        acceleration = GLIDE**2 * (wanted(min(t + 2 / GLIDE, t_end)) - aim) - 2 * GLIDE * glide
+        glide[:] += step * acceleration
         aim[:] += step * glide
         total[:] += step * (aim - place)
         scale = 1 - lever * curvature
         feedback = gains @ [scale * aim - swayed, total, scale * glide - velocity]
-        x, y = (hastening + feedback) / push - curvature * aim
+        x, y = (acceleration + feedback) / roll_gain - curvature * aim
         return (start.pose.height, -y, x), start.shape.commanded
 
     return closed_loop(start, law, t_end, rate=rate, **options)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..dynamics.contact.law import Contact
 from ..dynamics.materials.shell import Shell
 from ..dynamics.model import Bladder
 from ..mesh import box_mesh
-from .contact import Contact
 from .unit import Unit
 
 

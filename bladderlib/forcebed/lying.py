@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from .._files import as_path
+from ..dynamics.contact.solid import Solid
 from ..errors import InputError
 from . import body
-from .solid import Solid
 
 POSES: dict[str, dict[str, Any]] = {
     "back": {"ROOT": (0, -90, 0)},

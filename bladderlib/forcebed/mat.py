@@ -1,13 +1,13 @@
 """Interface pressure, as a sensor mat would read it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from .. import _checks as check
-from .._values import Floats, Indices, Value
-from ._station import Station
+from .._values import Floats, Value
+from ..dynamics.contact._system import ContactSystem
 
 CELL = 0.05  # m
 MMHG = 133.322387415  # Pa
@@ -49,25 +49,18 @@ def squares(half_sides: Floats) -> list[Floats]:
     return [CELL * np.arange(-count, count + 1) for count in np.ceil(half_sides / CELL)]
 
 
-def shares(station: Station, grid: Sequence[Floats]) -> tuple[Indices, Floats, Floats]:
-    """Which samples are loaded, and each one's share in each row and column of squares.
-
-    A sample counts as a small square of its own, so that a reading never jumps.
-    """
-    assert station.touch
-    loaded, width = np.flatnonzero(station.touch.loads), station.touch.skin.spacing
-    places = station.world(station.touch.samples[:3, loaded].T)
-    rows, columns = (
-        (((CELL + width) / 2 - np.abs(places[:, axis, None] - grid[axis])) / width).clip(0, 1)
-        for axis in (0, 1)
-    )
-    return loaded, rows, columns
-
-
-def read(stations: Sequence[Station], grid: Sequence[Floats]) -> PressureMap:
+def read(
+    system: ContactSystem, grid: Sequence[Floats], units: Iterable[int] | None = None
+) -> PressureMap:
+    """Under all units, or some. A sample is a small square, so that a reading never jumps."""
     force = np.zeros((len(grid[0]), len(grid[1])))
-    for station in stations:
-        if station.touch:
-            loaded, rows, columns = shares(station, grid)
-            force += rows.T * station.touch.loads[loaded] @ columns
+    for at in range(len(system.touches)) if units is None else units:
+        if (touch := system.touches[at]).active:
+            loaded, width = np.flatnonzero(touch.loads), touch.skin.spacing
+            places = system.walls[at].frame.to_world(touch.samples.values[:3, loaded].T)
+            rows, columns = (
+                (((CELL + width) / 2 - np.abs(along[:, None] - centres)) / width).clip(0, 1)
+                for along, centres in zip(places.T, grid, strict=False)
+            )
+            force += rows.T * touch.loads[loaded] @ columns
     return PressureMap(grid[0], grid[1], force / CELL**2)

@@ -6,7 +6,7 @@ and meets the plate in a ball joint. That leaves the plate exactly three freedom
 """
 
 from dataclasses import dataclass
-from math import cos, hypot, radians, sin
+from math import hypot, radians
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,25 +14,13 @@ from scipy.optimize import root
 
 from .. import _checks as check
 from .._values import Floats, Points, Value
+from .._vectors import rotation
+from ..dynamics._term import Frame
 from ..errors import InputError
 
 ANGLES = np.radians([0, 120, 240])
 SPOKES = np.column_stack([np.cos(ANGLES), np.sin(ANGLES), np.zeros(3)])
 SLACK = 1e-9
-
-
-def rotation(x: float, y: float, z: float) -> Floats:
-    """A rotation vector's matrix. SciPy's takes ten times as long, and runs ask at every step."""
-    angle = hypot(x, y, z) or 1e-300
-    x, y, z, c, s = x / angle, y / angle, z / angle, cos(angle), sin(angle)
-    v = 1 - c
-    return np.array(
-        [
-            [c + v * x * x, v * x * y - s * z, v * x * z + s * y],
-            [v * x * y + s * z, c + v * y * y, v * y * z - s * x],
-            [v * x * z - s * y, v * y * z + s * x, c + v * z * z],
-        ]
-    )
 
 
 class Pose(NamedTuple):
@@ -104,14 +92,18 @@ class Platform(Value):
         return pose
 
     def _frame(self, height: float, roll: float, pitch: float) -> tuple[Points, Floats]:
-        turn = rotation(roll, pitch, 0.0)
-        drift = (turn[0, 0] - turn[1, 1]) / 2, -turn[0, 1]
-        return np.array([self.radius * drift[0], self.radius * drift[1], height]), turn
+        tilt = rotation(roll, pitch, 0.0)
+        drift = (tilt[0, 0] - tilt[1, 1]) / 2, -tilt[0, 1]
+        return np.array([self.radius * drift[0], self.radius * drift[1], height]), tilt
+
+    def _moving_frame(self, pose: Floats, rate: Floats) -> Frame:
+        (centre, tilt), ahead, behind = (self._frame(*pose + h * rate) for h in (0, 1e-4, -1e-4))
+        velocity, tilting = ((a - b) / 2e-4 for a, b in zip(ahead, behind, strict=True))
+        return Frame(centre, tilt, velocity, (tilting @ tilt.T)[[2, 0, 1], [1, 2, 0]])
 
     def _ends(self, pose: Any) -> Points:
-        centre, turn = self._frame(*pose)
         hinges = self.radius * SPOKES
-        return np.stack([hinges, centre + hinges @ turn.T], axis=1)
+        return np.stack([hinges, Frame(*self._frame(*pose)).to_world(hinges)], axis=1)
 
     def _lengths(self, pose: Any) -> Floats:
         return np.linalg.norm(np.diff(self._ends(pose), axis=1)[:, 0], axis=1)
@@ -143,9 +135,7 @@ class Platform(Value):
     def _towards(self, pose: Floats, wanted: Floats, seconds: float = np.inf) -> Floats:
         """As far from a reachable pose towards another as the limits and the time allow."""
         before, low = self._lengths(pose), 0.0
-        part = high = 1 / max(
-            np.abs(wanted - pose).max(), 1.0
-        )  # no pose is a metre or a radian off
+        part = high = 1 / max(np.abs(wanted - pose).max(), 1)  # none is a metre or a radian off
         for _ in range(16):
             trial = pose + part * (wanted - pose)
             travel = np.abs(self._lengths(trial) - before).max()

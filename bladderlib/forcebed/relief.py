@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from .. import _checks as check
+from ..dynamics.contact._system import lowered
 from ..errors import InputError, Interrupted
 from ._optimiser import LEAST_PRESSURE, improve, limits, row_of
-from ._settling import lowered
-from .bed import Bottomed
-from .support import Setting, Support
+from .bed import Bottomed, Support
+from .setting import Setting
 
 
 def relieve(support: Support, steps: int = 10) -> Support:
@@ -26,7 +26,7 @@ def relieve(support: Support, steps: int = 10) -> Support:
     """
     check.instance("support", support, Support)
     bed, steps = support.bed, check.count("steps", steps, 1)
-    with bed._working(support.patient, "relieving: step {n}") as bar:
+    with bed._working(support.patient, "relieving") as bar:
         found = improve(support, _reaching(support), steps, np.zeros(bed.rows, bool), bar)
     return found if found.mat.peak < support.mat.peak else support
 
@@ -55,7 +55,7 @@ def cycle(support: Support, steps: int = 3, dwell: float = 600.0) -> Cycle:
         raise InputError("a cycle needs the patient on three rows of units or more")
     phases = []
     try:
-        with bed._working(support.patient, "planning the cycle: step {n}") as bar:
+        with bed._working(support.patient, "planning the cycle") as bar:
             for row in loaded.tolist():
                 phases.append(_unload(support, row, steps, bar))
     except KeyboardInterrupt:
@@ -105,9 +105,8 @@ def _reaching(support: Support) -> Setting:
     shapes = support.shapes.reshape(len(controls), -1, 3)
     for at in np.flatnonzero(support.forces[..., 2] == 0).tolist():
         with suppress(InputError):
-            touching = lowered(
-                bed.unit.model, [bed._plate(at, controls[at])], [shapes[at]], patient
-            )
+            frame = bed._inputs(at, controls[at]).frame
+            touching = lowered(bed.unit.model.mesh, [frame], [shapes[at]], patient)
             raised = controls[at, :3] + [patient.centre[2] - touching.centre[2] + 0.005, 0, 0]
             controls[at, :3] = bed.unit.platform.check(raised)
     return support.setting._with(controls)

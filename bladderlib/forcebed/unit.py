@@ -1,39 +1,40 @@
 """One unit of the bed: a bladder on a plate that three actuators carry."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .. import _checks as check
-from .._kernels import interruptible
-from .._progress import progress_bar
-from .._threads import one_thread
+from .._archive import flat
 from .._values import Floats, Points, Value
-from ..dynamics._system import Stalled
+from ..dynamics._storage import model_entries
+from ..dynamics._term import Frame
 from ..dynamics._validity import warn_if_crossed
 from ..dynamics.air import gauge
+from ..dynamics.contact._system import ContactSystem, lowered
+from ..dynamics.contact.law import Contact
+from ..dynamics.contact.solid import Solid
 from ..dynamics.model import Bladder
-from ..dynamics.motion import _command, output_times
-from ..dynamics.rest import rest_shape
+from ..dynamics.motion import command_and_stops, integrate, output_times
+from ..dynamics.rest import rest_shape, searching
+from ..dynamics.results import History, Shape
 from ..dynamics.schedule import Schedule
+from ..dynamics.solvers._system import Inputs
 from ..errors import InputError, SolverError
-from ..mesh import box_of
-from ._running import run
-from ._settling import lowered, settle
-from ._station import Plate
-from .contact import Contact
-from .platform import Move, Platform
-from .results import Motion, State, state_of
-from .solid import Solid
+from .mat import PressureMap, read, squares
+from .platform import Move, Platform, Pose
 
 MAX_NODES = 1700
+Drive = Callable[[float], tuple[Floats, Floats, float]]  # by time: the pose, its rate, the pressure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Unit(Value):
-    """A `model` on a box mesh, its `platform`, and the law of its `contact`.
+    """A `model` that stands on the plate z = 0, its `platform`, and the law of its `contact`.
 
     In the world's frame the platform's base is z = 0, and the unit's axis is x = y = 0.
     """
@@ -45,23 +46,28 @@ class Unit(Value):
     def __post_init__(self) -> None:
         for name, kind in (("model", Bladder), ("platform", Platform), ("contact", Contact)):
             check.instance(name, getattr(self, name), kind)
-        box_of(self.model.mesh, reshaped=True)
-        if (nodes := len(self.model.mesh.points)) > MAX_NODES:
+        mesh = self.model.mesh
+        if not (len(mesh.faces) and mesh.fixed.any() and abs(mesh.points[:, 2].min()) < 1e-6):
+            raise InputError(
+                "model: a unit's mesh needs faces and fixed nodes, and must stand on its plate: "
+                f"its lowest node is at z = {mesh.points[:, 2].min():g} m, and should be at 0"
+            )
+        if (nodes := len(mesh.points)) > MAX_NODES:
             raise InputError(f"a unit's mesh may have {MAX_NODES:,} nodes, not {nodes:,}")
 
-    def rest(self, pressure: float, solid: Solid | None = None, pose: Any = None) -> State:
+    def rest(self, pressure: float, solid: Solid | None = None, pose: Any = None) -> "State":
         """At rest under a commanded pressure in Pa, with the plate at a pose (by default, home).
 
         A `solid` is lowered onto the bladder from straight above and let go, so its own height
         does not matter. Raises SolverError if it then slides or rolls off.
         """
         state = self._rest(pressure, solid, pose, held=False)
-        warn_if_crossed([state.shape.x], self.model.mesh.quads, stacklevel=3)
+        warn_if_crossed([state.shape.x], self.model.mesh.faces, stacklevel=3)
         return state
 
     def simulate(
         self,
-        start: State,
+        start: "State",
         t_end: float,
         *,
         solid: Solid | None = None,
@@ -71,7 +77,7 @@ class Unit(Value):
         rtol: float = 1e-5,
         atol: float = 3e-6,
         max_steps: int = 50_000,
-    ) -> Motion:
+    ) -> "Motion":
         """The motion from a state, with the bladder and the plate still at first.
 
         `solid` replaces the state's own, and starts where it is, as it moves. `move` takes the
@@ -88,29 +94,84 @@ class Unit(Value):
         if not callable(pressure):
             level = start.shape.commanded if pressure is None else gauge("pressure", pressure)
             pressure = Schedule([0], [level])
-        command, stops = _command(pressure, t)
+        command, stops = command_and_stops(pressure, t)
         if solid is not None:
             self._check_clear(start, solid)
-        drive = _Planned(move, command, np.union1d(stops, move.times))
-        tolerances = check.tolerances(rtol, atol)
-        most = check.count("max_steps", max_steps, 1)
-        return run(self, drive, start.shape.x, solid or start.solid, t, *tolerances, most)
+        stops = np.union1d(stops, move.times)
+        return self._run(
+            start.shape.x,
+            solid or start.solid,
+            t,
+            lambda time: (*move(time), float(command(time))),
+            lambda time, state: float(stops[stops > time][0]),
+            *check.tolerances(rtol, atol),
+            check.count("max_steps", max_steps, 1),
+        )
 
-    def _rest(self, pressure: float, solid: Solid | None, pose: Any, held: bool) -> State:
+    def _rest(self, pressure: float, solid: Solid | None, pose: Any, held: bool) -> "State":
         pressure = gauge("pressure", pressure)
         pose = self.platform.check(self.platform.home if pose is None else pose)
-        plates = [Plate(*self.platform._frame(*pose), pressure)]
+        inputs = [Inputs(pressure, frame := Frame(*self.platform._frame(*pose)))]
         if solid is not None:
             check.instance("solid", solid, Solid)
-        shown = progress_bar("finding the rest shape: step {n}, {elapsed}")
-        try:
-            with shown as bar, one_thread(), np.errstate(all="ignore"), interruptible():
-                shapes = [self._unloaded(pressure)]
-                solid = solid and lowered(self.model, plates, shapes, solid)
-                search = settle(self.model, self.contact, plates, shapes, solid, bar, held=held)
-        except Stalled as cause:
-            raise SolverError(f"no rest at {pressure:g} Pa: {cause}") from None
-        return state_of(self, search.assembly, pose)
+        with searching(f"no rest at {pressure:g} Pa") as bar:
+            shapes = [self._unloaded(pressure)]
+            solid = solid and lowered(self.model.mesh, [frame], shapes, solid)
+            system = ContactSystem(self.model, self.contact, lambda t: inputs, solid)
+            system.settle(shapes, bar, held=held)
+        return self._state(system, pose)
+
+    def _run(
+        self,
+        shape: Points,
+        solid: Solid | None,
+        t: Floats,
+        drive: Drive,
+        extend: Callable[[float, Callable[[], "State"]], float],
+        rtol: float,
+        atol: float,
+        max_steps: int,
+    ) -> "Motion":
+        """`extend(time, state)` readies the drive for the times to come, and says until when."""
+
+        @lru_cache(maxsize=1)
+        def inputs(time: float) -> list[Inputs]:
+            pose, rate, pressure = drive(time)
+            return [Inputs(pressure, self.platform._moving_frame(pose, rate))]
+
+        def state(time: float, q: Floats, u: Floats) -> State:
+            system.force(time, q, u)
+            return self._state(system, drive(time)[0])
+
+        def until(time: float, q: Floats, u: Floats) -> float:
+            return extend(time, lambda: state(time, q, u))
+
+        def observe(time: float, q: Floats, u: Floats) -> None:
+            outputs.append((state(time, q, u), system.energies(q, u)))
+
+        def result(t: Floats, x: Points, v: Points, work: dict[str, Floats]) -> Motion:
+            states, rows = [[output[i] for output in outputs[: len(t)]] for i in (0, 1)]
+            stored = {name: np.array([row[name] for row in rows]) for name in system.stores}
+            stored["gravitational"] -= stored["gravitational"][:1]
+            return Motion(t, states, stored, v, work)
+
+        system = ContactSystem(self.model, self.contact, inputs, solid)
+        outputs: list[tuple[Any, Any]] = []
+        motion = integrate(system, shape, t, until, observe, result, rtol, atol, max_steps)
+        warn_if_crossed((s.shape.x for s in motion.states), self.model.mesh.faces, 4, t)
+        return motion
+
+    def _state(self, system: ContactSystem, pose: Any) -> "State":
+        """Of what the system has loaded."""
+        (wall,), points = system.walls, self.model.mesh.points
+        return State(
+            self,
+            Pose(*map(float, pose)),
+            Shape(self.model, wall.x, wall.state.pressure),
+            system.body and system.body.now(),
+            system.touches[0].wrench[0] if system.body else np.zeros(3),
+            read(system, squares(np.abs(points[:, :2]).max(axis=0) + points[:, 2].max())),
+        )
 
     def _unloaded(self, pressure: float) -> Points:
         """A first guess. Where the bladder would sink through a missing plate, it is undeformed."""
@@ -120,7 +181,7 @@ class Unit(Value):
             return self.model.mesh.points
         return x if x[:, 2].min() >= 0 else self.model.mesh.points
 
-    def _times(self, start: State, t_end: float, output_step: float) -> Floats:
+    def _times(self, start: "State", t_end: float, output_step: float) -> Floats:
         check.instance("start", start, State)
         if start.unit.model.mesh != self.model.mesh:
             raise InputError("start is a state of another mesh")
@@ -128,13 +189,12 @@ class Unit(Value):
         spheres = len(start.solid.radii) if start.solid else 0
         return output_times(t_end, output_step, len(self.model.mesh.points) + spheres + 100)
 
-    def _check_clear(self, start: State, solid: Solid) -> None:
+    def _check_clear(self, start: "State", solid: Solid) -> None:
         check.instance("solid", solid, Solid)
-        plates = [Plate(*self.platform._frame(*start.pose), start.shape.commanded)]
-        plan = ((solid.centres - plates[0].origin) @ plates[0].rotation)[:, :2]
+        plan = start._frame.to_plate(solid.centres)[:, :2]
         if not (np.abs(plan) < self.model.mesh.points[:, :2].max(axis=0)).all(axis=1).any():
             return  # it starts off to one side
-        above = lowered(self.model, plates, [start.shape.x], solid)
+        above = lowered(self.model.mesh, [start._frame], [start.shape.x], solid)
         if (depth := above.centre[2] - solid.centre[2]) > 0.1 * solid.radii.min():
             raise InputError(
                 f"solid starts {1e3 * depth:.1f} mm too low, in or under the bladder. Heights "
@@ -145,14 +205,110 @@ class Unit(Value):
         return f"Unit({self.model},\n{self.platform},\n{self.contact})"
 
 
-@dataclass
-class _Planned:
-    move: Move
-    pressure: Callable[[float], float]
-    stops: Floats
+@dataclass(frozen=True, eq=False, repr=False)
+class State(Value):
+    """A unit at one instant.
 
-    def __call__(self, t: float) -> tuple[Floats, Floats, float]:
-        return *self.move(t), float(self.pressure(t))
+    pose   of the plate
+    shape  of the bladder, in the plate's frame, with its pressure
+    solid  where it now is and how it moves, or None
+    force  (3,) in N: what the bladder exerts on the solid
+    mat    the interface pressure
+    """
 
-    def extend(self, t: float, state: Callable[[], State]) -> float:
-        return float(self.stops[self.stops > t][0])
+    unit: Unit
+    pose: Pose
+    shape: Shape
+    solid: Solid | None
+    force: Points
+    mat: PressureMap
+
+    def __post_init__(self) -> None:
+        self._set(force=self.force.copy())
+
+    @property
+    def x(self) -> Points:
+        """The bladder's nodes in the world, (N, 3): the base is z = 0."""
+        return self._frame.to_world(self.shape.x)
+
+    @property
+    def place(self) -> Floats:
+        """(x, y) of the solid's centre of mass, in the plate's frame."""
+        if not self.solid:
+            raise InputError("this state has no solid")
+        return self._frame.to_plate(self.solid.centre)[:2]
+
+    @property
+    def _frame(self) -> Frame:
+        return Frame(*self.unit.platform._frame(*self.pose))
+
+    def __repr__(self) -> str:
+        roll, pitch = np.degrees(self.pose[1:]).round(2) + 0.0
+        plate = f"plate {1e3 * self.pose.height:.1f} mm high, roll {roll:g}°, pitch {pitch:g}°"
+        load = f";\n  {self.solid} carried by {self.force[2]:.4g} N;\n  {self.mat}"
+        return f"State({plate}; {self.shape.pressure:.4g} Pa{load if self.solid else ''})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Motion(History):
+    """A unit's `states` at times `t`, (T,) in s. `work` is as a Run's, with "plate" too.
+
+    Like a Run, it can be saved, audited with `bl.energy.audit`, and written for ParaView.
+    """
+
+    t: Floats
+    states: Sequence[State]
+    _energies: dict[str, Floats]
+    _v: Points = field(default_factory=lambda: np.zeros(0))  # of the nodes, in the plate's frame
+    work: dict[str, Floats] = field(default_factory=dict)
+
+    def at(self, t: float) -> State:
+        """The state at the output time nearest to t."""
+        return self.states[self._nearest(t)]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """By time, in SI units: the pose, the actuators' lengths and the acting pressure, and with
+        a solid its centre of mass, its velocity and spin, the force on it, its place on the plate
+        and the mat's peak."""
+        return self._table.copy()
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        return pd.DataFrame(map(_row, self.states), pd.Index(self.t, name="t"))
+
+    def _entries(self) -> dict[str, Any]:
+        unit, rows = self.states[0].unit, [_entries(state) for state in self.states]
+        return {
+            **model_entries(unit.model),
+            **flat("platform", unit.platform),
+            **flat("contact", unit.contact),
+            **{f"energy.{name}": values for name, values in self._energies.items()},
+            **{name: np.array([row[name] for row in rows]) for name in rows[0]},
+            "v": self._v,
+        }
+
+    def __repr__(self) -> str:
+        return f"Motion({len(self.t)} instants to {self.t[-1]:g} s, ending at {self.states[-1]})"
+
+
+def _entries(state: State) -> dict[str, Any]:
+    own = {"x": state.shape.x, "commanded": state.shape.commanded, "pose": state.pose}
+    solid = flat("solid", state.solid) if state.solid else {}
+    return own | {"force": state.force} | flat("mat", state.mat) | solid
+
+
+def _row(state: State) -> dict[str, float]:
+    lengths = state.unit.platform._lengths(state.pose)
+    row = state.pose._asdict() | {f"actuator_{i + 1}": lengths[i] for i in range(3)}
+    row["pressure"] = state.shape.pressure
+    if solid := state.solid:
+        for name, vector in (
+            ("", solid.centre),
+            ("v", solid.velocity),
+            ("spin_", solid.spin),
+            ("f", state.force),
+        ):
+            row |= {name + axis: value for axis, value in zip("xyz", vector, strict=True)}
+        row |= {"place_x": state.place[0], "place_y": state.place[1], "peak": state.mat.peak}
+    return row

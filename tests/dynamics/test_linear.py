@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from bladderlib.dynamics._system import System
 
 import bladderlib as bl
 from bladderlib.dynamics import _cholmod, _linear, _system
-from bladderlib.dynamics._system import System
 
 
 @pytest.mark.parametrize("method", ["band", "dissection", "cholmod"])

@@ -2,9 +2,9 @@ import copy
 
 import numpy as np
 import pytest
+from bladderlib.dynamics._system import System
 
 import bladderlib as bl
-from bladderlib.dynamics._system import System
 
 AIRS = [
     bl.Air(law, area, volume)

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from bladderlib.dynamics._bdf import Integrator
 
 import bladderlib as bl
-from bladderlib.dynamics._bdf import Integrator
 from bladderlib.dynamics._validity import _any_pierced, warn_if_unphysical
 
 

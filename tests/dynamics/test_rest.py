@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from bladderlib.dynamics._linear import Matrix
+from bladderlib.dynamics._system import System
 from hypothesis import given
 from hypothesis import strategies as st
 
 import bladderlib as bl
-from bladderlib.dynamics._linear import Matrix
-from bladderlib.dynamics._system import System
 
 THESIS = bl.thesis.case("A.3").model
 RIDGED = THESIS.replace({"k.ridge": 1000})

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from bladderlib.dynamics._system import System
 from scipy.optimize import minimize_scalar
 from scipy.spatial.transform import Rotation
 
 import bladderlib as bl
-from bladderlib.dynamics._system import System
 from bladderlib.dynamics._term import State
 
 MU = 2e5

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from bladderlib.forcebed._assembly import Body
 from scipy.spatial.transform import Rotation
 
 import bladderlib as bl
 from bladderlib import forcebed as fb
 from bladderlib.forcebed import body
-from bladderlib.forcebed._assembly import Body
 from bladderlib.forcebed._response import UNITS, Response, flat, parted, readings
 
 UNIT = fb.bed_unit(7, 4)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from bladderlib.forcebed._skin import Skin
+from bladderlib.forcebed._spheres import Spheres, Touch
 
 import bladderlib as bl
 from bladderlib import forcebed as fb
-from bladderlib.forcebed._skin import Skin
-from bladderlib.forcebed._spheres import Spheres, Touch
 
 G = 9.80665
 RUBBER = fb.Unit(bl.Bladder(bl.box_mesh(7, 4), bl.Shell(2.9e5, 4.3e-3)))

@@ -5,13 +5,12 @@ SciPy's BDF sees only a first-order system, and factors a general matrix of twic
 positions beforehand, which leaves Newton's method one banded matrix, α²M + αC + K.
 """
 
-from collections.abc import Callable
 from math import sqrt
 
 import numpy as np
 
-from .._kernels import kernel
-from .._values import Floats
+from ..._kernels import kernel
+from ..._values import Floats
 from ._linear import Solve
 from ._system import Stalled, System
 
@@ -30,24 +29,18 @@ class Integrator:
     predictor, the error estimates and the output between steps.
     """
 
-    trial_steps = 0  # of Newton's, taken before any may count as converged
-
-    def __init__(
-        self,
-        system: System,
-        pressure: Callable[[float], float],
-        q: Floats,
-        rtol: float,
-        atol: float,
-    ) -> None:
-        self.system, self.pressure, self.rtol, self.atol = system, pressure, rtol, atol
+    def __init__(self, system: System, q: Floats, u: Floats, rtol: float, atol: float) -> None:
+        self.system, self.rtol, self.atol = system, rtol, atol
         size = len(q)
         self.q, self.u, self.work = slice(size), slice(size, 2 * size), slice(2 * size, None)
         self.t = 0.0
         self.table = np.zeros((MAX_ORDER + 3, 2 * size + 1 + len(system.works)))
-        self.table[0, self.q] = q
+        self.table[0, self.q], self.table[0, self.u] = q, u
+        # With contact, the border and the work each weigh as much in the error as all the nodes.
+        self.emphasis = np.full(len(self.y), 1.0 if system.smooth else sqrt(size / 6))
+        self.emphasis[: 2 * size].reshape(2, -1)[:, : system.border.start] = 1.0
         self.solve: Solve | None = None
-        self.alpha = 0.0  # at which `solve` was factored
+        self.alpha = 0.0  # at which the smooth terms' matrix was made
         self.rate = 0.5  # of Newton's convergence, when last seen
         self.restart()
 
@@ -58,7 +51,7 @@ class Integrator:
     def restart(self) -> None:
         """Forget the past, as at the start or after a jump in the pressure."""
         u = self.y[self.u]
-        force, powers = self.system.force(self.y[self.q], u, self.pressure(self.t))
+        force, powers = self.system.force(self.t, self.y[self.q], u)
         self.table[1] = np.concatenate([u, force / self.system.mass, [force @ u], powers])
         if not np.isfinite(self.table[1]).all():
             raise Stalled("the forces are not finite")
@@ -72,7 +65,7 @@ class Integrator:
 
     def step(self, until: float) -> None:
         """Take one step that meets the tolerances and does not pass `until`."""
-        weights = self._weights()
+        weights, self.h = self._weights(), min(self.h, self.system.longest_time_step())
         shortest = 4 * np.spacing(max(self.t, 1e-9))
         failures = 0
         while True:
@@ -95,13 +88,14 @@ class Integrator:
                 self.order = max(1, self.order - 1)
         self.t, self.table = t, table
         self.times = np.concatenate([[t], self.times[: MAX_ORDER + 1]])
+        self.system.accept()
         if jump:
             self.restart()
         else:
             self._plan(h, errors)
 
     def _weights(self) -> Floats:
-        return 1 / (self.atol + self.rtol * np.abs(self.y))
+        return self.emphasis / (self.atol + self.rtol * np.abs(self.y))
 
     @staticmethod
     def _gain(error: float, order: int) -> float:
@@ -130,38 +124,34 @@ class Integrator:
         """Solve the implicit formula ẏ = slope + α·(y − guess) at time t."""
         guess, slope = _basis(t, self.times, self.order) @ self.table[: self.order + 1]
         alpha = float(np.sum(1 / (t - self.times[: self.order])))
-        pressure = self.pressure(t)
         fresh = self.solve is None or not 1 / DRIFT < alpha / self.alpha < DRIFT
-        y = self._newton(guess, slope, alpha, pressure, weights, fresh)
+        y = self._newton(t, guess, slope, alpha, weights, fresh)
         if y is None and not fresh:
-            y = self._newton(guess, slope, alpha, pressure, weights, True)
+            y = self._newton(t, guess, slope, alpha, weights, True)
         return y
 
     def _newton(
-        self,
-        guess: Floats,
-        slope: Floats,
-        alpha: float,
-        pressure: float,
-        weights: Floats,
-        fresh: bool,
+        self, t: float, guess: Floats, slope: Floats, alpha: float, weights: Floats, fresh: bool
     ) -> Floats | None:
-        system = self.system
-        y = guess.copy()
+        system, y = self.system, guess.copy()
         q, u = y[self.q], y[self.u]
         q += (u - slope[self.q]) / alpha
         offset = slope[self.u] - alpha * u
+        # A predicted slip is too rough to tell sticking from sliding, so with contact the matrix
+        # and a first step, which cannot count as converged, use the last step's drag. Contact's
+        # stiffness changes a thousandfold, so its part of the matrix is never kept.
+        contact = not system.smooth
+        force, _ = system.force(t, q, u, lagged=contact)
+        if fresh or contact:
+            self.solve, self.rate = self._factor(alpha, keep=not fresh), 0.5
         if fresh:
-            matrix, inertia = system.tangent(q, u, pressure, alpha), alpha**2 * system.mass
-            self.solve = matrix.cholesky(inertia) or matrix.lu(inertia)
-            self.alpha, self.rate = alpha, 0.5
+            self.alpha = alpha
         if self.solve is None:
             return None
         per_velocity = np.hypot(weights[self.u], weights[self.q] / alpha)
-        previous = 0.0
-        for iteration in range(-self.trial_steps, NEWTON_STEPS):
-            force, _ = system.force(q, u, pressure)
-            change = self.alpha * self.solve(force - system.mass * (offset + alpha * u))
+        scale, previous = alpha if contact else self.alpha, 0.0
+        for iteration in range(-contact, NEWTON_STEPS):
+            change = scale * self.solve(force - system.mass * (offset + alpha * u))
             size = _rms(change * per_velocity) / sqrt(2)
             if iteration > 0:
                 self.rate = size / previous
@@ -169,17 +159,29 @@ class Integrator:
                 return None
             u += change
             q += change / alpha
+            force, powers = system.force(t, q, u)
             rate = self.rate if iteration else max(self.rate, 0.2)
             if iteration >= 0 and size * rate / (1 - rate) < NEWTON_TOLERANCE:
                 break
             previous = size
         else:
             return None
-        if iteration >= STALE:
+        if iteration >= STALE - contact:
             self.solve = None
-        force, powers = system.force(q, u, pressure)
         y[self.work] += (np.array([force @ u, *powers]) - slope[self.work]) / alpha
         return y if np.isfinite(y[self.work]).all() else None
+
+    def _factor(self, alpha: float, keep: bool) -> Solve | None:
+        """Solves with α²M + αC + K."""
+        system, inertia, parts = self.system, alpha**2 * self.system.mass, {}
+        for at, (wall, span) in enumerate(zip(system.walls, system.spans, strict=False)):
+            matrix = wall.tangent(alpha, system.columns, keep)
+            if not (solve := matrix.cholesky(inertia[span]) or matrix.lu(inertia[span])):
+                return None
+            parts[at] = matrix, solve
+        return system.joined(
+            parts, lambda schur: np.linalg.inv(schur + np.diag(inertia[system.border]))
+        )
 
 
 def _rms(values: Floats) -> float:

@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import blas, lapack
 
-from .._kernels import kernel
-from .._values import Floats, Indices, Points
+from ..._kernels import kernel
+from ..._values import Floats, Indices, Points
 
 PIECE = 48  # nodes: smaller pieces save less than their overhead
 
@@ -33,7 +33,7 @@ class Dissection:
         graph = sparse.csr_array((np.ones(len(rows)), (rows, columns)))
         parts = _cut(points, graph, np.arange(len(points)))
         nodes = np.concatenate([own for own, _ in parts])
-        self.order = _unknowns(nodes)
+        self.order = unknowns(nodes)
         pairs = np.argsort(nodes)[np.column_stack([rows, columns])]
         slots = np.argsort(first := pairs.min(axis=1), kind="stable")
         first = first[slots]
@@ -46,9 +46,9 @@ class Dissection:
             below = [waiting.pop() for _ in range(count)]
             every = np.unique(np.concatenate([pairs[mine].ravel(), *below]))
             waiting.append(every[every >= end])
-            children = [_unknowns(np.searchsorted(every, child)) for child in below]
+            children = [unknowns(np.searchsorted(every, child)) for child in below]
             span, places = slice(3 * start, 3 * end), np.searchsorted(every, pairs[mine])
-            self.fronts.append(Front(span, _unknowns(waiting[-1]), mine, places, children))
+            self.fronts.append(Front(span, unknowns(waiting[-1]), mine, places, children))
         sizes = np.array([(f.own.stop - f.own.start, len(f.beyond)) for f in self.fronts])
         self.bytes = 8 * int(sizes[:, 0] @ sizes.sum(axis=1) + 2 * sizes.sum(axis=1).max() ** 2)
 
@@ -87,7 +87,7 @@ class Dissection:
         return solve
 
 
-def _unknowns(nodes: Indices) -> Indices:
+def unknowns(nodes: Indices) -> Indices:
     return (3 * nodes[:, None] + np.arange(3)).ravel()
 
 

@@ -4,19 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import _checks as check
-from .._kernels import kernel
-from .._values import Floats, Points, Value
-from ..dynamics._term import State, Tangent, Term
-from ..errors import InputError
-from ..mesh import Mesh
+from ... import _checks as check
+from ..._kernels import kernel
+from ..._values import Floats, Points, Value
+from ...errors import InputError
+from ...mesh import Mesh
+from .._term import State, Tangent, Term
 
 REBOUND_SPEED = 0.01  # m/s: v₀ of the normal force
 
 
 @dataclass(frozen=True, eq=False)
 class Contact(Value):
-    """How two things push and rub where they overlap by δ and slip at s.
+    """The normal force and the friction where two things overlap by δ and slip at s.
 
         normal    N = penalty·δ^1.5·(1 + tanh(δ̇/v₀)·(1 − e²)/(1 + e²)),  v₀ = 0.01 m/s
         friction  −μ·N·s/√(s² + creep²)
@@ -43,22 +43,26 @@ class Contact(Value):
         if self.restitution > 1:
             raise InputError(f"restitution must lie between 0 and 1, not {self.restitution:g}")
 
-    @property
-    def _constants(self) -> Floats:
+    def _softness(self, radii: Floats) -> Floats:
+        """ε under each sphere."""
+        return np.minimum(self.softness, radii / 12)
+
+    def _constants(self, resting: bool) -> Floats:
+        """For the kernels. At rest nothing rebounds, so nothing is lost by that."""
         loss = (1 - self.restitution**2) / (1 + self.restitution**2)
-        return np.array([self.penalty, loss, self.friction, self.creep])
+        return np.array([self.penalty, 0.0 if resting else loss, self.friction, self.creep])
 
 
 @kernel
-def push(law: Floats, depth: float, rate: float) -> tuple[float, float, float, float]:
+def normal_force(law: Floats, depth: float, rate: float) -> tuple[float, float, float, float]:
     """The normal force, its elastic part, and its derivatives by the depth and by the rate."""
-    elastic, turn = law[0] * depth**1.5, np.tanh(rate / REBOUND_SPEED)
-    force = elastic * (1 + law[1] * turn)
-    return force, elastic, 1.5 * force / depth, elastic * law[1] * (1 - turn**2) / REBOUND_SPEED
+    elastic, closing = law[0] * depth**1.5, np.tanh(rate / REBOUND_SPEED)
+    force = elastic * (1 + law[1] * closing)
+    return force, elastic, 1.5 * force / depth, elastic * law[1] * (1 - closing**2) / REBOUND_SPEED
 
 
 @kernel
-def rub(
+def friction_force(
     law: Floats, force: float, normal: Points, velocity: Points, lagged: float
 ) -> tuple[Points, Floats, float]:
     """Friction at a relative velocity, minus its derivative by that (3, 3), and the slip's speed.
@@ -77,31 +81,48 @@ def rub(
     return -drag * slip, slope, speed
 
 
-class PlateTerm(Term):
-    """The plane z = 0 holds up any node that reaches it."""
+class ContactTerm(Term):
+    """A term that obeys a Contact at `count` places, and remembers how fast each one slips."""
 
     stores = "contact"
-    works = "rubbing"
+    works = "damping"
+    smooth = False
+
+    def __init__(self, contact: Contact, count: int) -> None:
+        self.laws = {resting: contact._constants(resting) for resting in (False, True)}
+        self.slips = self.accepted = self.exact = np.full(count, np.nan)  # NaN where none touches
+
+    def lagged(self, state: State) -> Floats:
+        """The speeds of slip that `friction_force` takes."""
+        return self.accepted if state.lagged else self.exact
+
+    def accept(self) -> None:
+        self.accepted = self.slips
+
+
+class PlateTerm(ContactTerm):
+    """The plane z = 0 holds up any node that reaches it."""
 
     def __init__(self, mesh: Mesh, contact: Contact) -> None:
-        self.stencil, self.law = np.arange(len(mesh.points))[:, None], contact._constants
-        self.slips = np.full(len(mesh.points), np.nan)  # of each node, when last evaluated
-        self.lagged = self.slips.copy()
+        super().__init__(contact, len(mesh.points))
+        self.stencil, self.penalty = np.arange(len(mesh.points))[:, None], contact.penalty
 
     def force(self, state: State, out: Points) -> float:
-        x, v, _ = state
-        return _on_plate(
-            x, v, self.law, self.lagged, self.slips, 0.0, out, np.empty((0, 1, 1, 3, 3))
-        )
+        return self._evaluate(state, 0.0, out, np.empty((0, 1, 1, 3, 3)))
 
     def tangent(self, state: State, damping: float) -> Tangent:
-        x, v, _ = state
-        blocks = np.zeros((len(x), 1, 1, 3, 3))
-        _on_plate(x, v, self.law, self.lagged, self.slips, damping, np.zeros(x.shape), blocks)
+        blocks = np.zeros((len(state.x), 1, 1, 3, 3))
+        self._evaluate(state, damping, np.zeros(state.x.shape), blocks)
         return Tangent(blocks)
 
     def energy(self, x: Points) -> float:
-        return float(0.4 * self.law[0] * ((-x[:, 2]).clip(0) ** 2.5).sum())
+        return float(0.4 * self.penalty * ((-x[:, 2]).clip(0) ** 2.5).sum())
+
+    def _evaluate(self, state: State, damping: float, out: Points, blocks: Floats) -> float:
+        self.slips, law = self.exact.copy(), self.laws[state.resting]
+        return _on_plate(
+            state.x, state.v, law, self.lagged(state), self.slips, damping, out, blocks
+        )
 
 
 @kernel
@@ -116,11 +137,10 @@ def _on_plate(
     blocks: Floats,
 ) -> float:
     power, up = 0.0, np.array([0.0, 0.0, 1.0])
-    slips[:] = np.nan
     for i in range(len(x)):
         if x[i, 2] < 0:
-            force, elastic, by_depth, by_rate = push(law, -x[i, 2], -v[i, 2])
-            friction, slope, slips[i] = rub(law, force, up, v[i], lagged[i])
+            force, elastic, by_depth, by_rate = normal_force(law, -x[i, 2], -v[i, 2])
+            friction, slope, slips[i] = friction_force(law, force, up, v[i], lagged[i])
             power += (force - elastic) * v[i, 2]
             for a in range(3):
                 out[i, a] += friction[a] + force * up[a]

@@ -6,129 +6,101 @@ out by the terms of that sum. So a ball rolls over no edges, and a soft skin wra
 poking through.
 """
 
-from typing import NamedTuple
-
 import numpy as np
-from scipy.linalg import lapack
 
-from .._kernels import kernel
-from .._values import Floats, Indices, Mask, Points
-from ._skin import Skin
-from .contact import Contact, push, rub
+from ..._kernels import kernel
+from ..._values import Floats, Indices, Points
+from .._term import State, Tangent
+from ._body import RigidBody
+from ._skin import Samples, Skin, near_boxes
+from .law import Contact, ContactTerm, friction_force, normal_force
 
 REACH = 18.0  # times ε: beyond this gap a sample's share is lost in rounding
-FAINT = 3e-4  # a motion that the load feels less than this is left to Newton's later steps
+THROUGH = 0.55  # of a sphere's radius: a little deeper, and the wall would push it inward
 
 
-def softness(contact: Contact, radii: Floats) -> Floats:
-    """ε of each sphere."""
-    return np.minimum(contact.softness, radii / 12)
+class SphereTerm(ContactTerm):
+    """The forces between a wall's skin and the spheres of the block "body". In the last state:
 
-
-class Spheres(NamedTuple):
-    """A rigid body, as a plate sees it."""
-
-    centres: Points
-    radii: Floats
-    softness: Floats
-    motion: Floats  # (3, 3): its centre of mass, that point's velocity, and its spin
-    lagged: Floats  # speeds of slip, as `rub` takes them
-
-
-class Touch:
-    """The forces between the spheres and the skin in one state.
-
-    force    (N, 3) on the nodes
-    wrench   (6,) force and torque on the body, about its centre of mass
-    loads    (P,) the normal force on each sample, which lies at `samples[:3]`
-    floor    (P,) the plate's push on each
-    slips    (K,) how fast each sphere slips; NaN where it does not touch
-    sunk     how far any sphere is through the skin: its δ over its radius, and 0.8 at its centre
+    wrench       (2, 3) force and torque on the body, about its centre of mass, in the world
+    loads        (P,) the normal force on each of the `samples`, if it is `active`
+    penetration  the deepest sphere's δ over its radius, and 0.8 when its centre is in the skin
     """
 
-    def __init__(self, skin: Skin, x: Points, v: Points, body: Spheres, law: Floats) -> None:
-        self.skin, self.body, self.law = skin, body, law
-        self.faces = np.flatnonzero(
-            [near_to(x, f.nodes, body.centres, body.radii).any() for f in skin.faces]
-        )
-        self.samples = skin.sample(np.hstack([x, v]), self.faces)
-        found, _ = self._evaluate(np.zeros(0, int), 0.0)
-        forces, self.wrench, self.energy, self.power, self.slips, self.sunk = found
-        self.loads, self.floor = forces[3], np.zeros(len(skin.areas))
-        if 0 in self.faces and self.samples[2, top := skin.faces[0].span].min() < 0:
-            # A sphere could push the top through the plate between two nodes.
-            depth = (-self.samples[2, top]).clip(0)
-            self.floor[top] = law[0] * depth**1.5
-            self.energy += 0.4 * self.floor[top] @ depth
+    block = "body"
+
+    def __init__(self, skin: Skin, body: RigidBody, contact: Contact) -> None:
+        super().__init__(contact, len(body.radii))
+        self.skin, self.body = skin, body
+        self.softness = contact._softness(body.radii)
+
+    def force(self, state: State, out: Points) -> float:
+        body, frame = self.body, state.frame
+        self.active, self.penetration, self.stored = False, 0.0, 0.0
+        self.slips, self.wrench = self.exact, np.zeros((2, 3))
+        centres = frame.to_plate(body.centres)
+        near = near_boxes(state.x, self.skin.all_nodes, centres, body.radii, 0.1)[0]
+        if not near.any():
+            return 0.0
+        radii, softness = body.radii[near], self.softness[near]
+        self.samples = samples = Samples(self.skin, state, centres[near], radii, REACH * softness)
+        carried = [frame.origin, frame.velocity_at(body.motion[0]), frame.spin]
+        spheres = centres[near], radii, softness, (body.motion - carried) @ frame.rotation
+        law, lagged = self.laws[state.resting], self.lagged(state)[near]
+        self.arguments = samples.values, samples.areas, *spheres, lagged, law
+        found, _ = _touch(*self.arguments, np.zeros(0, int), 0.0)
+        forces, wrench, self.stored, power, slips, self.penetration = found
+        self.slips = self.exact.copy()
+        self.slips[near], self.loads = slips, forces[3]
+        # A sphere could push a curved top through the plate between two nodes.
+        depth = (-samples.values[2, : samples.on_top]).clip(0)
+        self.floor = np.zeros(len(self.loads))
+        if depth.any():
+            self.floor[: len(depth)] = law[0] * depth**1.5
+            self.stored += 0.4 * self.floor[: len(depth)] @ depth
             forces[2] += self.floor
-        self.pressed = self.loads + self.floor
-        self.faces = np.array(
-            [i for i in self.faces if self.pressed[skin.faces[i].span].any()], int
-        )
-        self.force = skin.collect(forces[:3], self.faces)
+        self.active = bool(self.loads.any() or depth.any())
+        if self.active:
+            samples.collect(forces[:3], out)
+            self.wrench = wrench.reshape(2, 3) @ frame.rotation.T
+            body.apply(self.wrench)
+        return power
 
-    def stiffness(self, damping: float, brief: bool = False) -> tuple[Indices, Floats, Floats]:
-        """The nodes touched, a basis (nodes, k) of their motions, and K + damping·C.
-
-        The matrix is on three coordinates for each of the basis, and then on the body's shift and
-        turn. The basis is the nodes themselves, or if `brief` the few motions that the loaded
-        samples feel. At rest and without friction the matrix is exact. Otherwise it omits how the
-        shape alters the rubbing.
-        """
-        skin, loaded = self.skin, np.flatnonzero(self.pressed)
-        _, (blocks, shares, levers, slopes, own) = self._evaluate(loaded, damping)
-        blocks[:, 2, 2] += 1.5 * np.cbrt(self.law[0] ** 2 * self.floor[loaded])
-        nodes = np.unique(np.concatenate([skin.faces[i].nodes.ravel() for i in self.faces]))
-        parts = []  # some samples, some coordinates, and the weight of each in each
-        for face in (skin.faces[i] for i in self.faces):
-            mine = slice(*np.searchsorted(loaded, [face.span.start, face.span.stop]))
-            i, j = np.divmod(loaded[mine] - face.span.start, len(face.across))
-            weights = (face.down[i, :, None] * face.across[j, None]).reshape(len(i), -1)
-            parts.append((mine, np.searchsorted(nodes, face.nodes.ravel()), weights))
-        basis = np.eye(len(nodes))
-        if brief:
-            every = np.vstack([weights @ basis[at] for _, at, weights in parts])
-            gram = every.T * self.pressed[loaded] @ every
-            factor, pivots, rank, _ = lapack.dpstrf(gram, tol=FAINT * gram.max(), lower=1)
-            basis = np.linalg.qr(np.tril(factor[:, :rank])[np.argsort(pivots)])[0]
-            parts = [(slice(None), np.arange(basis.shape[1]), every @ basis)]
-        count, pairs = basis.shape[1], len(levers)
-        size = 3 * count
-        whole = np.zeros((size + 6, size + 6))
+    def tangent(self, state: State, damping: float) -> Tangent:
+        """Exact at rest and without friction. Otherwise it omits how the shape alters friction."""
+        if not self.active:
+            return Tangent()
+        law, loaded = self.laws[state.resting], np.flatnonzero(self.loads + self.floor)
+        _, (blocks, shares, levers, slopes, own) = _touch(*self.arguments, loaded, damping)
+        blocks[:, 2, 2] += 1.5 * np.cbrt(law[0] ** 2 * self.floor[loaded])
+        nodes, parts = self.samples.weights(loaded)
+        size, pairs = 3 * len(nodes), len(levers)
+        whole, spread = np.zeros((size + 6, size + 6)), np.zeros((len(nodes), pairs, 4))
         whole[size:, size:] = own
-        spread = np.zeros((count, pairs, 4))
         for mine, at, weights in parts:
             spread[at] += (weights.T @ shares[mine, : 4 * pairs]).reshape(len(at), pairs, 4)
             _spread_blocks(weights, blocks[mine], at, whole)
         # Each sphere's depth and slip are sums over its samples, which adds four outer products.
-        rows = np.zeros((pairs, 4, count, 3))
+        rows = np.zeros((pairs, 4, len(nodes), 3))
         rows[:, 0] = -spread[..., :3].swapaxes(0, 1)
         for a in range(3):
             rows[:, 1 + a, :, a] = -spread[..., 3].T
-        used = 4 if damping and self.law[2] else 1
+        used = 4 if damping and law[2] else 1
         outer = np.concatenate([rows.reshape(pairs, 4, size), levers], axis=2)[:, :used]
         scaled = slopes[:, :used, :used] @ outer
-        return nodes, basis, whole + outer.reshape(-1, size + 6).T @ scaled.reshape(-1, size + 6)
+        whole += outer.reshape(-1, size + 6).T @ scaled.reshape(-1, size + 6)
+        into = self.body.into(state.frame.rotation)
+        whole[:, size:] = whole[:, size:] @ into
+        whole[size:] = into.T @ whole[size:]
+        return Tangent(patch=(nodes, whole))
 
-    def _evaluate(self, loaded: Indices, damping: float) -> tuple:
-        spans = self.skin.spans[self.faces]
-        return _touch(self.samples, self.skin.areas, spans, *self.body, self.law, loaded, damping)
+    def energy(self, x: Points) -> float:
+        return self.stored
 
-
-@kernel
-def near_to(x: Points, nodes: Indices, centres: Points, radii: Floats) -> Mask:
-    """Which spheres may touch a spline through some nodes, which strays little from their box."""
-    low, high = np.full(3, np.inf), np.full(3, -np.inf)
-    for node in nodes.flat:
-        for a in range(3):
-            low[a], high[a] = min(low[a], x[node, a]), max(high[a], x[node, a])
-    margin, near = 0.1 * (high - low).max(), np.empty(len(radii), np.bool_)
-    for s in range(len(radii)):
-        square = 0.0
-        for a in range(3):
-            square += max(low[a] - centres[s, a], centres[s, a] - high[a], 0.0) ** 2
-        near[s] = square < (radii[s] + margin) ** 2
-    return near
+    def fault(self, x: Points) -> str | None:
+        if self.penetration > THROUGH:
+            return "a sphere is sinking through the wall. Raise the contact's penalty"
+        return None
 
 
 @kernel
@@ -168,7 +140,6 @@ def _lever(arm: Points) -> Floats:
 def _overlap(
     samples: Floats,
     areas: Floats,
-    spans: Indices,
     centre: Points,
     radius: float,
     soft: float,
@@ -177,17 +148,16 @@ def _overlap(
 ) -> tuple[float, int]:
     """A sphere's δ. Lists the samples `near` it, each with its direction, share and distance."""
     count, total, (x, y, z) = 0, 0.0, centre
-    for face in range(len(spans)):
-        for i in range(spans[face, 0], spans[face, 1]):
-            dx, dy, dz = x - samples[0, i], y - samples[1, i], z - samples[2, i]
-            square = dx * dx + dy * dy + dz * dz
-            if square < (radius + REACH * soft) ** 2:
-                distance = np.sqrt(square)
-                share = areas[i] * np.exp(min((radius - distance) / soft, 600.0))
-                near[count], total = i, total + share
-                found[count, 0], found[count, 1] = dx / distance, dy / distance
-                found[count, 2], found[count, 3], found[count, 4] = dz / distance, share, distance
-                count += 1
+    for i in range(len(areas)):
+        dx, dy, dz = x - samples[0, i], y - samples[1, i], z - samples[2, i]
+        square = dx * dx + dy * dy + dz * dz
+        if square < (radius + REACH * soft) ** 2:
+            distance = np.sqrt(square)
+            share = areas[i] * np.exp(min((radius - distance) / soft, 600.0))
+            near[count], total = i, total + share
+            found[count, 0], found[count, 1] = dx / distance, dy / distance
+            found[count, 2], found[count, 3], found[count, 4] = dz / distance, share, distance
+            count += 1
     for j in range(count):
         found[j, 3] /= total
     return soft * np.log(total / (2 * np.pi * soft * (radius + soft)) + 1e-300), count
@@ -197,7 +167,6 @@ def _overlap(
 def _touch(
     samples: Floats,
     areas: Floats,
-    spans: Indices,
     centres: Points,
     radii: Floats,
     soft: Floats,
@@ -215,9 +184,9 @@ def _touch(
         place[loaded[j]] = j
     blocks, shares = np.zeros((len(loaded), 3, 9)), np.zeros((len(loaded), 4 * most))
     levers, slopes, own = np.zeros((most, 4, 6)), np.zeros((most, 4, 4)), np.zeros((6, 6))
-    twist, pair, slips, sunk = motion[1:].ravel(), 0, np.full(len(radii), np.nan), 0.0
+    twist, pair, slips, penetration = motion[1:].ravel(), 0, np.full(len(radii), np.nan), 0.0
     for s in range(len(radii)):
-        depth, count = _overlap(samples, areas, spans, centres[s], radii[s], soft[s], near, found)
+        depth, count = _overlap(samples, areas, centres[s], radii[s], soft[s], near, found)
         if not depth > 0:
             continue
         mean, point, carried, rate = np.zeros(3), np.zeros(3), np.zeros(3), 0.0
@@ -230,11 +199,13 @@ def _touch(
         arm = centres[s] - motion[0]
         at_centre, at_point = _lever(arm), _lever(point - motion[0])
         rate -= mean @ (at_centre @ twist)
-        force, elastic, by_depth, by_rate = push(law, depth, rate)
+        force, elastic, by_depth, by_rate = normal_force(law, depth, rate)
         size, sliding = np.sqrt(mean @ mean), at_point @ twist - carried
         # One that slips between the samples gets no deeper, but is pushed from all sides.
-        sunk = max(sunk, float(depth / radii[s]), float(0.8 - size))
-        friction, slope, slips[s] = rub(law, force * size, mean / size, sliding, lagged[s])
+        penetration = max(penetration, float(depth / radii[s]), float(0.8 - size))
+        friction, slope, slips[s] = friction_force(
+            law, force * size, mean / size, sliding, lagged[s]
+        )
         wrench += force * (mean @ at_centre) + friction @ at_point
         energy += 0.4 * elastic * depth
         power += friction @ sliding - (force - elastic) * rate
@@ -275,4 +246,4 @@ def _touch(
         slopes[pair, 0, 0] = by_depth + damping * by_rate - force / soft[s]
         pair += 1
     parts = blocks, shares, levers[:pair], slopes[:pair], own
-    return (forces, wrench, energy, power, slips, sunk), parts
+    return (forces, wrench, energy, power, slips, penetration), parts

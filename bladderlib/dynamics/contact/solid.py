@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import _checks as check
-from .._values import Floats, Points, Value
-from ..errors import InputError
+from ... import _checks as check
+from ..._values import Floats, Points, Value
+from ...errors import InputError
 
 MAX_SPHERES = 2000
 

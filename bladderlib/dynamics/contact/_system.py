@@ -1,0 +1,111 @@
+"""Bladders on their plates, with a rigid body to carry."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ..._values import Points
+from ...errors import InputError
+from ...mesh import Mesh
+from .._term import Frame
+from ..model import Bladder
+from ..solvers._search import Search
+from ..solvers._system import Inputs, Stalled, System, Wall
+from ._body import RigidBody
+from ._skin import face_grids, skin_of
+from ._spheres import SphereTerm
+from .law import Contact, PlateTerm
+from .solid import Solid
+
+GIVE = 1e-4  # m: the slip that stands for the contact's creep, at rest
+SLIDING = 0.02  # m, by every sphere that touches
+
+
+class ContactSystem(System):
+    """A wall of one model for each of the `inputs`. With a `body`, each has one of `touches`."""
+
+    def __init__(
+        self,
+        model: Bladder,
+        contact: Contact,
+        inputs: Callable[[float], Sequence[Inputs]],
+        solid: Solid | None,
+    ) -> None:
+        self.model, self.contact, count = model, contact, len(inputs(0.0))
+        self.body = RigidBody(solid, model.gravity) if solid else None
+        self.touches: list[SphereTerm] = []
+        order = None
+        if self.body:
+            # Samples as close as the width over which a sphere's load spreads leave no ripple.
+            # A body of many spheres rests on its larger ones, and evens out the ripple of the rest.
+            widths = np.sqrt(self.body.radii * contact._softness(self.body.radii))
+            skin = skin_of(model.mesh, float(min(1.3 * np.median(widths), 2 * widths.min(), 0.02)))
+            self.touches = [SphereTerm(skin, self.body, contact) for _ in range(count)]
+            order = skin.order
+        extras = (
+            [PlateTerm(model.mesh, contact), *self.touches[at : at + 1]] for at in range(count)
+        )
+        walls = [Wall(model, extra, order) for extra in extras]
+        super().__init__(walls, inputs, {"body": self.body} if self.body else {})
+
+    def settle(
+        self,
+        shapes: Sequence[Points],
+        bar: Any,
+        tolerance: float = 1e-7,
+        held: bool = False,
+        watch: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Come to rest from `shapes`, to a `tolerance` that is a share of the weight.
+
+        Where friction holds something, its resting place depends on how it got there. Here a hand
+        lowers the body, and then lets go of it unless it is to be `held`. From then on friction
+        resists slip as it resists speed in a run. `watch` is called after each step.
+        """
+
+        def check_grip() -> None:
+            """Where a sliding body would end up is a question for its motion."""
+            slips = np.concatenate([[np.nan], *(touch.slips for touch in self.touches)])
+            if self.contact.friction and np.fmin.reduce(slips) > search.rate * SLIDING:
+                raise Stalled("the body slides, since friction cannot hold it on this slope")
+            watch()
+
+        search = Search(self, self.coordinates(shapes)[0], bar, check_grip)
+        mass = self.body.solid.mass if self.body else self.model.node_masses.sum()
+        weight = mass * max(self.model.gravity, 1.0)
+        if self.body and not held:
+            search.settle(max(tolerance, 1e-5) * weight)
+            search.anchor, search.rate, self.body.held = search.q, self.contact.creep / GIVE, False
+        search.settle(tolerance * weight)
+
+    def accept(self) -> None:
+        super().accept()
+        if self.body and all(w.frame.to_plate(self.body.q[:3])[2] < 0 for w in self.walls):
+            raise Stalled("the body has fallen off")
+
+    def longest_time_step(self) -> float:
+        """Free fall is integrated exactly, so a step could otherwise jump right through the skin."""
+        if not (body := self.body) or any(touch.active for touch in self.touches):
+            return np.inf
+        radius, arm = body.radii.min(), np.linalg.norm(body.arms, axis=1).max()
+        speed = np.linalg.norm(body.motion[1:], axis=1) @ [1, arm]
+        return float(0.5 * radius / (speed + np.sqrt(10 * radius)))
+
+
+def lowered(mesh: Mesh, frames: Sequence[Frame], shapes: Sequence[Points], solid: Solid) -> Solid:
+    """The solid, moved up or down until it is about to touch."""
+    weights, drop = np.linspace([1, 0], [0, 1], 5), np.inf
+    for frame, x in zip(frames, shapes, strict=True):
+        points = (weights @ frame.to_world(x).T[:, face_grids(mesh)] @ weights.T).reshape(3, -1).T
+        gaps = np.abs(solid.centres - frame.origin)[:, :2].max(axis=1) - solid.radii
+        centres, radii = (a[gaps < 2 * np.abs(x).max()] for a in (solid.centres, solid.radii))
+        room = radii[:, None] ** 2 - cdist(centres[:, :2], points[:, :2], "sqeuclidean")
+        i, j = np.nonzero(room > 0)
+        drop = (centres[i, 2] - np.sqrt(room[i, j]) - points[j, 2]).min(initial=drop)
+    if not np.isfinite(drop):
+        raise InputError(
+            "the body is not over any bladder: its x and y are in metres from the middle"
+        )
+    return solid.moved([0, 0, -drop])

@@ -1,0 +1,1 @@
+"""One rest search and one integrator, for any system."""

@@ -1,0 +1,238 @@
+"""The search for rest: Newton's method, kept going downhill."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.linalg import block_diag
+from scipy.sparse.linalg import ArpackError, LinearOperator, eigs, gmres
+
+from ..._values import Floats
+from ._linear import Matrix, Solve
+from ._system import Stalled, System
+
+MAX_ITERATIONS = 1000
+ROUNDING = 3e-15  # of each force, over the largest stiffness times the largest coordinate
+DEEP = 0.4  # a penetration that calls for short steps
+
+# Lengths, as fractions of the mesh's size.
+NEAR = 1e-3
+NEARER = 1e-5
+NUDGE = 1e-3
+LONGEST_STEP = 0.05
+
+
+class Search:
+    """Newton's method on (K + shift·I)·step = F, with a shift for each wall.
+
+    A flat face has no stiffness across its plane, so plain Newton fails at once, or ends on a
+    saddle. The shift keeps each step downhill, which means that the forces do positive work along
+    it. That also serves for area="equal" and for friction, where there is no energy to lower.
+
+    `q` and `force` are where the search stands. Friction resists the slip from `anchor` as it would
+    resist a speed of `rate` times that slip. `watch` is called after each step.
+    """
+
+    def __init__(
+        self, system: System, q: Floats, bar: Any, watch: Callable[[], None] = lambda: None
+    ) -> None:
+        self.system, self.bar, self.watch = system, bar, watch
+        self.q = self.start = self.anchor = q
+        self.rate = 0.0
+        self.mesh_size = max(float(np.ptp(wall.mesh.points, axis=0).max()) for wall in system.walls)
+        self.shifts = np.zeros(len(system.walls))
+        self.length = np.inf  # of the last step
+
+    def settle(self, tolerance: float = 0.0) -> None:
+        """Until each block's force is below a tolerance in N.
+
+        With none, until rounding hides the force, and the shape is stable.
+        """
+        system, self.force = self.system, self.force_at(self.q)
+        for _ in range(MAX_ITERATIONS):
+            misses = self.misses()
+            if misses.max() < tolerance:
+                return
+            matrices = {
+                at: wall.tangent(self.rate, system.columns)
+                for at, wall in enumerate(system.walls)
+                if not (misses[at] < tolerance / 4 and wall.idle)
+            }
+            noise = ROUNDING * np.max([matrix.scale() for matrix in matrices.values()], initial=0)
+            if not np.isfinite(misses.max() + noise):
+                raise Stalled("the forces are not finite")
+            rounding = noise * max(np.abs(self.q).max(), self.mesh_size) * len(self.q) ** 0.5
+            if misses.max() > (tolerance or rounding):
+                solve, step = self.step(matrices)
+                if system.smooth or np.linalg.norm(self.misses()) < np.linalg.norm(misses) / 4:
+                    self.follow(solve, step, tolerance or rounding / 2)
+            elif not self.nudge(matrices, 3e3 * noise):
+                return
+        raise Stalled(f"the search had not settled after {MAX_ITERATIONS} steps")
+
+    def force_at(self, q: Floats) -> Floats:
+        force = self.system.force(0.0, q, self.rate * (q - self.anchor), resting=True)[0]
+        for block, span in self.system.block_spans:
+            free = block.freedoms()
+            force[span] = free @ (force[span] @ free)
+        return force
+
+    def misses(self) -> Floats:
+        return np.sqrt([self.force[span] @ self.force[span] for span in self.system.spans])
+
+    @property
+    def size(self) -> float:
+        """In m. It grows with a bladder that swells to many times its size."""
+        return max(self.mesh_size, np.abs(self.q - self.start)[: self.system.border.start].max())
+
+    @property
+    def longest(self) -> float:
+        return min(
+            [LONGEST_STEP * self.size, *(b.longest_step for b in self.system.blocks.values())]
+        )
+
+    def move(self, step: Floats, force: Floats) -> None:
+        self.q, self.force, self.length = self.q + step, force, np.abs(step).max() / self.size
+        self.bar.update()
+        self.system.accept()
+        self.watch()
+
+    def step(self, matrices: dict[int, Matrix]) -> tuple[Solve, Floats]:
+        """Go one step downhill. Returns the solve that gave the step, and the step."""
+        for _ in range(100):
+            parts = {at: (matrix, self.factor(at, matrix)) for at, matrix in matrices.items()}
+            solve = self.system.joined(parts, self.invert_border)
+            step = solve(self.force)
+            # A larger shift turns a step as it shortens it. Where contact begins, that is no help.
+            if self.try_whole(step) if self.system.smooth else self.backtrack(step):
+                self.shifts[list(matrices)] /= 1 if self.system.smooth else 4
+                return solve, step
+            for at in matrices:
+                self.raise_shift(at)
+        raise Stalled("no step leads downhill")
+
+    def follow(self, solve: Solve, first: Floats, tolerance: float) -> None:
+        """Go on with the same factorisation, by Broyden's method, while the steps shrink briskly."""
+        steps, squares = [first], [first @ first]
+        while self.misses().max() > tolerance and self.whole:
+            step = solve(self.force)
+            for j in range(len(steps) - 1):
+                step += steps[j + 1] * (steps[j] @ step / squares[j])
+            step /= 1 - steps[-1] @ step / squares[-1]
+            if not step @ step < squares[0] / 4 ** len(steps):
+                return
+            if not self.backtrack(step, tries=1):
+                self.force_at(self.q)
+                return
+            steps.append(step)
+            squares.append(step @ step)
+
+    def try_whole(self, step: Floats) -> bool:
+        """Take a step if the forces do a fair share of the work that the matrix foretold."""
+        self.whole = True
+        if not np.abs(step).max() < self.longest:
+            return False
+        middle, after = self.force_at(self.q + step / 2), self.force_at(self.q + step)
+        work = (self.force + 4 * middle + after) @ step / 6  # Simpson's rule
+        squares = [step[span] @ step[span] for span in self.system.spans[: len(self.shifts)]]
+        foretold = (self.force @ step + self.shifts @ squares) / 2
+        if not work > 0.1 * foretold > 0:
+            return False
+        self.move(step, after)
+        if work > 0.7 * foretold:
+            self.shifts /= 10 if self.length < NEAR else 4
+        return True
+
+    def backtrack(self, step: Floats, tries: int = 30) -> bool:
+        """Go along a step while the forces do not push back harder than they pushed on."""
+        system = self.system
+        # What jumped through the wall would feel no push back.
+        deepest = max(DEEP, system.penetration + 0.05)
+        reaches = [block.reach(step[span]) for block, span in system.block_spans]
+        reach = max([np.abs(step).max() / self.longest, *reaches])
+        part, slope = min(1.0, (0.25 if deepest > DEEP else 1) / reach), self.force @ step
+        for _ in range(tries if slope > 0 else 0):
+            after = self.force_at(self.q + part * step)
+            if after @ step > -slope and system.penetration < deepest:
+                self.whole = part == 1
+                self.move(part * step, after)
+                return True
+            part /= 2
+        return False
+
+    def raise_shift(self, at: int) -> None:
+        force = np.abs(self.force[self.system.spans[at]]).max()
+        if self.system.smooth:
+            self.shifts[at] = max(3 * self.shifts[at], force / self.size)
+        else:
+            self.shifts[at] = max(4 * self.shifts[at], force / self.longest / 10, 1e-6)
+
+    def factor(self, at: int, matrix: Matrix) -> Solve:
+        """Solves with a wall's matrix, once that is shifted enough to be definite."""
+        # A fine mesh wrinkles in many short steps. Exact solves do not hasten those, and cost most.
+        lu_within, rtol = (NEARER, 1e-2) if matrix.pattern.dissection else (NEAR, 1e-4)
+        for _ in range(100):
+            if solve := matrix.cholesky(shift := self.shifts[at]):
+                symmetric = all(term.symmetric for term in self.system.walls[at].terms)
+                return solve if symmetric or matrix.patches else _exact(matrix, shift, solve, rtol)
+            # A gas, or a load with no potential, can hold up a shape whose sparse symmetric part
+            # is indefinite. Far from rest, though, such a matrix would lead to saddles.
+            if self.system.smooth and self.length < lu_within and (solve := matrix.lu(shift)):
+                return solve
+            self.raise_shift(at)
+        raise Stalled("the stiffness is not finite")
+
+    def invert_border(self, schur: Floats) -> Floats:
+        """Each mode is made stiff enough to go downhill, and no farther than the longest step."""
+        system = self.system
+        free = block_diag(*(block.freedoms() for block in system.blocks.values()))
+        values, modes = np.linalg.eigh(free.T @ (schur + schur.T) @ free / 2)
+        modes, slight = free @ modes, 1e-5 * system.mass[system.border].max()
+        least = (np.abs(self.force[system.border] @ modes) + slight) / self.longest
+        return modes / np.maximum(np.abs(values), least) @ modes.T
+
+    def nudge(self, matrices: dict[int, Matrix], margin: float) -> bool:
+        """Push an unstable wall off its saddle, if there is one."""
+        for at, matrix in matrices.items():
+            if (mode := _unstable_mode(matrix, margin)) is not None:
+                rotation, self.q = self.system.walls[at].frame.rotation, self.q.copy()
+                mode = (mode.reshape(-1, 3) @ rotation.T).ravel()
+                self.q[self.system.spans[at]] += NUDGE * self.mesh_size * mode
+                self.force, self.length = self.force_at(self.q), np.inf
+                return True
+        return False
+
+
+def _exact(matrix: Matrix, shift: float, guide: Solve, rtol: float) -> Solve:
+    """Solves with an unsymmetric matrix, by GMRES guided by the solve of its symmetric part."""
+    shifted = _operator(lambda x: matrix @ x + shift * x, matrix)
+    return lambda b: gmres(
+        shifted, b, M=_operator(guide, matrix), rtol=rtol, restart=30, maxiter=1
+    )[0]
+
+
+def _unstable_mode(matrix: Matrix, margin: float) -> Floats | None:
+    """An eigenvector whose eigenvalue has a real part below −margin, if there is one."""
+    if not margin or matrix.cholesky(margin):
+        return None
+    shift = margin
+    while not matrix.cholesky(shift):
+        shift *= 10
+    # Every eigenvalue lies to the right of −shift, so those nearest to it are the least stable.
+    solve = matrix.lu(2 * shift)
+    if solve is None:
+        raise Stalled("its stability could not be decided")
+    guess = np.random.default_rng(0).normal(size=len(matrix.pattern.dofs))
+    try:
+        values, modes = eigs(_operator(solve, matrix), min(4, len(guess) - 2), v0=guess, tol=1e-10)
+    except ArpackError as error:
+        raise Stalled(error) from None
+    stiffness = (1 / values).real - 2 * shift
+    if stiffness.min() > -margin:
+        return None
+    mode = modes[:, stiffness.argmin()]
+    return (mode / mode[np.abs(mode).argmax()]).real
+
+
+def _operator(apply: Solve, like: Matrix) -> LinearOperator:
+    return LinearOperator((len(like.pattern.dofs),) * 2, matvec=apply, dtype=float)

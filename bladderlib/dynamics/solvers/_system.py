@@ -1,0 +1,240 @@
+"""What the solvers work on: bladders and other blocks of coordinates, and the terms on them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._values import Floats, Indices, Points
+from .._term import WORLD, Block, Frame, State, Term
+from ..model import Bladder
+from ._linear import Matrix, Solve, Workspace, pattern_of
+
+
+class Stalled(Exception):
+    """A solver cannot go on. The message says why."""
+
+
+class Inputs(NamedTuple):
+    """What is prescribed for one bladder: the commanded pressure, and where its plate is."""
+
+    pressure: float
+    frame: Frame = WORLD
+
+
+class Wall:
+    """The block of one bladder's free nodes, with the model's terms and any `extra` ones.
+
+    Its coordinates are places in the world, so inertia needs no care on a moving plate. Its terms
+    see the nodes in the plate's frame, where the fixed ones never move.
+    """
+
+    def __init__(
+        self, model: Bladder, extra: Sequence[Term] = (), order: Indices | None = None
+    ) -> None:
+        self.mesh, self.terms = model.mesh, (*model._terms, *extra)
+        self.pattern = pattern_of(self.mesh, [term.stencil for term in self.terms], order)
+        self.dofs = self.pattern.dofs
+        self.mass = model.node_masses[self.dofs // 3]
+        self.weight = -model.gravity * self.mass * (self.dofs % 3 == 2)
+        self.x, self.v, self.still = (
+            self.mesh.points.copy(),
+            *np.zeros((2, len(self.mesh.points), 3)),
+        )
+        self.frame, self.workspace = WORLD, Workspace()
+        self.placed: tuple | None = None  # the state at rest whose smooth forces are known
+
+    @property
+    def idle(self) -> bool:
+        """Is it out of touch with every other block?"""
+        return not any(term.block and term.active for term in self.terms)
+
+    def gather(self, nodal: Points) -> Floats:
+        return nodal.take(self.dofs)
+
+    def place(self, q: Floats, u: Floats, frame: Frame) -> None:
+        """Set the nodes' positions `x` and velocities `v`."""
+        self.frame, self.placed = frame, None
+        if frame is not WORLD:
+            places = q.reshape(-1, 3)
+            self.carried = frame.velocity_at(places)
+            q = frame.to_plate(places).ravel()
+            u = ((u.reshape(-1, 3) - self.carried) @ frame.rotation).ravel()
+        self.x.reshape(-1)[self.dofs], self.v.reshape(-1)[self.dofs] = q, u
+
+    def load(self, q: Floats, u: Floats, inputs: Inputs, shared: tuple, powers: dict) -> Floats:
+        """The force on the coordinates. `shared` is the rest of a State; `powers` is added to."""
+        self.state = state = State(self.x, self.v, *inputs, *shared)
+        # Most bladders of a bed lie idle, and need no more than a look for new contact.
+        placed = (id(inputs), q.tobytes(), u.tobytes()) if state.resting and state.blocks else None
+        if not placed or placed != self.placed:
+            self.place(q, u, state.frame)
+            self.placed, self.inputs, self.smooth_force = placed, inputs, np.zeros(self.x.shape)
+            for term in self.terms:
+                if term.smooth and not term.block:
+                    powers[term.works] += term.force(self.seen_by(term), self.smooth_force)
+        total = self.smooth_force.copy() if placed else self.smooth_force
+        moving = state.frame is not WORLD and not state.resting
+        for term in self.terms:
+            if term.block or not term.smooth:
+                block = state.blocks[term.block] if term.block and moving else None
+                before = block.force.copy() if block else 0.0
+                powers[term.works] += term.force(self.seen_by(term), total)
+                if block:
+                    powers["plate"] += (block.force - before) @ block.rates_on(state.frame)
+        force = self.gather(total)
+        if state.frame is not WORLD:
+            force = (force.reshape(-1, 3) @ state.frame.rotation.T).ravel()
+            powers["plate"] += force @ self.carried.ravel()
+        return force + self.weight
+
+    def seen_by(self, term: Term) -> State:
+        return (
+            self.state._replace(v=self.still) if self.state.resting and term.smooth else self.state
+        )
+
+    def tangent(self, damping: float, border: Mapping[str, slice], keep: bool = False) -> Matrix:
+        """K + damping·C in the plate's frame. With `keep`, the last call's smooth part serves."""
+
+        def add(matrix: Matrix, changing: bool, damping: float) -> Matrix:
+            for term, slots in zip(self.terms, self.pattern.slots, strict=True):
+                if changing == (bool(term.block) or not term.smooth):
+                    felt = 0.0 if self.state.resting and term.smooth else damping
+                    columns = border[term.block] if term.block else slice(0, 0)
+                    matrix.add(term.tangent(self.seen_by(term), felt), slots, columns)
+            return matrix
+
+        if not keep:
+            self.kept = add(Matrix(self.pattern, self.workspace), False, damping), damping
+        matrix, then = self.kept
+        if all(term.smooth and not term.block for term in self.terms):
+            return matrix
+        return add(matrix.times(damping / then if keep else 1.0), True, damping)
+
+
+class System:
+    """Forces and their derivatives on flat vectors q (coordinates) and u (their rates).
+
+    The vectors hold each wall in turn, and then the *border*: the named `blocks`, through which
+    alone the walls feel each other. `inputs` gives each wall's at a time. `force` loads a state,
+    and the other methods speak of the state last loaded.
+    """
+
+    def __init__(
+        self,
+        walls: Sequence[Wall],
+        inputs: Callable[[float], Sequence[Inputs]],
+        blocks: Mapping[str, Block] = {},
+    ) -> None:
+        self.walls, self.inputs, self.blocks = walls, inputs, blocks
+        parts: list[Wall | Block] = [*walls, *blocks.values()]
+        self.mass = np.concatenate([part.mass for part in parts])
+        self.weight = np.concatenate([part.weight for part in parts])
+        self.spans = _spans([len(part.mass) for part in parts])
+        self.block_spans = list(zip(blocks.values(), self.spans[len(walls) :], strict=True))
+        self.border = slice(self.spans[len(walls) - 1].stop, len(self.mass))
+        self.columns = dict(
+            zip(blocks, _spans([len(b.mass) for b in blocks.values()]), strict=True)
+        )
+        self.terms = [term for wall in walls for term in wall.terms]
+        self.smooth = all(term.smooth for term in self.terms)
+        self.stores = [
+            "kinetic",
+            *dict.fromkeys(t.stores for t in self.terms if t.stores),
+            "gravitational",
+        ]
+        self.works = list(dict.fromkeys(term.works for term in self.terms if term.works))
+        self.works += ["plate"] * any(frame is not WORLD for _, frame in inputs(0.0))
+
+    @classmethod
+    def of(cls, model: Bladder, pressure: Callable[[float], float]) -> "System":
+        """One bladder on a plate that stays put."""
+        return cls([Wall(model)], lambda t: [Inputs(pressure(t))])
+
+    def coordinates(self, shapes: Sequence[Points]) -> tuple[Floats, Floats]:
+        """q and u at t = 0, with each wall still, in a shape that is in its plate's frame."""
+        placed = zip(self.walls, self.inputs(0.0), shapes, strict=True)
+        q = [wall.gather(inputs.frame.to_world(x)) for wall, inputs, x in placed]
+        u = [np.zeros(self.border.start), *(block.u for block in self.blocks.values())]
+        return np.concatenate(q + [block.q for block in self.blocks.values()]), np.concatenate(u)
+
+    def force(
+        self, t: float, q: Floats, u: Floats, resting: bool = False, lagged: bool = False
+    ) -> tuple[Floats, list[float]]:
+        """The total force, and the power behind each of `works`."""
+        for block, span in self.block_spans:
+            block.load(t, q[span], u[span], resting)
+        powers: dict[str | None, float] = defaultdict(float)
+        shared = t, self.blocks, resting, lagged
+        forces = [
+            wall.load(q[span], u[span], inputs, shared, powers)
+            for wall, span, inputs in zip(self.walls, self.spans, self.inputs(t), strict=False)
+        ]
+        forces += [block.force for block in self.blocks.values()]
+        return np.concatenate(forces), [powers[name] for name in self.works]
+
+    def joined(
+        self, parts: Mapping[int, tuple[Matrix, Solve]], invert: Callable[[Floats], Floats]
+    ) -> Solve:
+        """A solve of the whole, from some walls' own. The other walls get no step.
+
+        Each wall is eliminated, which leaves the border a small dense matrix for `invert` (the
+        Schur complement).
+        """
+        if len(self.spans) == 1 and self.walls[0].frame is WORLD:
+            return parts[0][1]
+        width = self.border.stop - self.border.start
+        schur, eliminated = np.zeros((width, width)), []
+        for at, (matrix, solve) in parts.items():
+            right, below, corner = matrix.border(width)
+            response = solve(right) if right.any() else right
+            schur += corner - below @ response
+            eliminated.append(
+                (self.spans[at], self.walls[at].frame.rotation, solve, below, response)
+            )
+        inverse = invert(schur) if width else schur
+
+        def whole(force: Floats) -> Floats:
+            step, left = np.zeros(len(force)), force[self.border].copy()
+            for span, rotation, solve, below, _ in eliminated:
+                step[span] = solve((force[span].reshape(-1, 3) @ rotation).ravel())
+                left -= below @ step[span]
+            step[self.border] = inverse @ left
+            for span, rotation, _, _, response in eliminated:
+                in_plate = step[span] - response @ step[self.border]
+                step[span] = (in_plate.reshape(-1, 3) @ rotation.T).ravel()
+            return step
+
+        return whole
+
+    def energies(self, q: Floats, u: Floats) -> dict[str, float]:
+        """In J, by the ledger's column."""
+        stored: dict[str, float] = defaultdict(float, kinetic=self.mass @ u**2 / 2)
+        for wall in self.walls:
+            for term in wall.terms:
+                if term.stores:
+                    stored[term.stores] += term.energy(wall.x)
+        return stored | {"gravitational": -self.weight @ q}
+
+    def accept(self) -> None:
+        """Take the state as true, and stop if the model has ceased to make sense."""
+        for block in self.blocks.values():
+            block.accept()
+        for wall in self.walls:
+            for term in wall.terms:
+                term.accept()
+                if fault := term.fault(wall.x):
+                    raise Stalled(fault)
+
+    @property
+    def penetration(self) -> float:
+        return 0.0 if self.smooth else max(term.penetration for term in self.terms)
+
+    def longest_time_step(self) -> float:
+        return np.inf
+
+
+def _spans(sizes: Sequence[int]) -> list[slice]:
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]

@@ -1,0 +1,48 @@
+"""Reading a saved run, of a bladder or of a force-bed unit. See docs/formats.md."""
+
+from typing import Any
+
+from .. import _checks as check
+from .._archive import part
+from .._files import PathLike
+from .._values import Floats
+from ..dynamics._storage import RUN, model_from
+from ..dynamics.results import Run, Shape
+from ..dynamics.schedule import Schedule
+from ..forcebed import Contact, Motion, Platform, Pose, PressureMap, Solid, State, Unit
+
+
+def load_run(path: PathLike) -> Run | Motion:
+    """Read a file that `save` wrote, of a Run or a Motion. Nothing in it is unpickled or run."""
+    return RUN.read(path, _build)
+
+
+def _build(values: dict[str, Any]) -> Run | Motion:
+    model, t = model_from(values), check.times("t", values["t"])
+
+    def by_time(name: str, *shape: int | None) -> Floats:
+        return check.shaped(name, values[name], (len(t), *shape))
+
+    x, v = (by_time(name, *model.mesh.points.shape) for name in "xv")
+    work = {name: by_time(f"work.{name}") for name in ["total", *part("work", values)]}
+    if "pose" not in values:
+        return Run(model, Schedule(**part("schedule", values)), t, x, v, work)
+
+    unit = Unit(model, Platform(**part("platform", values)), Contact(**part("contact", values)))
+    poses, forces, commanded = by_time("pose", 3), by_time("force", 3), by_time("commanded")
+    plan = by_time("mat.x", None), by_time("mat.y", None)
+    mats = map(PressureMap, *plan, by_time("mat.pressure", *(len(side.T) for side in plan)))
+    bodies = part("solid", values).values()
+    states = [
+        State(
+            unit,
+            Pose(*poses[i].tolist()),
+            Shape(model, x[i], commanded[i]),
+            Solid(*(column[i] for column in bodies)) if bodies else None,
+            forces[i],
+            mat,
+        )
+        for i, mat in enumerate(mats)
+    ]
+    stored = {name: by_time(f"energy.{name}") for name in ["kinetic", *part("energy", values)]}
+    return Motion(t, states, stored, v, work)
