@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
+from systems import dense
+
 import bladderlib as bl
 from bladderlib.imaging.camera._sdk import sdk
 
@@ -81,15 +83,15 @@ def scans():
 def check_jacobians():
     """Hold a system's stiffness and damping to central differences of its force."""
 
-    def check(system, q, u, pressure):
+    def check(system, q, u, atol=1e-4, rtol=1e-7):
         def force(dq=0, du=0):
-            return system.force(q + dq, u + du, pressure)[0]
+            return system.force(0.0, q + dq, u + du)[0]
 
-        stiffness, both = (system.tangent(q, u, pressure, damping) for damping in (0.0, 1.0))
-        for unit in np.eye(len(q)):
-            h = 1e-7 * unit
+        force()
+        stiffness, both = (dense(system, damping) for damping in (0.0, 1.0))
+        for at, h in enumerate(1e-7 * np.eye(len(q))):
             by_x, by_v = (force(dq=-h) - force(dq=h)) / 2e-7, (force(du=-h) - force(du=h)) / 2e-7
-            np.testing.assert_allclose(stiffness @ unit, by_x, atol=1e-4)
-            np.testing.assert_allclose(both @ unit - stiffness @ unit, by_v, atol=1e-4)
+            np.testing.assert_allclose(stiffness[:, at], by_x, rtol, atol)
+            np.testing.assert_allclose((both - stiffness)[:, at], by_v, rtol, atol)
 
     return check

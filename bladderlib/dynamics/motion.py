@@ -1,6 +1,6 @@
 """Motion under a commanded pressure."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -68,58 +68,52 @@ def motion_at(
     """`simulate` without its checks and warnings, at any increasing times from 0."""
     command, stops = command_and_stops(pressure, t)
     system, shape = System.of(model, command), starting_shape(model, start)
-    commanded = [command(0.0)]
-
-    def result(t: Floats, x: Points, v: Points, work: dict[str, Floats]) -> Run:
-        schedule = pressure if isinstance(pressure, Schedule) else Schedule(t, commanded[: len(t)])
-        return Run(model, schedule, t, x, v, work)
+    (x, v), commanded = np.zeros((2, len(t), *shape.shape)), np.zeros(len(t))
+    commanded[0] = command(0.0)
 
     def until(now: float, q: Floats, u: Floats) -> float:
         return stops[np.searchsorted(stops, now, side="right")]
 
-    def observe(now: float, q: Floats, u: Floats) -> None:
-        commanded.extend([command(now)] if now else [])
+    def record(i: int, q: Floats, u: Floats) -> None:
+        (wall,) = system.walls
+        wall.place(q, u)
+        x[i], v[i], commanded[i] = wall.x, wall.v, command(t[i])
 
-    return integrate(system, shape, t, until, observe, result, rtol, atol, max_steps, progress)
+    def result(n: int, work: dict[str, Floats]) -> Run:
+        schedule = pressure if isinstance(pressure, Schedule) else Schedule(t[:n], commanded[:n])
+        return Run(model, schedule, t[:n], x[:n], v[:n], work)
+
+    return integrate(system, [shape], t, until, record, result, rtol, atol, max_steps, progress)
 
 
 def integrate(
     system: System,
-    shape: Points,
+    shapes: Sequence[Points],
     t: Floats,
     until: Callable[[float, Floats, Floats], float],
-    observe: Callable[[float, Floats, Floats], None],
-    result: Callable[[Floats, Points, Points, dict[str, Floats]], Result],
+    record: Callable[[int, Floats, Floats], None],
+    result: Callable[[int, dict[str, Floats]], Result],
     rtol: float,
     atol: float,
     max_steps: int,
     progress: bool = True,
 ) -> Result:
-    """Step a system of one wall from a still `shape` at time 0, through the output times `t`.
+    """Step a system from its walls' still `shapes` at time 0, through the output times `t`.
 
     `until(now, q, u)` names a time that no step may pass, and is asked again on reaching it.
-    `observe(time, q, u)` sees each output. `result(t, x, v, work)` gets the outputs that were
-    reached, in the plate's frame; if the run stops early, the SolverError carries that.
+    `record(i, q, u)` gets the i-th output. `result(count, work)` makes a run of the first `count`
+    outputs; if the run stops early, the SolverError carries it.
     """
-    (wall,), now, stop, done = system.walls, 0.0, 0.0, 0
-    x, v = np.zeros((2, len(t), *shape.shape))
-    work = np.zeros((1 + len(system.works), len(t)))
-
-    def record(q: Floats, u: Floats, works: Floats | float) -> None:
-        nonlocal done
-        wall.place(q[system.spans[0]], u[system.spans[0]], system.inputs(t[done])[0].frame)
-        x[done], v[done], work[:, done] = wall.x, wall.v, works
-        observe(t[done], q, u)
-        done += 1
+    now, stop, done, work = 0.0, 0.0, 0, np.zeros((1 + len(system.works), len(t)))
 
     def so_far() -> Result:
-        works = dict(zip(["total", *system.works], work[:, :done], strict=True))
-        return result(t[:done], x[:done], v[:done], works)
+        return result(done, dict(zip(["total", *system.works], work[:, :done], strict=True)))
 
     shown = progress_bar("simulating: {n:.3g} of {total:g} s |{bar}|", t[-1], progress)
     try:
         with shown as bar, one_thread(), np.errstate(all="ignore"), interruptible():
-            record(*(start := system.coordinates([shape])), 0.0)
+            record(0, *(start := system.coordinates(shapes)))
+            done = 1
             solver = Integrator(system, *start, rtol, atol)
             for _ in range(max_steps):
                 if now >= stop:
@@ -129,7 +123,9 @@ def integrate(
                 now = solver.t
                 while done < len(t) and t[done] <= now:
                     y = solver.interpolate(t[done])
-                    record(y[solver.q], y[solver.u], y[solver.work])
+                    record(done, y[solver.q], y[solver.u])
+                    work[:, done] = y[solver.work]
+                    done += 1
                 if done == len(t):
                     return so_far()
             raise Stalled(

@@ -146,18 +146,20 @@ class Unit(Value):
         def until(time: float, q: Floats, u: Floats) -> float:
             return extend(time, lambda: state(time, q, u))
 
-        def observe(time: float, q: Floats, u: Floats) -> None:
-            outputs.append((state(time, q, u), system.energies(q, u)))
+        def record(i: int, q: Floats, u: Floats) -> None:
+            states.append(state(t[i], q, u))
+            rows.append(system.energies(q, u))
+            wall, frame = system.walls[0], system.walls[0].frame
+            v[i] = wall.v @ frame.rotation.T + frame.velocity_at(frame.to_world(wall.x))
 
-        def result(t: Floats, x: Points, v: Points, work: dict[str, Floats]) -> Motion:
-            states, rows = [[output[i] for output in outputs[: len(t)]] for i in (0, 1)]
-            stored = {name: np.array([row[name] for row in rows]) for name in system.stores}
+        def result(n: int, work: dict[str, Floats]) -> Motion:
+            stored = {name: np.array([row[name] for row in rows[:n]]) for name in system.stores}
             stored["gravitational"] -= stored["gravitational"][:1]
-            return Motion(t, states, stored, v, work)
+            return Motion(t[:n], states[:n], stored, v[:n], work)
 
         system = ContactSystem(self.model, self.contact, inputs, solid)
-        outputs: list[tuple[Any, Any]] = []
-        motion = integrate(system, shape, t, until, observe, result, rtol, atol, max_steps)
+        states, rows, v = list[State](), list[dict[str, float]](), np.zeros((len(t), *shape.shape))
+        motion = integrate(system, [shape], t, until, record, result, rtol, atol, max_steps)
         warn_if_crossed((s.shape.x for s in motion.states), self.model.mesh.faces, 4, t)
         return motion
 
@@ -259,7 +261,7 @@ class Motion(History):
     t: Floats
     states: Sequence[State]
     _energies: dict[str, Floats]
-    _v: Points = field(default_factory=lambda: np.zeros(0))  # of the nodes, in the plate's frame
+    _v: Points = field(default_factory=lambda: np.zeros(0))  # of the nodes, in the world
     work: dict[str, Floats] = field(default_factory=dict)
 
     def at(self, t: float) -> State:

@@ -12,28 +12,34 @@ from .._values import Points
 from ..dynamics.materials.springs import Springs
 from ..dynamics.results import Run, Shape
 from ..errors import InputError
+from ..forcebed import Motion, State
 from ..mesh import FAMILIES
 
 
-def write_paraview(result: Shape | Run, path: PathLike, *, overwrite: bool = False) -> Path:
+def write_paraview(
+    result: Shape | Run | State | Motion, path: PathLike, *, overwrite: bool = False
+) -> Path:
     """Write a shape as `name.vtu`, or a run as `name.pvd` with its frames in `name_frames/`.
 
-    The cells are the surface's quads and the springs. Returns the file to open.
+    The cells are the surface's faces and the springs. A force-bed unit's State or Motion is written
+    in the world's frame, with a point of some `radius` for each of its solid's spheres.
+    Returns the file to open.
     """
-    check.instance("result", result, Shape, Run)
+    check.instance("result", result, Shape, Run, State, Motion)
     file = writable(path, overwrite)
-    if file.suffix != (suffix := ".vtu" if isinstance(result, Shape) else ".pvd"):
+    if file.suffix != (suffix := ".vtu" if isinstance(result, Shape | State) else ".pvd"):
         raise InputError(f"{file}: the name for a {type(result).__name__} must end in {suffix}")
-    if isinstance(result, Shape):
+    if isinstance(result, Shape | State):
         _write_frame(result, np.zeros(result.x.shape), file)
         return file
 
+    velocities = result.v if isinstance(result, Run) else result._v
     names = [f"{file.stem}_frames/{i:05}.vtu" for i in range(len(result.t))]
     frames = [writable(file.parent / name, overwrite) for name in names]
     root = ElementTree.Element("VTKFile", type="Collection", version="0.1")
     collection = ElementTree.SubElement(root, "Collection")
     with progress_bar("writing: {n} of {total} frames |{bar}|", len(names)) as bar:
-        for t, velocity, name, frame in zip(result.t, result.v, names, frames, strict=True):
+        for t, velocity, name, frame in zip(result.t, velocities, names, frames, strict=True):
             _write_frame(result.at(t), velocity, frame)
             ElementTree.SubElement(collection, "DataSet", timestep=str(t), file=name)
             bar.update()
@@ -42,28 +48,32 @@ def write_paraview(result: Shape | Run, path: PathLike, *, overwrite: bool = Fal
     return file
 
 
-def _write_frame(shape: Shape, velocity: Points, file: Path) -> None:
+def _write_frame(instant: Shape | State, velocity: Points, file: Path) -> None:
     import meshio
 
+    shape = instant.shape if isinstance(instant, State) else instant
     mesh = shape.model.mesh
     used = mesh.family == "structural"  # on a shell, these lines show its strain
     if isinstance(shape.model.material, Springs):
         used = np.any(shape.model.material.per_spring(mesh), axis=0)
     family = (mesh.family[used, None] == FAMILIES).argmax(axis=1) + 1
+    kind, count = "quad" if len(mesh.quads) else "triangle", len(mesh.faces)
     blocks = [
-        ("quad", mesh.quads, np.zeros(len(mesh.quads), dtype=int), np.zeros(len(mesh.quads))),
+        (kind, mesh.faces, np.zeros(count, dtype=int), np.zeros(count)),
         ("line", mesh.springs[used], family, shape.strain[used]),
     ]
+    points, moved = instant.x, shape.x - mesh.points
+    data = {"displacement": moved, "velocity": velocity, "fixed": mesh.fixed.astype(np.uint8)}
+    if isinstance(instant, State) and (solid := instant.solid):
+        count, none = len(solid.radii), np.zeros(len(solid.radii), np.uint8)
+        spheres = len(points) + np.arange(count)[:, None]
+        blocks.append(("vertex", spheres, none.astype(int), none.astype(float)))
+        moving = solid.velocity + np.cross(solid.spin, solid.centres - solid.centre)
+        more = {"displacement": np.zeros((count, 3)), "velocity": moving, "fixed": none}
+        data = {name: np.concatenate([data[name], more[name]]) for name in data}
+        data["radius"] = np.pad(solid.radii, (len(points), 0))
+        points = np.vstack([points, solid.centres])
     blocks = [block for block in blocks if len(block[1])]
-    frame = meshio.Mesh(
-        shape.x,
-        [block[:2] for block in blocks],
-        point_data={
-            "displacement": shape.x - mesh.points,
-            "velocity": velocity,
-            "fixed": mesh.fixed.astype(np.uint8),
-        },
-        cell_data={"family": [b[2] for b in blocks], "strain": [b[3] for b in blocks]},
-    )
+    by_cell = {"family": [b[2] for b in blocks], "strain": [b[3] for b in blocks]}
     with atomic(file) as scratch:
-        frame.write(scratch, file_format="vtu")
+        meshio.Mesh(points, [b[:2] for b in blocks], data, by_cell).write(scratch, "vtu")

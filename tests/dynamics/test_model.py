@@ -2,7 +2,7 @@ import copy
 
 import numpy as np
 import pytest
-from bladderlib.dynamics._system import System
+from systems import loaded
 
 import bladderlib as bl
 
@@ -54,10 +54,8 @@ def test_jacobians_agree_with_central_differences(check_jacobians, small, air, s
     rng = np.random.default_rng(seed)
     springs = len(small.mesh.springs)
     changes = {"air": air, "k": rng.uniform(0, 2000, springs), "c": rng.uniform(0, 900, springs)}
-    system = System(small.replace(changes))
-    q = system.gather(small.mesh.points) + 0.008 * rng.normal(size=len(system.dofs))
-    u = 0.1 * rng.normal(size=len(q))
-    check_jacobians(system, q, u, 700.0)
+    system, q = loaded(small.replace(changes), 700.0)
+    check_jacobians(system, q + 0.008 * rng.normal(size=len(q)), 0.1 * rng.normal(size=len(q)))
 
 
 @pytest.mark.parametrize(

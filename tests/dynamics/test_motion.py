@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from bladderlib.dynamics._bdf import Integrator
 
 import bladderlib as bl
 from bladderlib.dynamics._validity import _any_pierced, warn_if_unphysical
@@ -170,13 +169,13 @@ def test_nodes_below_the_plate_do_not_hide_a_crossing(small_run):
 
 @pytest.mark.parametrize("pressed", [True, False])
 def test_ctrl_c_inside_a_kernel_keeps_the_run_too(small, monkeypatch, pressed):
-    def step(self, until):
-        if self.t > 0.1:  # as numba reports it
+    def pressure(self, t):
+        if t > 0.3:  # as numba reports it
             raise SystemError("returned a result with an exception set") from cause
-        usual(self, until)
+        return usual(self, t)
 
-    usual, cause = Integrator.step, KeyboardInterrupt() if pressed else ValueError()
-    monkeypatch.setattr(Integrator, "step", step)
+    usual, cause = bl.Schedule.__call__, KeyboardInterrupt() if pressed else ValueError()
+    monkeypatch.setattr(bl.Schedule, "__call__", pressure)
     with pytest.raises(KeyboardInterrupt if pressed else SystemError) as stopped:
         bl.simulate(small, 100, 1)
     assert not pressed or stopped.value.run.t[1] == 0.1

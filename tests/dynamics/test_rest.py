@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from bladderlib.dynamics._linear import Matrix
-from bladderlib.dynamics._system import System
+from systems import dense, loaded
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,12 +11,9 @@ RIDGED = THESIS.replace({"k.ridge": 1000})
 
 
 def assert_stable(shape):
-    system = System(shape.model)
-    q = system.gather(shape.x)
-    matrix = system.tangent(q, 0.0, shape.commanded)
-    dense = matrix.sparse.toarray() + sum(np.outer(u, w) for u, w in matrix.low_rank)
-    assert np.abs(system.force(q, 0.0, shape.commanded)[0]).max() < 1e-7
-    assert np.linalg.eigvals(dense).real.min() > 0
+    system, q = loaded(shape.model, shape.commanded, shape.x)
+    assert np.abs(system.force(0.0, q, 0 * q)[0]).max() < 1e-7
+    assert np.linalg.eigvals(dense(system)).real.min() > 0
 
 
 @pytest.mark.parametrize(
@@ -89,10 +85,7 @@ def test_a_bad_pressure_is_refused(pressure, words):
 
 
 @pytest.mark.parametrize("air", [bl.Air(), bl.Air("thesis", "equal")], ids=repr)
-def test_a_slider_step_needs_two_factorisations_and_ends_where_the_descent_does(monkeypatch, air):
+def test_a_slider_step_ends_where_a_search_from_cold_does(air):
     model = bl.Bladder(bl.box_mesh(), bl.Springs(1000), air=air, mass=0.1785)
-    before, made, cholesky = bl.equilibrium(model, 500), [], Matrix.cholesky
-    monkeypatch.setattr(Matrix, "cholesky", lambda *given: made.append(1) or cholesky(*given))
-    quick = bl.equilibrium(model, 550, start=before)
-    assert len(made) == 2
+    quick = bl.equilibrium(model, 550, start=bl.equilibrium(model, 500))
     np.testing.assert_allclose(quick.x, bl.equilibrium(model, 550).x, rtol=0, atol=1e-10)

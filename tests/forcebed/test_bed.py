@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from bladderlib.forcebed._assembly import Body
+from bladderlib.dynamics.contact._body import RigidBody
 from scipy.spatial.transform import Rotation
 
 import bladderlib as bl
 from bladderlib import forcebed as fb
 from bladderlib.forcebed import body
-from bladderlib.forcebed._response import UNITS, Response, flat, parted, readings
+from bladderlib.forcebed._response import UNITS, Response, all_readings, parted
 
 UNIT = fb.bed_unit(7, 4)
 STRIP, BED = fb.Bed(UNIT, rows=3, columns=1), fb.Bed(UNIT)
@@ -59,8 +59,8 @@ def test_a_patient_on_the_side_stays_on_it():
 def test_a_body_that_tips_cannot_swing_a_small_part_through_a_wall(monkeypatch):
     trunk = [(x, y, 0) for x in (-0.36, -0.3) for y in (-0.05, 0.05)]
     tipping = fb.Solid([*trunk, (0.4, 0, 0.1)], [0.1] * 4 + [0.02], [2] * 4 + [1])
-    toes, accept = [], Body.accept
-    monkeypatch.setattr(Body, "accept", lambda b: toes.append(b.spheres.centres[-1]) or accept(b))
+    toes, accept = [], RigidBody.accept
+    monkeypatch.setattr(RigidBody, "accept", lambda b: toes.append(b.q[:3] + b.orientation @ b.arms[-1]) or accept(b))
     STRIP.solve(tipping, 3000)
     assert np.ptp(toes, axis=0)[2] > 0.1 and np.abs(np.diff(toes, axis=0)).max() < 0.015
 
@@ -72,10 +72,10 @@ def test_the_linear_response_predicts_a_small_change(level, quiet):
     controls = level.setting._controls
     response = Response(STRIP, settled(level.setting), controls)
     change = 0.001 * np.random.default_rng(0).normal(size=(3, 4))
-    stations = settled(level.setting._with(controls + change * UNITS)).assembly.stations
-    true = parted(np.array([flat(readings(STRIP, s)) for s in stations]) - response.values)
+    system = settled(level.setting._with(controls + change * UNITS))
+    true = parted(all_readings(STRIP, system) - response.values)
     predicted = parted(response.slopes @ change.ravel())
-    moved = np.array([s.x for s in stations]) - response.shapes
+    moved = np.array([wall.x for wall in system.walls]) - response.shapes
     for a, b in ((predicted.cells, true.cells), (response.moves @ change.ravel(), moved)):
         assert np.linalg.norm(a - b) < 0.02 * np.linalg.norm(b)
 

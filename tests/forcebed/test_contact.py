@@ -1,7 +1,5 @@
 import numpy as np
 import pytest
-from bladderlib.forcebed._skin import Skin
-from bladderlib.forcebed._spheres import Spheres, Touch
 
 import bladderlib as bl
 from bladderlib import forcebed as fb
@@ -16,44 +14,6 @@ TOP = 0.275 + 0.127
 
 def tilted(angle):
     return fb.Pose(0.275, pitch=angle)
-
-
-def touch(state, law):
-    """Three spheres pressed into a crumpled box, one of them into a wall."""
-    mesh = bl.box_mesh(4, 3)
-    nodes, shift, turn = state[:-6].reshape(-1, 3), state[-6:-3], state[-3:]
-    arms = np.array([[-0.05, 0, 0.04], [0, 0.03, 0.05], [0.19, 0, -0.03]])
-    arms = arms + np.cross(turn, arms) + np.cross(turn, np.cross(turn, arms)) / 2
-    middle, rng = shift + np.array([0, 0, 0.12]), np.random.default_rng(1)
-    motion = np.array([middle, *law[2] * rng.normal(size=(2, 3))])
-    body = Spheres(
-        middle + arms, np.array([0.04, 0.05, 0.05]), np.full(3, 2e-3), motion, np.full(3, np.nan)
-    )
-    x = mesh.points + nodes + 0.002 * rng.normal(size=nodes.shape)
-    return Touch(Skin(mesh, 0.01), x, law[2] * rng.normal(size=x.shape), body, law), x, middle
-
-
-def test_the_force_and_stiffness_are_the_energys_derivatives():
-    law, still = np.array([1e5, 0, 0, 1e-4]), np.zeros(3 * 40 + 6)
-    here = touch(still, law)[0]
-    nodes, _, matrix = here.stiffness(0.0)
-    own = np.append((3 * nodes[:, None] + np.arange(3)).ravel(), np.arange(120, 126))
-    assert len(here.faces) > 1
-    for column, h in zip(matrix.T, 1e-7 * np.eye(126)[own], strict=True):
-        behind, ahead = touch(-h, law)[0], touch(h, law)[0]
-        forces = [np.append(t.force, t.wrench) for t in (behind, here, ahead)]
-        assert (behind.energy - ahead.energy) / 2 == pytest.approx(forces[1] @ h, abs=1e-11)
-        # A torque's change with a turn has a skew part, which is no part of the Hessian.
-        forces[0][-3:] -= np.cross(h[-3:], -here.wrench[3:])
-        np.testing.assert_allclose((forces[0] - forces[2])[own] / 2e-7, column, atol=0.5, rtol=1e-4)
-
-
-def test_contact_with_friction_conserves_momentum_and_only_takes_energy():
-    here, x, middle = touch(np.zeros(126), np.array([1e5, 0.6, 0.5, 1e-4]))
-    np.testing.assert_allclose(here.force.sum(axis=0), -here.wrench[:3], atol=1e-9)
-    torque = np.cross(x - middle, here.force).sum(axis=0)
-    np.testing.assert_allclose(torque, -here.wrench[3:], atol=1e-9)
-    assert here.power < 0
 
 
 @pytest.mark.parametrize("air", [bl.Air(), bl.Air("sealed"), bl.Air("thesis", "equal")], ids=repr)
@@ -208,7 +168,7 @@ def test_a_ball_that_rolls_off_keeps_its_run():
         (lambda _: fb.Solid.ball(0, 1), "radius must be positive"),
         (lambda _: fb.Solid(np.zeros((2, 3)), [1, 1, 1], 1), "each of 2 spheres"),
         (lambda _: fb.Solid(np.zeros((2001, 3)), 1, 1), "1 to 2000"),
-        (lambda _: fb.Unit(bl.Bladder(bl.sheet_mesh(), bl.Springs(1), mass=1)), "must be a box"),
+        (lambda _: fb.Unit(bl.Bladder(bl.sheet_mesh(), bl.Springs(1), mass=1)), "on its plate"),
         (lambda _: fb.Unit(bl.Bladder(bl.box_mesh(32), bl.Springs(1), mass=1)), "1,700 nodes"),
         (lambda _: RUBBER.rest(100, fb.Solid.ball(1e-3, 1e-3)), "too small"),
         (lambda _: RUBBER.rest(100, fb.Solid.ball(0.03, 1, (1, 0, 0))), "not over"),

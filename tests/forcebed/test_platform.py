@@ -6,7 +6,8 @@ from scipy.spatial.transform import Rotation
 
 import bladderlib as bl
 from bladderlib import forcebed as fb
-from bladderlib.forcebed.platform import SPOKES, rotation
+from bladderlib._vectors import rotation
+from bladderlib.forcebed.platform import SPOKES
 
 PLATFORM = fb.Platform()
 poses = st.tuples(st.floats(0.255, 0.295), st.floats(-0.3, 0.3), st.floats(-0.3, 0.3))

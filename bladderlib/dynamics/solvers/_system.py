@@ -54,7 +54,7 @@ class Wall:
     def gather(self, nodal: Points) -> Floats:
         return nodal.take(self.dofs)
 
-    def place(self, q: Floats, u: Floats, frame: Frame) -> None:
+    def place(self, q: Floats, u: Floats, frame: Frame = WORLD) -> None:
         """Set the nodes' positions `x` and velocities `v`."""
         self.frame, self.placed = frame, None
         if frame is not WORLD:
@@ -140,11 +140,8 @@ class System:
         )
         self.terms = [term for wall in walls for term in wall.terms]
         self.smooth = all(term.smooth for term in self.terms)
-        self.stores = [
-            "kinetic",
-            *dict.fromkeys(t.stores for t in self.terms if t.stores),
-            "gravitational",
-        ]
+        own = dict.fromkeys(term.stores for term in self.terms if term.stores)
+        self.stores = ["kinetic", *own, "gravitational"]
         self.works = list(dict.fromkeys(term.works for term in self.terms if term.works))
         self.works += ["plate"] * any(frame is not WORLD for _, frame in inputs(0.0))
 
