@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from systems import dense, loaded
 from hypothesis import given
 from hypothesis import strategies as st
+from systems import dense, loaded
 
 import bladderlib as bl
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from bladderlib.dynamics.contact._body import RigidBody
 from scipy.spatial.transform import Rotation
 
 import bladderlib as bl
 from bladderlib import forcebed as fb
+from bladderlib.dynamics.contact._body import RigidBody
 from bladderlib.forcebed import body
 from bladderlib.forcebed._response import UNITS, Response, all_readings, parted
 
@@ -60,7 +60,11 @@ def test_a_body_that_tips_cannot_swing_a_small_part_through_a_wall(monkeypatch):
     trunk = [(x, y, 0) for x in (-0.36, -0.3) for y in (-0.05, 0.05)]
     tipping = fb.Solid([*trunk, (0.4, 0, 0.1)], [0.1] * 4 + [0.02], [2] * 4 + [1])
     toes, accept = [], RigidBody.accept
-    monkeypatch.setattr(RigidBody, "accept", lambda b: toes.append(b.q[:3] + b.orientation @ b.arms[-1]) or accept(b))
+    monkeypatch.setattr(
+        RigidBody,
+        "accept",
+        lambda b: toes.append(b.q[:3] + b.orientation @ b.arms[-1]) or accept(b),
+    )
     STRIP.solve(tipping, 3000)
     assert np.ptp(toes, axis=0)[2] > 0.1 and np.abs(np.diff(toes, axis=0)).max() < 0.015
 

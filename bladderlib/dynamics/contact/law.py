@@ -111,6 +111,8 @@ class PlateTerm(ContactTerm):
         return self._evaluate(state, 0.0, out, np.empty((0, 1, 1, 3, 3)))
 
     def tangent(self, state: State, damping: float) -> Tangent:
+        if not state.x[:, 2].min() < 0:
+            return Tangent()
         blocks = np.zeros((len(state.x), 1, 1, 3, 3))
         self._evaluate(state, damping, np.zeros(state.x.shape), blocks)
         return Tangent(blocks)

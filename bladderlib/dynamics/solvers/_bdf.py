@@ -143,15 +143,14 @@ class Integrator:
         contact = not system.smooth
         force, _ = system.force(t, q, u, lagged=contact)
         if fresh or contact:
+            self.alpha = alpha if fresh else self.alpha
             self.solve, self.rate = self._factor(alpha, keep=not fresh), 0.5
-        if fresh:
-            self.alpha = alpha
         if self.solve is None:
             return None
         per_velocity = np.hypot(weights[self.u], weights[self.q] / alpha)
-        scale, previous = alpha if contact else self.alpha, 0.0
+        previous = 0.0
         for iteration in range(-contact, NEWTON_STEPS):
-            change = scale * self.solve(force - system.mass * (offset + alpha * u))
+            change = self.alpha * self.solve(force - system.mass * (offset + alpha * u))
             size = _rms(change * per_velocity) / sqrt(2)
             if iteration > 0:
                 self.rate = size / previous
@@ -172,16 +171,15 @@ class Integrator:
         return y if np.isfinite(y[self.work]).all() else None
 
     def _factor(self, alpha: float, keep: bool) -> Solve | None:
-        """Solves with α²M + αC + K."""
-        system, inertia, parts = self.system, alpha**2 * self.system.mass, {}
+        """Solves with α²M + αC + K. With `keep`, it is scaled to the α of the part that is kept."""
+        system, inertia, parts = self.system, self.alpha**2 * self.system.mass, {}
+        corner = np.diag(inertia[system.border] * alpha / self.alpha)
         for at, (wall, span) in enumerate(zip(system.walls, system.spans, strict=False)):
             matrix = wall.tangent(alpha, system.columns, keep)
             if not (solve := matrix.cholesky(inertia[span]) or matrix.lu(inertia[span])):
                 return None
             parts[at] = matrix, solve
-        return system.joined(
-            parts, lambda schur: np.linalg.inv(schur + np.diag(inertia[system.border]))
-        )
+        return system.joined(parts, lambda schur: np.linalg.inv(schur + corner))
 
 
 def _rms(values: Floats) -> float:

@@ -74,44 +74,70 @@ def _cached_pattern(mesh: Mesh, keys: tuple[tuple[bytes, int], ...], order: byte
     return Pattern(mesh, stencils, np.frombuffer(order, np.int64))
 
 
-class Workspace:
-    """Memory for one band at a time, since fresh memory costs as much as the factoring."""
+class Band:
+    """Cholesky's factor of one matrix at a time: fresh memory costs as much as the factoring.
 
-    memory: Floats = np.zeros(0)
+    Where a matrix differs from the last only by patches on its last unknowns, only the last
+    triangle of the factor does. That is factored anew, from its Schur complement.
+    """
 
-    def band(self, rows: int, size: int) -> Floats:
+    def __init__(self) -> None:
+        self.memory: Floats = np.zeros(0)
+        self.last: tuple[Matrix, Floats | float] | None = None
+        self.complement: Floats | None = None  # without the patches
+
+    def factor(self, matrix: "Matrix", diagonal: Floats | float) -> Floats | None:
+        """Of the sparse part made symmetric, with the patches and a diagonal, if definite."""
+        pattern, rows, last = matrix.pattern, matrix.width + 1, self.last
+        size = len(pattern.dofs)
         if len(self.memory) < rows * size:
             self.memory = np.empty(rows * size)
-        self.memory[: rows * size] = 0.0
-        return self.memory[: rows * size].reshape(size, rows).T
+        band, first = self.memory[: rows * size].reshape(size, rows).T, size - rows
+        at_end = all(((at < 0) | (at >= first)).all() for at, _, _ in matrix.patches)
+        same = last and last[0].data is matrix.data and last[0].width == matrix.width
+        if last and same and at_end and np.array_equal(last[1], diagonal):
+            if self.complement is None:
+                lower = sparse.dia_array(
+                    (band[:, first:], -np.arange(rows)), (rows, rows)
+                ).toarray()
+                product, (k, j) = lower @ lower.T, np.ogrid[:rows, :rows]
+                self.complement = np.asfortranarray(product[np.minimum(j + k, rows - 1), j])
+                for at, _, dense in last[0].patches:
+                    _add_patch(-dense, at - first, self.complement)
+            band[:, first:] = self.complement
+        else:
+            band[:], first, self.complement = 0.0, 0, None
+            _fill_symmetric(matrix.data, pattern.rows, pattern.columns, band)
+            band[0] += diagonal
+        for at, _, dense in matrix.patches:
+            _add_patch(dense, at - first, band[:, first:])
+        failed = lapack.dpbtrf(band[:, first:], lower=1, overwrite_ab=1)[1]
+        self.last = (matrix, diagonal) if at_end and not failed else None
+        return None if failed else band
 
 
 class Matrix:
     """A = (sparse blocks) + Σ u·wᵀ + (dense patches), in a pattern's numbering, with a border."""
 
-    def __init__(self, pattern: Pattern, workspace: Workspace) -> None:
-        self.pattern, self.workspace, self.width = pattern, workspace, pattern.width
+    def __init__(self, pattern: Pattern, band: Band) -> None:
+        self.pattern, self.band, self.width = pattern, band, pattern.width
         self.data = np.zeros((len(pattern.rows), 3, 3))
         self.low_rank: list[tuple[Floats, Floats]] = []
         self.patches: list[tuple[Indices, slice, Floats]] = []  # unknowns (< 0 if fixed), columns
 
-    def add(self, tangent: Tangent, slots: Indices, columns: slice) -> None:
+    def add(self, tangent: Tangent, slots: Indices, columns: slice, scale: float) -> None:
         """`slots` are the term's in the pattern, and `columns` are its block's in the border."""
         dofs = self.pattern.dofs
         if len(tangent.blocks):
-            _scatter(tangent.blocks.reshape(-1, 9), slots, self.data.reshape(-1, 9))
-        self.low_rank += [(u.take(dofs), w.take(dofs)) for u, w in tangent.low_rank]
+            self.data = self.data.copy()  # which a copy of the matrix may share
+            _scatter(tangent.blocks.reshape(-1, 9), slots, scale, self.data.reshape(-1, 9))
+        self.low_rank = self.low_rank + [
+            (scale * u.take(dofs), w.take(dofs)) for u, w in tangent.low_rank
+        ]
         if tangent.patch:
             at = unknowns(self.pattern.place[tangent.patch[0]])
-            self.patches.append((at, columns, tangent.patch[1]))
+            self.patches = [*self.patches, (at, columns, scale * tangent.patch[1])]
             self.width = max(self.width, int(np.ptp(at[at >= 0])) if (at >= 0).any() else 0)
-
-    def times(self, factor: float) -> "Matrix":
-        """A scaled copy, without the patches."""
-        scaled = Matrix(self.pattern, self.workspace)
-        scaled.data = factor * self.data
-        scaled.low_rank = [(factor * u, w) for u, w in self.low_rank]
-        return scaled
 
     def border(self, width: int) -> tuple[Floats, Floats, Floats]:
         """The columns to the right of A, the rows below it, and the corner where they meet."""
@@ -150,19 +176,13 @@ class Matrix:
     def cholesky(self, diagonal: Floats | float) -> Solve | None:
         """Solves with A + diagonal, the sparse part made symmetric. None if that is indefinite.
 
-        The result is good until the next such call on the same workspace.
+        The result is good until the next such call on the same Band.
         """
         p = self.pattern
         if p.dissection and not self.patches:
             solve = p.dissection.cholesky(self.data, diagonal)
             return solve and self._with_low_rank(solve)
-        band = self.workspace.band(self.width + 1, len(p.dofs))
-        _fill_symmetric(self.data, p.rows, p.columns, band)
-        for at, _, dense in self.patches:
-            _add_patch(dense, at, band)
-        band[0] += diagonal
-        factor, failed = lapack.dpbtrf(band, lower=1, overwrite_ab=1)
-        if failed:
+        if (factor := self.band.factor(self, diagonal)) is None:
             return None
         return self._with_low_rank(lambda b: lapack.dpbtrs(factor, b, lower=1)[0])
 
@@ -207,12 +227,12 @@ def _sherman_morrison(solve: Solve, u: Floats, w: Floats) -> Solve:
 
 
 @kernel
-def _scatter(blocks: Floats, slots: Indices, data: Floats) -> None:
+def _scatter(blocks: Floats, slots: Indices, scale: float, data: Floats) -> None:
     for block in range(len(slots)):
         slot = slots[block]
         if slot >= 0:
             for entry in range(9):
-                data[slot, entry] += blocks[block, entry]
+                data[slot, entry] += scale * blocks[block, entry]
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The search for rest: Newton's method, kept going downhill."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -63,9 +64,9 @@ class Search:
                 raise Stalled("the forces are not finite")
             rounding = noise * max(np.abs(self.q).max(), self.mesh_size) * len(self.q) ** 0.5
             if misses.max() > (tolerance or rounding):
-                solve, step = self.step(matrices)
+                solve = self.step(matrices)
                 if system.smooth or np.linalg.norm(self.misses()) < np.linalg.norm(misses) / 4:
-                    self.follow(solve, step, tolerance or rounding / 2)
+                    self.follow(solve, tolerance or rounding / 2)
             elif not self.nudge(matrices, 3e3 * noise):
                 return
         raise Stalled(f"the search had not settled after {MAX_ITERATIONS} steps")
@@ -93,39 +94,50 @@ class Search:
 
     def move(self, step: Floats, force: Floats) -> None:
         self.q, self.force, self.length = self.q + step, force, np.abs(step).max() / self.size
+        self.last = step
         self.bar.update()
         self.system.accept()
         self.watch()
 
-    def step(self, matrices: dict[int, Matrix]) -> tuple[Solve, Floats]:
-        """Go one step downhill. Returns the solve that gave the step, and the step."""
+    def step(self, matrices: dict[int, Matrix]) -> Solve:
+        """Go one step downhill. Returns the factorisation that gave the step."""
+        system = self.system
         for _ in range(100):
             parts = {at: (matrix, self.factor(at, matrix)) for at, matrix in matrices.items()}
-            solve = self.system.joined(parts, self.invert_border)
-            step = solve(self.force)
+            solve = system.joined(parts, self.invert_border)
+            self.steps = [step := solve(self.force)]
+            if system.lone and not system.symmetric and (self.length < np.inf or self.shifts[0]):
+                self.steps, step = [], self.exact_step(matrices[0], solve)
             # A larger shift turns a step as it shortens it. Where contact begins, that is no help.
-            if self.try_whole(step) if self.system.smooth else self.backtrack(step):
-                self.shifts[list(matrices)] /= 1 if self.system.smooth else 4
-                return solve, step
+            if self.try_whole(step) if system.smooth else self.backtrack(step):
+                self.shifts[list(matrices)] /= 1 if system.smooth else 4
+                return solve
             for at in matrices:
                 self.raise_shift(at)
         raise Stalled("no step leads downhill")
 
-    def follow(self, solve: Solve, first: Floats, tolerance: float) -> None:
-        """Go on with the same factorisation, by Broyden's method, while the steps shrink briskly."""
-        steps, squares = [first], [first @ first]
+    def follow(self, solve: Solve, tolerance: float) -> None:
+        """Go on with the same factorisation, by Broyden's method, while steps shrink briskly."""
+        steps, first = self.steps, self.last @ self.last
         while self.misses().max() > tolerance and self.whole:
             step = solve(self.force)
-            for j in range(len(steps) - 1):
-                step += steps[j + 1] * (steps[j] @ step / squares[j])
-            step /= 1 - steps[-1] @ step / squares[-1]
-            if not step @ step < squares[0] / 4 ** len(steps):
+            for earlier, later in pairwise(steps):
+                step += later * (earlier @ step / (earlier @ earlier))
+            if steps:
+                step /= 1 - steps[-1] @ step / (steps[-1] @ steps[-1])
+            if not step @ step < (first := first / 4):
                 return
             if not self.backtrack(step, tries=1):
                 self.force_at(self.q)
                 return
             steps.append(step)
-            squares.append(step @ step)
+
+    def exact_step(self, matrix: Matrix, guide: Solve) -> Floats:
+        """For a matrix that is not symmetric: GMRES, guided by its symmetric part."""
+        # A fine mesh wrinkles in many short steps. Exact solves do not hasten those, and cost most.
+        shifted = _operator(lambda x: matrix @ x + self.shifts[0] * x, matrix)
+        rtol, guiding = 1e-2 if matrix.pattern.dissection else 1e-4, _operator(guide, matrix)
+        return gmres(shifted, self.force, M=guiding, rtol=rtol, restart=30, maxiter=1)[0]
 
     def try_whole(self, step: Floats) -> bool:
         """Take a step if the forces do a fair share of the work that the matrix foretold."""
@@ -169,12 +181,10 @@ class Search:
 
     def factor(self, at: int, matrix: Matrix) -> Solve:
         """Solves with a wall's matrix, once that is shifted enough to be definite."""
-        # A fine mesh wrinkles in many short steps. Exact solves do not hasten those, and cost most.
-        lu_within, rtol = (NEARER, 1e-2) if matrix.pattern.dissection else (NEAR, 1e-4)
+        lu_within = NEARER if matrix.pattern.dissection else NEAR
         for _ in range(100):
             if solve := matrix.cholesky(shift := self.shifts[at]):
-                symmetric = all(term.symmetric for term in self.system.walls[at].terms)
-                return solve if symmetric or matrix.patches else _exact(matrix, shift, solve, rtol)
+                return solve
             # A gas, or a load with no potential, can hold up a shape whose sparse symmetric part
             # is indefinite. Far from rest, though, such a matrix would lead to saddles.
             if self.system.smooth and self.length < lu_within and (solve := matrix.lu(shift)):
@@ -201,14 +211,6 @@ class Search:
                 self.force, self.length = self.force_at(self.q), np.inf
                 return True
         return False
-
-
-def _exact(matrix: Matrix, shift: float, guide: Solve, rtol: float) -> Solve:
-    """Solves with an unsymmetric matrix, by GMRES guided by the solve of its symmetric part."""
-    shifted = _operator(lambda x: matrix @ x + shift * x, matrix)
-    return lambda b: gmres(
-        shifted, b, M=_operator(guide, matrix), rtol=rtol, restart=30, maxiter=1
-    )[0]
 
 
 def _unstable_mode(matrix: Matrix, margin: float) -> Floats | None:

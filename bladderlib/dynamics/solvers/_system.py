@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from ..._values import Floats, Indices, Points
 from .._term import WORLD, Block, Frame, State, Term
 from ..model import Bladder
-from ._linear import Matrix, Solve, Workspace, pattern_of
+from ._linear import Band, Matrix, Solve, pattern_of
 
 
 class Stalled(Exception):
@@ -35,6 +36,8 @@ class Wall:
         self, model: Bladder, extra: Sequence[Term] = (), order: Indices | None = None
     ) -> None:
         self.mesh, self.terms = model.mesh, (*model._terms, *extra)
+        self.steady = [term for term in self.terms if term.smooth and not term.block]
+        self.changing = [term for term in self.terms if term not in self.steady]
         self.pattern = pattern_of(self.mesh, [term.stencil for term in self.terms], order)
         self.dofs = self.pattern.dofs
         self.mass = model.node_masses[self.dofs // 3]
@@ -43,8 +46,8 @@ class Wall:
             self.mesh.points.copy(),
             *np.zeros((2, len(self.mesh.points), 3)),
         )
-        self.frame, self.workspace = WORLD, Workspace()
-        self.placed: tuple | None = None  # the state at rest whose smooth forces are known
+        self.frame, self.band = WORLD, Band()
+        self.placed: tuple | None = None  # the state at rest whose steady forces are known
 
     @property
     def idle(self) -> bool:
@@ -68,22 +71,24 @@ class Wall:
         """The force on the coordinates. `shared` is the rest of a State; `powers` is added to."""
         self.state = state = State(self.x, self.v, *inputs, *shared)
         # Most bladders of a bed lie idle, and need no more than a look for new contact.
-        placed = (id(inputs), q.tobytes(), u.tobytes()) if state.resting and state.blocks else None
+        placed = (
+            (id(state.frame), state.pressure, q.tobytes(), u.tobytes())
+            if state.resting and state.blocks
+            else None
+        )
         if not placed or placed != self.placed:
             self.place(q, u, state.frame)
-            self.placed, self.inputs, self.smooth_force = placed, inputs, np.zeros(self.x.shape)
-            for term in self.terms:
-                if term.smooth and not term.block:
-                    powers[term.works] += term.force(self.seen_by(term), self.smooth_force)
-        total = self.smooth_force.copy() if placed else self.smooth_force
+            self.placed, self.steady_force = placed, np.zeros(self.x.shape)
+            for term in self.steady:
+                powers[term.works] += term.force(self.seen_by(term), self.steady_force)
+        total = self.steady_force.copy() if placed else self.steady_force
         moving = state.frame is not WORLD and not state.resting
-        for term in self.terms:
-            if term.block or not term.smooth:
-                block = state.blocks[term.block] if term.block and moving else None
-                before = block.force.copy() if block else 0.0
-                powers[term.works] += term.force(self.seen_by(term), total)
-                if block:
-                    powers["plate"] += (block.force - before) @ block.rates_on(state.frame)
+        for term in self.changing:
+            block = state.blocks[term.block] if term.block and moving else None
+            before = block.force.copy() if block else 0.0
+            powers[term.works] += term.force(self.seen_by(term), total)
+            if block:
+                powers["plate"] += (block.force - before) @ block.rates_on(state.frame)
         force = self.gather(total)
         if state.frame is not WORLD:
             force = (force.reshape(-1, 3) @ state.frame.rotation.T).ravel()
@@ -96,22 +101,22 @@ class Wall:
         )
 
     def tangent(self, damping: float, border: Mapping[str, slice], keep: bool = False) -> Matrix:
-        """K + damping·C in the plate's frame. With `keep`, the last call's smooth part serves."""
+        """K + damping·C in the plate's frame.
 
-        def add(matrix: Matrix, changing: bool, damping: float) -> Matrix:
-            for term, slots in zip(self.terms, self.pattern.slots, strict=True):
-                if changing == (bool(term.block) or not term.smooth):
-                    felt = 0.0 if self.state.resting and term.smooth else damping
-                    columns = border[term.block] if term.block else slice(0, 0)
-                    matrix.add(term.tangent(self.seen_by(term), felt), slots, columns)
+        With `keep`, the last fresh call's steady terms serve again, and the others are scaled to
+        that call's damping.
+        """
+
+        def add(matrix: Matrix, terms: Sequence[Term], scale: float) -> Matrix:
+            for term in terms:
+                state, slots = self.seen_by(term), self.pattern.slots[self.terms.index(term)]
+                tangent = term.tangent(state, 0.0 if state.v is self.still else damping)
+                matrix.add(tangent, slots, border[term.block] if term.block else slice(0), scale)
             return matrix
 
         if not keep:
-            self.kept = add(Matrix(self.pattern, self.workspace), False, damping), damping
-        matrix, then = self.kept
-        if all(term.smooth and not term.block for term in self.terms):
-            return matrix
-        return add(matrix.times(damping / then if keep else 1.0), True, damping)
+            self.kept = add(Matrix(self.pattern, self.band), self.steady, 1.0), damping
+        return add(copy(self.kept[0]), self.changing, self.kept[1] / damping if keep else 1.0)
 
 
 class System:
@@ -140,10 +145,13 @@ class System:
         )
         self.terms = [term for wall in walls for term in wall.terms]
         self.smooth = all(term.smooth for term in self.terms)
+        self.symmetric = all(term.symmetric for term in self.terms)
         own = dict.fromkeys(term.stores for term in self.terms if term.stores)
         self.stores = ["kinetic", *own, "gravitational"]
         self.works = list(dict.fromkeys(term.works for term in self.terms if term.works))
-        self.works += ["plate"] * any(frame is not WORLD for _, frame in inputs(0.0))
+        framed = any(frame is not WORLD for _, frame in inputs(0.0))
+        self.works += ["plate"] * framed
+        self.lone = len(parts) == 1 and not framed
 
     @classmethod
     def of(cls, model: Bladder, pressure: Callable[[float], float]) -> "System":
@@ -180,7 +188,7 @@ class System:
         Each wall is eliminated, which leaves the border a small dense matrix for `invert` (the
         Schur complement).
         """
-        if len(self.spans) == 1 and self.walls[0].frame is WORLD:
+        if self.lone:
             return parts[0][1]
         width = self.border.stop - self.border.start
         schur, eliminated = np.zeros((width, width)), []
