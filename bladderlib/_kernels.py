@@ -9,9 +9,12 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 # Division by zero gives inf or NaN, which the solvers answer with a shorter step.
 OPTIONS: dict[str, Any] = {"error_model": "numpy"}
+# For a small function that only kernels need compiled. It becomes part of each of them.
+helper = register_jitable(forceinline=True, **OPTIONS)
 
 
 def kernel(function: Callable[..., Any]) -> Any:

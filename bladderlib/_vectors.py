@@ -3,51 +3,58 @@
 Called from Python they run as written, which spares the compiling of a way in.
 """
 
-from math import cos, hypot, sin
+from math import cos, hypot, sin, sqrt
 
 import numpy as np
-from numba.extending import register_jitable
 
+from ._kernels import helper
 from ._values import Floats
 
 Vector = tuple[float, float, float]
 
 
-@register_jitable
+@helper
 def row(x: Floats, i: int) -> Vector:
     return x[i, 0], x[i, 1], x[i, 2]
 
 
-@register_jitable
+@helper
 def put(x: Floats, i: int, scale: float, a: Vector) -> None:
     x[i, 0], x[i, 1], x[i, 2] = scale * a[0], scale * a[1], scale * a[2]
 
 
-@register_jitable
+@helper
 def add_to(x: Floats, i: int, scale: float, a: Vector) -> None:
     x[i, 0] += scale * a[0]
     x[i, 1] += scale * a[1]
     x[i, 2] += scale * a[2]
 
 
-@register_jitable
+@helper
 def plus(a: Vector, scale: float, b: Vector) -> Vector:
     return a[0] + scale * b[0], a[1] + scale * b[1], a[2] + scale * b[2]
 
 
-@register_jitable
+@helper
 def minus(a: Vector, b: Vector) -> Vector:
     return a[0] - b[0], a[1] - b[1], a[2] - b[2]
 
 
-@register_jitable
+@helper
 def dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@register_jitable
+@helper
 def cross(a: Vector, b: Vector) -> Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@helper
+def unit(a: Vector) -> tuple[Vector, float]:
+    """Its direction and its length."""
+    length = sqrt(dot(a, a))
+    return (a[0] / length, a[1] / length, a[2] / length), length
 
 
 def rotation(x: float, y: float, z: float) -> Floats:

@@ -81,7 +81,7 @@ class Tangent(NamedTuple):
     for each of them and then on those of the term's `block`.
     """
 
-    blocks: Floats = np.zeros((0, 1, 1, 3, 3))  # (E, k, k, 3, 3): by the stencil's nodes a and b
+    blocks: Floats = np.zeros((0, 3, 3))  # (E, 3k, 3k): on x, y and z of each node of the stencil
     low_rank: tuple[tuple[Points, Points], ...] = ()
     patch: tuple[Indices, Floats] | None = None
 

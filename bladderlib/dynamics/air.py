@@ -84,7 +84,7 @@ class AirTerm(Term):
 
     def tangent(self, state: State, damping: float) -> Tangent:
         acting, slope, areas, gradient = self._state(state.x, state.pressure)
-        blocks = np.empty((*self.stencil.shape, len(self.table), 3, 3))
+        blocks = np.empty((len(self.stencil), 3 * len(self.table), 3 * len(self.table)))
         _blocks(state.x, self.stencil, -acting * self.table, areas, self.share, blocks)
         return Tangent(blocks, ((-slope * self._carried(areas), gradient),) if slope else ())
 
@@ -174,4 +174,4 @@ def _blocks(
                 along = n[1] * ez - n[2] * ey, n[2] * ex - n[0] * ez, n[0] * ey - n[1] * ex
                 for a in range(3):
                     for b in range(3):
-                        blocks[f, i, j, a, b] = rows[a][b] - n[a] * along[b]
+                        blocks[f, 3 * i + a, 3 * j + b] = rows[a][b] - n[a] * along[b]

@@ -84,13 +84,13 @@ class Bladder(Value):
         Every model has "gravity" and "air". With Springs there are "mass", and "k" and "c" alone
         or with a family or region. Only its own name sets the ridge. With a Shell there are
         "density", "damping_time", and "shear_modulus" and "thickness" alone or with a region. The
-        regions are "top", "walls" and "rim".
+        regions are a box's "top", "walls" and "rim", and for a Shell any that the mesh marks.
         """
         check.instance("changes", changes, Mapping)
         mass = None if self._own_mass else self.mass
         own: dict[str, Any] = {"air": self.air, "mass": mass, "gravity": self.gravity}
         for name in changes:
-            check.option("a parameter's name", name, [*self.material._units(), *own])
+            check.option("a parameter's name", name, [*self.material._units(self.mesh), *own])
         material = {name: value for name, value in changes.items() if name not in own}
         own = {name: changes.get(name, value) for name, value in own.items()}
         return Bladder(self.mesh, self.material._replace(self.mesh, material), **own)

@@ -36,7 +36,7 @@ class Parameters:
         smoothing: float,
     ) -> None:
         material = model.material
-        units = material._units() | ({} if model._own_mass else {"mass": "kg"})
+        units = material._units(model.mesh) | ({} if model._own_mass else {"mass": "kg"})
         maps = [f"{name}.map" for name in material._mapped]
         known = [*units, *maps, "pitch", "pressure"]
         free = list(dict.fromkeys(check.option("each name in free", name, known) for name in free))

@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import _checks as check
 from .._values import Floats
+from ..dynamics.materials.laws import Yeoh
 from ..dynamics.materials.shell import Shell
 from ..errors import InputError
 
@@ -24,10 +25,8 @@ class Rubber:
 
     def stress(self, stretch: Any) -> Floats:
         """Force over first area in a uniaxial pull, in Pa."""
-        return _terms(check.array("stretch", stretch, "positive")) @ [
-            self.shear_modulus / 2,
-            *self.yeoh,
-        ]
+        law = Yeoh(self.shear_modulus / 2, *self.yeoh)
+        return law.uniaxial(check.array("stretch", stretch, "positive"))
 
     def shell(self, thickness: Any, density: float = 1070.0) -> Shell:
         return Shell(self.shear_modulus, thickness, density, yeoh=self.yeoh)
@@ -74,5 +73,4 @@ def fit_tensile(test: Any, law: str = "neo-hookean", max_stretch: float = 2.0) -
 
 def _terms(stretch: Floats) -> Floats:
     """The stress for a unit of each of C₁, C₂ and C₃."""
-    j = stretch**2 + 2 / stretch - 3
-    return np.stack([2 * (stretch - stretch**-2) * n * j ** (n - 1) for n in (1, 2, 3)], axis=-1)
+    return Yeoh(*np.eye(3)).uniaxial(stretch[:, None])

@@ -38,7 +38,7 @@ def face_grids(mesh: Mesh) -> Indices:
 
 
 class Skin:
-    """Samples at most `spacing` m apart. `order` numbers the nodes for a narrow band, if need be."""
+    """Samples at most `spacing` m apart. `order` numbers a box's nodes for a narrow band."""
 
     def __init__(self, mesh: Mesh, spacing: float) -> None:
         self.spacing, self.all_nodes = spacing, np.arange(len(mesh.points))[None]

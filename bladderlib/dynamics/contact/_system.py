@@ -86,7 +86,7 @@ class ContactSystem(System):
             raise Stalled("the body has fallen off")
 
     def longest_time_step(self) -> float:
-        """Free fall is integrated exactly, so a step could otherwise jump right through the skin."""
+        """Free fall is integrated exactly, so a step could otherwise jump through the skin."""
         if not (body := self.body) or any(touch.active for touch in self.touches):
             return np.inf
         radius, arm = body.radii.min(), np.linalg.norm(body.arms, axis=1).max()

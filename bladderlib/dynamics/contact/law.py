@@ -108,12 +108,12 @@ class PlateTerm(ContactTerm):
         self.stencil, self.penalty = np.arange(len(mesh.points))[:, None], contact.penalty
 
     def force(self, state: State, out: Points) -> float:
-        return self._evaluate(state, 0.0, out, np.empty((0, 1, 1, 3, 3)))
+        return self._evaluate(state, 0.0, out, np.empty((0, 3, 3)))
 
     def tangent(self, state: State, damping: float) -> Tangent:
         if not state.x[:, 2].min() < 0:
             return Tangent()
-        blocks = np.zeros((len(state.x), 1, 1, 3, 3))
+        blocks = np.zeros((len(state.x), 3, 3))
         self._evaluate(state, damping, np.zeros(state.x.shape), blocks)
         return Tangent(blocks)
 
@@ -149,5 +149,5 @@ def _on_plate(
                 power += friction[a] * v[i, a]
                 for b in range(3 if len(blocks) else 0):
                     normal = up[a] * up[b] * (by_depth + damping * by_rate)
-                    blocks[i, 0, 0, a, b] = normal + damping * slope[a, b]
+                    blocks[i, a, b] = normal + damping * slope[a, b]
     return power

@@ -1,177 +1,135 @@
 """A plate's resistance to bending away from the shape that it was cast in."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ..._kernels import kernel
 from ..._values import Floats, Indices, Points
-from ..._vectors import cross, dot
+from ..._vectors import cross, dot, minus, plus, row, unit
 from .._term import State, Tangent, Term
 from ._hinges import Hinges
 
 
 class BendingTerm(Term):
-    """½·θᵀ·stiffness·θ for each triangle, θ being the changes in the angles across its sides."""
+    """½·θᵀ·stiffness·θ for each element, θ being the changes in its hinges' angles."""
 
     stores = "elastic"
     works = "damping"
 
-    def __init__(
-        self, hinges: Hinges, cast: Points, stiffness: Floats, damping_time: float
-    ) -> None:
-        self.stencil, self.ghosts, self.cast = hinges.nodes, hinges.ghosts, cast
-        self.stiffness, self.time = stiffness, damping_time
-        self.rest: Floats | None = (
-            None  # found on first use, so that making a model compiles nothing
-        )
+    def __init__(self, hinges: Hinges, cast: Points, rigidity: Floats, damping_time: float):
+        self.hinges, self.stencil, self.cast = hinges, hinges.stencil, cast
+        self.stiffness, self.time = hinges.stiffness(rigidity), damping_time
+
+    @cached_property
+    def rest(self) -> Floats:
+        """Found on first use, so that making a model compiles nothing."""
+        x, hinges = self.cast.copy(), self.hinges
+        return _angles(x, x, hinges.nodes, hinges.ghosts, False)[0][0]
 
     def force(self, state: State, out: Points) -> float:
-        return self._run(state.x, state.v, 0.0, out, 0)[1]
+        (angles, rates), slopes, _ = self._measure(state.x, state.v, False)
+        viscous = self._moments(self.time * rates)
+        _push(self.hinges.nodes, self._moments(angles) + viscous, slopes, out)
+        return -float(viscous @ rates)
 
     def tangent(self, state: State, damping: float) -> Tangent:
-        return Tangent(
-            self._run(state.x, state.v, damping, np.zeros(state.x.shape), len(self.stencil))[2]
+        (angles, rates), slopes, second = self._measure(state.x, state.v, True)
+        hinges, v = self.hinges, state.v[self.hinges.nodes].reshape(-1, 12, 1)
+        change = (1 + damping * self.time) * slopes + self.time * (second @ v)[..., 0]
+        blocks = np.zeros((len(self.stencil), *[3 * self.stencil.shape[1]] * 2))
+        bent = angles + self.time * rates
+        _add_blocks(
+            hinges.used, hinges.places, self.stiffness, bent, slopes, change, second, blocks
         )
+        return Tangent(blocks)
 
     def energy(self, x: Points) -> float:
-        return self._run(x.copy(), np.zeros(x.shape), 0.0, np.zeros(x.shape), 0)[0]
+        angles = self._measure(x.copy(), x.copy(), False)[0][0]
+        return float(self._moments(angles) @ angles / 2)
 
-    def _run(
-        self, x: Points, v: Points, damping: float, out: Points, room: int
-    ) -> tuple[float, float, Floats]:
-        if self.rest is None:
-            self.rest = _angles(self.cast.copy(), self.stencil, self.ghosts)
-        blocks = np.zeros((room, 6, 6, 3, 3))
-        data = self.stencil, self.ghosts, self.rest, self.stiffness, self.time
-        energy, power = _evaluate(x, v, *data, damping, out, blocks)
-        return energy, power, blocks
+    def _measure(self, x: Points, v: Points, second: bool) -> tuple[Floats, Floats, Floats]:
+        found = _angles(x, v, self.hinges.nodes, self.hinges.ghosts, second)
+        change = found[0][0] - self.rest
+        found[0][0] = change - 2 * np.pi * np.rint(change / (2 * np.pi))
+        return found
 
-
-@kernel
-def _hinge(x: Points, nodes: Indices, ghosts: Floats, e: int, side: int, frames: Floats) -> float:
-    """The angle across a side, which grows as either wing moves outward.
-
-    For each wing, `frames` gets the side's direction t, the direction m from it to the wing's tip,
-    the normal n, and (the tip's place along the side from 0 to 1, its height, the side's length).
-    """
-    i, j = nodes[e, side], nodes[e, (side + 1) % 3]
-    t = x[j, 0] - x[i, 0], x[j, 1] - x[i, 1], x[j, 2] - x[i, 2]
-    length = np.sqrt(dot(t, t))
-    t = t[0] / length, t[1] / length, t[2] / length
-    for wing in range(2):
-        k = nodes[e, 3 + side] if wing else nodes[e, (side + 2) % 3]
-        r = x[k, 0] - x[i, 0], x[k, 1] - x[i, 1], x[k, 2] - x[i, 2]
-        if k == i:
-            held = ghosts[e, side]
-            r = held[0] - x[i, 0], held[1] - x[i, 1], held[2] - x[i, 2]
-        s = dot(r, t)
-        m = r[0] - s * t[0], r[1] - s * t[1], r[2] - s * t[2]
-        height = np.sqrt(dot(m, m))
-        m = m[0] / height, m[1] / height, m[2] / height
-        n = cross(m, t) if wing else cross(t, m)
-        sizes = s / length, height, length
-        for a in range(3):
-            frames[side, wing, 0, a], frames[side, wing, 1, a] = t[a], m[a]
-            frames[side, wing, 2, a], frames[side, wing, 3, a] = n[a], sizes[a]
-    sine = cosine = 0.0
-    for a in range(3):
-        sine += frames[side, 0, 2, a] * frames[side, 1, 1, a]
-        cosine += frames[side, 0, 2, a] * frames[side, 1, 2, a]
-    return np.arctan2(sine, cosine)
+    def _moments(self, angles: Floats) -> Floats:
+        each = np.einsum("eij,ej->ei", self.stiffness, angles[self.hinges.used])
+        return np.bincount(self.hinges.used.ravel(), each.ravel())
 
 
 @kernel
-def _angles(x: Points, nodes: Indices, ghosts: Floats) -> Floats:
-    angles, frames = np.empty((len(nodes), 3)), np.empty((3, 2, 4, 3))
-    for e in range(len(nodes)):
-        for side in range(3):
-            angles[e, side] = _hinge(x, nodes, ghosts, e, side, frames)
-    return angles
-
-
-@kernel
-def _evaluate(
-    x: Points,
-    v: Points,
-    nodes: Indices,
-    ghosts: Floats,
-    rest: Floats,
-    stiffness: Floats,
-    time: float,
-    damping: float,
-    out: Points,
-    blocks: Floats,
-) -> tuple[float, float]:
-    """Adds the force to `out`, and the tangent to `blocks` if it has room. Gives energy, power."""
-    energy = power = 0.0
-    frames, angle, rate, moment = np.empty((3, 2, 4, 3)), np.empty(3), np.empty(3), np.empty(3)
-    slope, turning = np.empty((3, 6, 3)), np.empty((3, 6, 3))  # ∂θ/∂x, and ∂θ̇/∂x
-    for e in range(len(nodes)):
-        slope[:] = rate[:] = 0.0
-        for side in range(3):
-            change = _hinge(x, nodes, ghosts, e, side, frames) - rest[e, side]
-            angle[side] = change - 2 * np.pi * np.rint(change / (2 * np.pi))
-            for wing in range(2):
-                s, height = frames[side, wing, 3, 0], frames[side, wing, 3, 1]
-                for a in range(3):
-                    g = frames[side, wing, 2, a] / height
-                    slope[side, 3 + side if wing else (side + 2) % 3, a] += g
-                    slope[side, (side + 1) % 3, a] -= s * g
-                    slope[side, side, a] -= (1 - s) * g
-            for p in range(6):
-                for a in range(3):
-                    rate[side] += slope[side, p, a] * v[nodes[e, p], a]
-        for side in range(3):
-            elastic = viscous = 0.0
-            for other in range(3):
-                elastic += stiffness[e, side, other] * angle[other]
-                viscous += stiffness[e, side, other] * rate[other] * time
-            energy += elastic * angle[side] / 2
-            power -= viscous * rate[side]
-            moment[side] = elastic + viscous
-            for p in range(6):
-                for a in range(3):
-                    out[nodes[e, p], a] -= moment[side] * slope[side, p, a]
-        if not len(blocks):
-            continue
-        _add_second_derivatives(v, nodes[e], frames, moment, turning, blocks[e])
-        for q in range(6):
-            for b in range(3):
-                for side in range(3):
-                    column = 0.0
-                    for other in range(3):
-                        both = (1 + damping * time) * slope[other, q, b] + time * turning[
-                            other, q, b
-                        ]
-                        column += stiffness[e, side, other] * both
-                    for p in (0, 1, 2, 3 + side):
-                        for a in range(3):
-                            blocks[e, p, q, a, b] += slope[side, p, a] * column
-    return energy, power
-
-
-@kernel
-def _add_second_derivatives(
-    v: Points, nodes: Indices, frames: Floats, moment: Floats, turning: Floats, block: Floats
-) -> None:
-    """Adds moment·∂²θ/∂x² to `block`, and puts ∂²θ/∂x²·v in `turning`."""
-    turning[:] = 0.0
-    for side in range(3):
+def _angles(
+    x: Points, v: Points, nodes: Indices, ghosts: Points, with_second: bool
+) -> tuple[Floats, Floats, Floats]:
+    """θ and its rate (2, H), ∂θ/∂x (H, 12), and ∂²θ/∂x². θ grows as either tip moves outward."""
+    angles, slopes = np.zeros((2, len(nodes))), np.zeros((len(nodes), 12))
+    second = np.zeros((len(nodes) * with_second, 12, 12))
+    for h in range(len(nodes)):
+        start = row(x, nodes[h, 0])
+        t, length = unit(minus(row(x, nodes[h, 1]), start))
+        n = t
         for wing in range(2):
-            f = frames[side, wing]
-            s, height, length = f[3, 0], f[3, 1], f[3, 2]
-            places = side, (side + 1) % 3, 3 + side if wing else (side + 2) % 3
-            lift, tilt = (s - 1, -s, 1.0), (-1.0, 1.0, 0.0)  # of the tip, and of the side's far end
-            for a in range(3):
-                for b in range(3):
-                    mn, nm = f[1, a] * f[2, b], f[2, a] * f[1, b]
-                    tips, sides = -(mn + nm) / height**2, -nm / length**2
-                    tn, nt = (
-                        f[0, a] * f[2, b] / (height * length),
-                        f[2, a] * f[0, b] / (height * length),
-                    )
-                    for p in range(3):
-                        for q in range(3):
-                            entry = lift[p] * (lift[q] * tips - tilt[q] * tn)
-                            entry += tilt[p] * (tilt[q] * sides - lift[q] * nt)
-                            block[places[p], places[q], a, b] += moment[side] * entry
-                            turning[side, places[p], a] += entry * v[nodes[places[q]], b]
+            tip = nodes[h, 2 + wing]
+            r = minus(row(ghosts, h) if tip == nodes[h, 0] else row(x, tip), start)
+            m, height = unit(plus(r, -dot(r, t), t))  # from the side to the tip
+            before, n = n, cross(m, t) if wing else cross(t, m)
+            if wing:
+                angles[0, h] = np.arctan2(dot(before, m), dot(before, n))
+            # By each node's move along n: how far the tip lifts, and how far the side tilts.
+            s, places = dot(r, t) / length, (0, 1, 2 + wing)
+            lift = (s - 1) / height, -s / height, 1 / height
+            tilt = -1 / length, 1 / length, 0.0
+            for p in range(3):
+                angles[1, h] += lift[p] * dot(n, row(v, nodes[h, places[p]]))
+                for a in range(3):
+                    slopes[h, 3 * places[p] + a] += lift[p] * n[a]
+                for q in range(3 * with_second):
+                    across = plus(plus((0.0, 0.0, 0.0), lift[p] * lift[q], m), lift[p] * tilt[q], t)
+                    along = plus((0.0, 0.0, 0.0), lift[p] * lift[q] + tilt[p] * tilt[q], m)
+                    along = plus(along, tilt[p] * lift[q], t)
+                    for a in range(3):
+                        for b in range(3):
+                            entry = across[a] * n[b] + n[a] * along[b]
+                            second[h, 3 * places[p] + a, 3 * places[q] + b] -= entry
+    return angles, slopes, second
+
+
+@kernel
+def _push(nodes: Indices, moments: Floats, slopes: Floats, out: Points) -> None:
+    for h in range(len(nodes)):
+        for i in range(12):
+            out[nodes[h, i // 3], i % 3] -= moments[h] * slopes[h, i]
+
+
+@kernel
+def _add_blocks(
+    used: Indices,
+    places: Indices,
+    stiffness: Floats,
+    bent: Floats,
+    slopes: Floats,
+    change: Floats,
+    second: Floats,
+    blocks: Floats,
+) -> None:
+    """A hinge pushes with moment·∂θ/∂x, and both of those change as the nodes move."""
+    by_x, at = np.empty(blocks.shape[1]), np.empty((used.shape[1], 12), np.uint64)
+    for e in range(len(used)):
+        for i in range(at.size):
+            at[i // 12, i % 12] = 3 * places[e, i // 12, i % 12 // 3] + i % 3
+        for one in range(used.shape[1]):
+            moment, h = 0.0, used[e, one]
+            by_x[:] = 0.0
+            for other in range(used.shape[1]):
+                k, j = stiffness[e, one, other], used[e, other]
+                moment += k * bent[j]
+                for i in range(12):
+                    by_x[at[other, i]] += k * change[j, i]
+            for i in range(12):
+                line, slope = at[one, i], slopes[h, i]
+                for j in range(len(by_x)):
+                    blocks[e, line, j] += slope * by_x[j]
+                for j in range(12):
+                    blocks[e, line, at[one, j]] += moment * second[h, i, j]

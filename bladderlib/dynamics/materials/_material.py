@@ -1,7 +1,8 @@
-"""What a model needs of its material, and the regions that a material may vary by."""
+"""What a model needs of its material."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from dataclasses import fields
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -9,17 +10,25 @@ from ... import _checks as check
 from ..._values import Floats, Points, Value
 from ...errors import InputError
 from ...mesh import Mesh
+from ...mesh._regions import Frozen
 from .._term import Term
 
-REGIONS = ("top", "walls", "rim")
+Constant = float | Frozen | Floats
 
 
 class Material(Value):
-    """A frozen dataclass whose fields are its constructor's arguments, so that it can be saved."""
+    """A frozen dataclass whose fields are its constructor's arguments, so that it can be saved.
 
+    Every subclass is listed in `kinds`, under the name by which a saved run knows it.
+    """
+
+    kinds: ClassVar[dict[str, type["Material"]]] = {}
     _stiffness: str  # the names of its main constants
     _damping: str
     _mapped: tuple[str, ...]  # the constants that a fit may let vary smoothly
+
+    def __init_subclass__(cls) -> None:
+        Material.kinds[cls.__name__.lower()] = cls
 
     def _terms(self, mesh: Mesh) -> tuple[Term, ...]:
         raise NotImplementedError
@@ -28,7 +37,7 @@ class Material(Value):
         """Of each node in kg, if the material has any."""
         return None
 
-    def _units(self) -> dict[str, str]:
+    def _units(self, mesh: Mesh) -> dict[str, str]:
         """The unit of each parameter that `replace` and the fit know by name."""
         raise NotImplementedError
 
@@ -43,32 +52,21 @@ class Material(Value):
         """The middle of each element, and its value of that constant."""
         raise NotImplementedError
 
-
-class Frozen(dict[str, float]):
-    """A value for each family or region. It refuses changes, as models share their material."""
-
-    def _refuse(self, *args: Any, **kwargs: Any) -> Any:
-        raise TypeError("a material cannot be changed; use model.replace")
-
-    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Frozen, (dict(self),)
-
-
-Constant = float | Frozen | Floats
+    def __repr__(self) -> str:
+        named = zip(fields(self), map(brief, self._content()), strict=True)  # type: ignore[arg-type]
+        shown = [f"{field.name}={text}" for field, text in named if text != "(0, 0)"]
+        return f"{type(self).__name__}({', '.join(shown)})"
 
 
 def constant(
-    name: str, value: Any, keys: tuple[str, ...], nouns: tuple[str, str], sign: check.Sign
+    name: str, value: Any, nouns: tuple[str, str], sign: check.Sign, keys: tuple[str, ...] = ()
 ) -> Constant:
     """A number, a dict by one of the `nouns`, or one value for each of the other."""
     group, element = nouns
     if isinstance(value, Mapping):
-        return Frozen(
-            (check.option(f"{name}'s {group}", key, keys), check.number(f"{name}.{key}", x, sign))
-            for key, x in value.items()
-        )
+        for key in value:
+            check.option(f"{name}'s {group}", key, keys or [str(key)])
+        return Frozen({key: check.number(f"{name}.{key}", x, sign) for key, x in value.items()})
     values = check.array(name, value, sign)
     if values.ndim > 1 or not values.size:
         raise InputError(
@@ -85,10 +83,3 @@ def brief(value: Any) -> str:
     if isinstance(value, tuple):
         return f"({', '.join(map(brief, value))})"
     return f"{value:.6g}" if isinstance(value, float) else str(value)
-
-
-def rim_of(mesh: Mesh) -> Any:
-    """The nodes along the top's four edges, as four rows."""
-    if not mesh.top.size:
-        raise InputError("regions need a mesh with a top face")
-    return [np.rot90(mesh.top, side)[0] for side in range(4)]

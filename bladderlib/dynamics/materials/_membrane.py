@@ -1,72 +1,105 @@
-"""An incompressible rubber sheet, stretched in its own plane.
+"""A sheet that is stretched in its own plane, whatever its law.
 
-A quad's strain is sampled by five triangles. One joins the middles of its sides and counts most.
-The four at its corners would lock on their own, and only keep it from folding like an hourglass. A
-triangle's strain is linear in its three squared side lengths, so it acts as three coupled springs.
+The stretch is sampled on triangles. A quad has five. One joins the middles of its sides and counts
+most. The four at its corners would lock on their own, and only keep it from folding like an
+hourglass.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ..._kernels import kernel
+from ..._kernels import helper, kernel
 from ..._values import Floats, Indices, Points
+from ..._vectors import Vector, add_to, dot, plus, row
 from .._term import State, Tangent, Term
+from .laws import Law
 
-CORNERS = np.array([[0, 1, 3], [1, 2, 0], [2, 3, 1], [3, 0, 2]])
-MIDDLE = 0.9  # the share of the middle triangle
-_VERTICES = np.array([*np.eye(4)[CORNERS], [[0.5, 0.5, 0, 0], [0, 0.5, 0.5, 0], [0.5, 0, 0, 0.5]]])
-SIDES = np.roll(_VERTICES, -1, axis=1) - _VERTICES  # (5, 3, 4): each, from the quad's nodes
+CORNERS = np.array([[0, 1, 3], [1, 2, 0], [2, 3, 1], [3, 0, 2]])  # a quad's corner triangles
+MIDDLE = [[0.5, 0.5, 0, 0], [0, 0.5, 0.5, 0], [0.5, 0, 0, 0.5]]  # the fifth, from the quad's nodes
+MIDDLE_SHARE = 0.9
 
 
-class Quads(NamedTuple):
-    nodes: Indices  # (Q, 4)
-    areas: Floats  # (Q, 4) that each corner stands for, in m²
-    squares: Floats  # (Q, 5, 3) the sides' squared rest lengths
-    to_strain: Floats  # (Q, 5, 3, 3): from changes in those to C − I, as (xx, yy, xy)
+class Elements(NamedTuple):
+    nodes: Indices  # (F, k)
+    corner_areas: Floats  # (F, k) that each corner stands for, in m²
+    areas: Floats  # (samples, F) that each sample stands for
+    gradients: Floats  # (samples, F, k, 2): of each node's shape function, in the sample's plane
 
 
 def unfolded(corners: Points) -> Floats:
-    """Triangles, (E, 3, 3), each laid in a plane with its first side along x: (E, 3, 2)."""
-    arms = corners - corners[:, :1]
-    along = arms[:, 1] / np.linalg.norm(arms[:, 1], axis=1, keepdims=True)
-    x = np.einsum("eki,ei->ek", arms, along)
-    return np.dstack([x, np.linalg.norm(arms - x[..., None] * along[:, None], axis=2)])
+    """Triangles, (..., 3, 3), each laid in a plane with its first side along x: (..., 3, 2)."""
+    arms = corners - corners[..., :1, :]
+    along = arms[..., 1:2, :] / np.linalg.norm(arms[..., 1:2, :], axis=-1, keepdims=True)
+    x = (arms * along).sum(axis=-1)
+    return np.stack([x, np.linalg.norm(arms - x[..., None] * along, axis=-1)], axis=-1)
 
 
-def quads_of(points: Points, nodes: Indices) -> Quads:
-    flat = unfolded((_VERTICES @ points[nodes][:, None]).reshape(-1, 3, 3)).reshape(-1, 5, 3, 2)
-    x, y = np.moveaxis(np.roll(flat, -1, axis=2) - flat, 3, 0)
-    to_strain = np.linalg.inv(np.stack([x * x, y * y, 2 * x * y], axis=3))
-    return Quads(nodes, flat[:, :4, 1, 0] * flat[:, :4, 2, 1] / 4, x * x + y * y, to_strain)
+def elements_of(points: Points, faces: Indices) -> Elements:
+    quads = faces.shape[1] == 4
+    vertices = np.array([*np.eye(4)[CORNERS], MIDDLE] if quads else [np.eye(3)])[:, None]
+    sides = unfolded(vertices @ points[faces])[..., 1:, :]
+    gradients = (np.linalg.inv(sides) @ (vertices[:, :, 1:] - vertices[:, :, :1])).mT.copy()
+    areas = np.linalg.det(sides) / 2
+    corners = areas[:4] / 2 if quads else areas.repeat(3, axis=0) / 3
+    if quads:
+        areas = np.vstack([(1 - MIDDLE_SHARE) * corners, MIDDLE_SHARE * corners.sum(axis=0)])
+    return Elements(faces, corners.T, areas, gradients)
 
 
 class MembraneTerm(Term):
-    """W = Σ Cₙ·(I₁ − 3)ⁿ for each unit of volume, with I₁ = tr C + 1/det C (Yeoh).
-
-    `constants` (Q, 3) are C₁, C₂ and C₃ times the quad's thickness. The viscous stress is the
-    small-strain elastic one, of the strain's rate, times `damping_time`.
-    """
+    """The viscous stress is the small-strain elastic one, of the strain's rate, × damping_time."""
 
     stores = "elastic"
     works = "damping"
 
-    def __init__(self, quads: Quads, constants: Floats, damping_time: float) -> None:
-        areas = np.column_stack([(1 - MIDDLE) * quads.areas, MIDDLE * quads.areas.sum(axis=1)])
-        self.stencil, constants = quads.nodes, areas[..., None] * constants[:, None]
-        self.data = quads.nodes, quads.squares, quads.to_strain, constants, damping_time
+    def __init__(self, elements: Elements, law: Law, thickness: Floats, damping_time: float):
+        self.stencil, self.gradients, self.law = elements.nodes, elements.gradients, law
+        self.volumes = elements.areas * thickness
+        self.viscous = self.volumes * law.shear_modulus * damping_time / 2
 
     def force(self, state: State, out: Points) -> float:
-        return _evaluate(state.x, state.v, *self.data, 0.0, out, np.empty((0, 4, 4, 3, 3)))[1]
+        return self._evaluate(state, 0.0, out, np.empty((0, 0, 0)))
 
     def tangent(self, state: State, damping: float) -> Tangent:
-        blocks = np.zeros((len(self.stencil), 4, 4, 3, 3))
-        _evaluate(state.x, state.v, *self.data, damping, np.zeros(state.x.shape), blocks)
+        count, k = self.stencil.shape
+        blocks = np.zeros((count, 3 * k, 3 * k))
+        self._evaluate(state, damping, np.zeros(state.x.shape), blocks)
         return Tangent(blocks)
 
     def energy(self, x: Points) -> float:
-        still, none = np.zeros((2, *x.shape))
-        return _evaluate(x.copy(), still, *self.data, 0.0, none, np.empty((0, 4, 4, 3, 3)))[0]
+        invariants = _invariants(x.copy(), self.stencil, self.gradients)
+        return float((self.volumes * self.law.energy(*invariants)).sum())
+
+    def _evaluate(self, state: State, damping: float, out: Points, blocks: Floats) -> float:
+        law, invariants = self.law, _invariants(state.x, self.stencil, self.gradients)
+        slopes = law.stress(*invariants) + (law.tangent(*invariants) if len(blocks) else ())
+        scaled = np.array([self.viscous, *(self.volumes * slope for slope in slopes)])
+        return _evaluate(
+            state.x, state.v, self.stencil, self.gradients, scaled, damping, out, blocks
+        )
+
+
+@helper
+def _columns(x: Points, nodes: Indices, gradients: Floats, s: int, e: int) -> tuple[Vector, Vector]:
+    """Of the deformation gradient F: what the sample's two axes have become."""
+    f = g = (0.0, 0.0, 0.0)
+    for p in range(nodes.shape[1]):
+        node = row(x, nodes[e, p])
+        f, g = plus(f, gradients[s, e, p, 0], node), plus(g, gradients[s, e, p, 1], node)
+    return f, g
+
+
+@kernel
+def _invariants(x: Points, nodes: Indices, gradients: Floats) -> Floats:
+    """The trace and the determinant of C = FᵀF, (2, samples, faces)."""
+    out = np.empty((2, len(gradients), len(nodes)))
+    for s in range(len(gradients)):
+        for e in range(len(nodes)):
+            f, g = _columns(x, nodes, gradients, s, e)
+            xx, yy, xy = dot(f, f), dot(g, g), dot(f, g)
+            out[0, s, e], out[1, s, e] = xx + yy, xx * yy - xy * xy
+    return out
 
 
 @kernel
@@ -74,65 +107,52 @@ def _evaluate(
     x: Points,
     v: Points,
     nodes: Indices,
-    squares: Floats,
-    to_strain: Floats,
-    constants: Floats,
-    time: float,
+    gradients: Floats,
+    law: Floats,
     damping: float,
     out: Points,
     blocks: Floats,
-) -> tuple[float, float]:
-    """Adds the force to `out`, and the tangent to `blocks` if it has room. Gives energy, power."""
-    energy = power = 0.0
-    d, w = np.empty((3, 3)), np.empty((3, 3))  # each side, and its rate
-    g, rate, slope, pull = np.empty(3), np.empty(3), np.empty(3), np.empty(3)
-    block = np.empty((3, 3))
-    for triangle in range(5 * len(nodes)):
-        e, k = triangle // 5, triangle % 5
-        t = to_strain[e, k]
-        g[:] = rate[:] = d[:] = w[:] = 0.0
-        for s in range(3):
-            square = growth = 0.0
-            for a in range(3):
-                for p in range(4):
-                    d[s, a] += SIDES[k, s, p] * x[nodes[e, p], a]
-                    w[s, a] += SIDES[k, s, p] * v[nodes[e, p], a]
-                square += d[s, a] * d[s, a]
-                growth += 2 * d[s, a] * w[s, a]
-            for i in range(3):
-                g[i] += t[i, s] * (square - squares[e, k, s])
-                rate[i] += t[i, s] * growth
-        trace, minor = g[0] + g[1], g[0] * g[1] - g[2] * g[2]
-        inverse = 1 / (1 + trace + minor)
-        excess = (trace * trace + (trace - 1) * minor) * inverse  # I₁ − 3, without cancellation
-        c1, c2, c3 = constants[e, k, 0], constants[e, k, 1], constants[e, k, 2]
-        energy += excess * (c1 + excess * (c2 + excess * c3))
-        first, second = c1 + excess * (2 * c2 + 3 * c3 * excess), 2 * c2 + 6 * c3 * excess
-        viscous = time * c1
-        drag = 2 * rate[0] + rate[1], rate[0] + 2 * rate[1], 2 * rate[2]
-        power -= viscous * (drag[0] * rate[0] + drag[1] * rate[1] + drag[2] * rate[2])
-        for s in range(3):
-            slope[s] = t[0, s] * (1 + g[1]) + t[1, s] * (1 + g[0]) - 2 * t[2, s] * g[2]  # of det C
-            pull[s] = first * (t[0, s] + t[1, s] - slope[s] * inverse**2)
-            pull[s] += viscous * (t[0, s] * drag[0] + t[1, s] * drag[1] + t[2, s] * drag[2])
-            for p in range(4):
-                for a in range(3):
-                    out[nodes[e, p], a] -= 2 * SIDES[k, s, p] * pull[s] * d[s, a]
-        for pair in range(9 if len(blocks) else 0):
-            s, r = pair // 3, pair % 3
-            bend = t[0, s] * t[1, r] + t[1, s] * t[0, r] - 2 * t[2, s] * t[2, r]  # of det C
-            own, other = t[0, s] + t[1, s], t[0, r] + t[1, r]
-            elastic = first * inverse**2 * (2 * inverse * slope[s] * slope[r] - bend)
-            elastic += second * (own - slope[s] * inverse**2) * (other - slope[r] * inverse**2)
-            sticky = viscous * (2 * own * other - bend)
-            for a in range(3):
-                for b in range(3):
-                    along = (elastic + damping * sticky) * d[r, b] + sticky * w[r, b]
-                    block[a, b] = 4 * d[s, a] * along + (2 * pull[s] if s == r and a == b else 0.0)
-            for p in range(4):
-                for q in range(4):
-                    weight = SIDES[k, s, p] * SIDES[k, r, q]
-                    for a in range(3 if weight else 0):
-                        for b in range(3):
-                            blocks[e, p, q, a, b] += weight * block[a, b]
-    return energy, power
+) -> float:
+    """Adds the force to `out`, and the tangent to `blocks` if it has room. Returns the power.
+
+    `law` is the viscosity and then W's derivatives. Vectors of three are C's (xx, yy, xy).
+    """
+    power, k = 0.0, nodes.shape[1]
+    slope, change = np.empty((3, 3 * k)), np.empty((3, 3 * k))  # of C and of the stress, by x
+    for at in range(len(nodes) * len(gradients)):
+        e, s = at // len(gradients), at % len(gradients)
+        f, g = _columns(x, nodes, gradients, s, e)
+        df, dg = _columns(v, nodes, gradients, s, e)
+        rate = 2 * dot(f, df), 2 * dot(g, dg), dot(f, dg) + dot(g, df)
+        of_trace, of_det = (1.0, 1.0, 0.0), (dot(g, g), dot(f, f), -2 * dot(f, g))
+        drag = _viscous(law[0, s, e], rate)
+        stress = plus(plus(drag, law[1, s, e], of_trace), law[2, s, e], of_det)
+        power -= dot(drag, rate)
+        for p in range(k):
+            m, n = gradients[s, e, p, 0], gradients[s, e, p, 1]
+            on_f, on_g = 2 * m * stress[0] + n * stress[2], 2 * n * stress[1] + m * stress[2]
+            add_to(out, nodes[e, p], -on_f, f)
+            add_to(out, nodes[e, p], -on_g, g)
+            for a in range(3 if len(blocks) else 0):
+                d = 2 * m * f[a], 2 * n * g[a], m * g[a] + n * f[a]
+                d_rate = 2 * m * df[a], 2 * n * dg[a], m * dg[a] + n * df[a]
+                d_trace, d_det = dot(of_trace, d), dot(of_det, d)
+                total = _viscous(law[0, s, e], plus(d_rate, damping, d))
+                total = plus(total, law[2, s, e], (d[1], d[0], -2 * d[2]))
+                total = plus(total, law[3, s, e] * d_trace + law[4, s, e] * d_det, of_trace)
+                total = plus(total, law[4, s, e] * d_trace + law[5, s, e] * d_det, of_det)
+                for i in range(3):
+                    slope[i, 3 * p + a], change[i, 3 * p + a] = d[i], total[i]
+                for q in range(k):  # the stress turns with the sheet
+                    turning = on_f * gradients[s, e, q, 0] + on_g * gradients[s, e, q, 1]
+                    blocks[e, 3 * p + a, 3 * q + a] += turning
+        for i in range(3 * k if len(blocks) else 0):
+            one, two, three = slope[0, i], slope[1, i], slope[2, i]
+            for j in range(3 * k):
+                blocks[e, i, j] += one * change[0, j] + two * change[1, j] + three * change[2, j]
+    return power
+
+
+@helper
+def _viscous(c: float, rate: Vector) -> Vector:
+    return c * (2 * rate[0] + rate[1]), c * (rate[0] + 2 * rate[1]), 2 * c * rate[2]

@@ -1,6 +1,6 @@
 """A wall of real rubber, whose constants do not depend on the mesh."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import Any
@@ -14,9 +14,10 @@ from ...errors import InputError
 from ...mesh import Mesh
 from .._term import Term
 from ._bending import BendingTerm
-from ._hinges import Hinges, hinges_of, stiffness_for
-from ._material import REGIONS, Constant, Material, brief, constant, rim_of
-from ._membrane import MembraneTerm, Quads, quads_of
+from ._hinges import Hinges
+from ._material import Constant, Material, constant
+from ._membrane import Elements, MembraneTerm, elements_of
+from .laws import Law, Yeoh
 
 # Neo-Hookean shear moduli in Pa, up to a stretch of 2, for the tensile tests of Marechal et al.,
 # "Toward a Common Framework and Database of Materials for Soft Robotics" (2021).
@@ -27,7 +28,6 @@ PRESETS = {
     "Dragon Skin 20": 160e3,
     "Dragon Skin 30": 223e3,
 }
-RIM = 0.1  # of the top's shorter side: how far the rim reaches from its edges, across and down
 BY_REGION = {"shear_modulus": "Pa", "thickness": "m"}
 
 
@@ -41,8 +41,9 @@ class Shell(Material):
     damping_time   viscosity over modulus in s, like c/k for springs
     yeoh           (C₂, C₃) in Pa, for the energy μ/2·J + C₂·J² + C₃·J³ with J = I₁ − 3
 
-    The first two are each a number, a dict for the regions "top", "walls" and "rim", or one value
-    for each of `mesh.quads`. Without "rim", the top and the walls go on to their edges.
+    The first two are each a number, one value for each of `mesh.faces`, or a dict by region. A box
+    has "top", "walls" and "rim", and `mesh.mark` adds more. The smaller of two regions wins where
+    they overlap, and "other" stands for all that the dict leaves out.
     """
 
     shear_modulus: Constant
@@ -79,30 +80,35 @@ class Shell(Material):
         return cls(PRESETS[check.option("name", name, PRESETS)], thickness)
 
     def per_quad(self, mesh: Mesh) -> tuple[Floats, Floats]:
-        """The shear modulus and the thickness of each of the mesh's quads, (Q,) each."""
+        """The shear modulus and the thickness of each of the mesh's faces, (F,) each."""
         modulus, thickness = (_spread(name, getattr(self, name), mesh) for name in BY_REGION)
         return modulus, thickness
 
+    def _law(self, mesh: Mesh) -> Law:
+        return Yeoh(self.per_quad(mesh)[0] / 2, *self.yeoh)
+
     def _terms(self, mesh: Mesh) -> tuple[Term, ...]:
-        quads, hinges = _geometry(mesh)
-        modulus, thickness = self.per_quad(mesh)
+        (elements, hinges), law, thickness = (
+            _geometry(mesh),
+            self._law(mesh),
+            self.per_quad(mesh)[1],
+        )
         if thickness.max() > (side := np.ptp(mesh.points, axis=0).max()) / 2:
             raise InputError(
                 f"thickness is {thickness.max():g} m, on a mesh {side:g} m across. Is it in metres?"
             )
-        constants = np.column_stack(np.broadcast_arrays(modulus / 2, *self.yeoh))
-        bending = stiffness_for(hinges, modulus * thickness**3 / 3)
+        rigidity = law.shear_modulus * thickness**3 / 3
         return (
-            MembraneTerm(quads, constants * thickness[:, None], self.damping_time),
-            BendingTerm(hinges, mesh.points, bending, self.damping_time),
+            MembraneTerm(elements, law, thickness, self.damping_time),
+            BendingTerm(hinges, mesh.points, rigidity, self.damping_time),
         )
 
     def _masses(self, mesh: Mesh) -> Floats:
-        each = self.density * self.per_quad(mesh)[1][:, None] * _geometry(mesh)[0].areas
-        return np.bincount(mesh.quads.ravel(), each.ravel(), len(mesh.points)).astype(float)
+        each = _geometry(mesh)[0].corner_areas * self.density * self.per_quad(mesh)[1][:, None]
+        return np.bincount(mesh.faces.ravel(), each.ravel()).astype(float)
 
-    def _units(self) -> dict[str, str]:
-        suffixes = ["", *(f".{region}" for region in REGIONS)]
+    def _units(self, mesh: Mesh) -> dict[str, str]:
+        suffixes = ["", *(f".{region}" for region in mesh._shares)]
         units = {name + suffix: unit for name, unit in BY_REGION.items() for suffix in suffixes}
         return units | {"density": "kg/m³", "damping_time": "s"}
 
@@ -111,76 +117,61 @@ class Shell(Material):
         value = getattr(self, symbol)
         if isinstance(value, float) or (isinstance(value, dict) and region in value):
             return value if isinstance(value, float) else value[region]
-        shares = _shares(mesh, True)[region] if region else np.ones(len(mesh.quads))
-        return float(np.average(_spread(symbol, value, mesh), weights=shares + 1e-12))
+        weights = _shares(mesh, mesh._shares)[region] + 1e-12 if region else None
+        return float(np.average(_spread(symbol, value, mesh), weights=weights))
 
     def _replace(self, mesh: Mesh, changes: Mapping[str, Any]) -> "Shell":
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         for name in sorted(changes):  # "thickness" before "thickness.rim": the narrower name wins
             symbol, _, region = name.partition(".")
-            old = values[symbol]
-            if not region:
-                values[symbol] = (
-                    _constant(name, changes[name]) if name in BY_REGION else changes[name]
-                )
-                continue
-            new = check.number(name, changes[name], "positive")
-            if isinstance(old, np.ndarray):
-                values[symbol] = old + _shares(mesh, True)[region] * (
-                    new - _spread(name, old, mesh)
-                )
-            else:
-                regions = old if isinstance(old, dict) else {"top": old, "walls": old}
-                values[symbol] = {**regions, region: new}
-        return Shell(**values)
+            old, new = values[symbol], changes[name]
+            if region and isinstance(old, np.ndarray):
+                change = check.number(name, new, "positive") - _spread(symbol, old, mesh)
+                new = old + _shares(mesh, mesh._shares)[region] * change
+            elif region:
+                everywhere = dict.fromkeys(("top", "walls") if mesh.top.size else ("other",), old)
+                new = {**(old if isinstance(old, dict) else everywhere), region: new}
+            values[symbol] = _constant(symbol, new) if symbol in BY_REGION else new
+        return type(self)(**values)
 
     def _elements(self, mesh: Mesh, name: str) -> tuple[Points, Floats]:
-        return mesh.points[mesh.quads].mean(axis=1), _spread(name, getattr(self, name), mesh)
-
-    def __repr__(self) -> str:
-        shown = [field.name for field in fields(self) if field.name != "yeoh" or any(self.yeoh)]
-        return f"Shell({', '.join(f'{name}={brief(getattr(self, name))}' for name in shown)})"
+        return mesh.points[mesh.faces].mean(axis=1), _spread(name, getattr(self, name), mesh)
 
 
 def _constant(name: str, value: Any) -> Constant:
-    result = constant(name, value, REGIONS, ("region", "quad"), "positive")
-    if isinstance(result, dict) and not {"top", "walls"} <= set(result):
-        raise InputError(f"{name} by region needs both 'top' and 'walls'")
-    return result
+    return constant(name, value, ("region", "face"), "positive")
 
 
 def _spread(name: str, value: Constant, mesh: Mesh) -> Floats:
     if isinstance(value, dict):
-        shares = _shares(mesh, "rim" in value)
+        for region in value:
+            check.option(f"{name}'s region", region, [*mesh._shares, "other"])
+        shares = _shares(mesh, value)
+        if "other" not in value and (left := (shares["other"] > 1e-9).sum()):
+            raise InputError(f"{name} has no value for {left} faces: add their region, or 'other'")
         return np.sum([shares[region] * one for region, one in value.items()], axis=0)
-    if isinstance(value, np.ndarray) and len(value) != len(mesh.quads):
-        raise InputError(f"{name} has {len(value)} values for {len(mesh.quads)} quads")
-    return np.full(len(mesh.quads), value)
+    if isinstance(value, np.ndarray) and len(value) != len(mesh.faces):
+        raise InputError(f"{name} has {len(value)} values for {len(mesh.faces)} faces")
+    return np.full(len(mesh.faces), value)
 
 
-@lru_cache(maxsize=8)
-def _shares(mesh: Mesh, with_rim: bool) -> dict[str, Floats]:
-    """How much of each quad lies in each region. The rim's width does not depend on the mesh."""
-    ends = mesh.points[[[edge[0], edge[-1]] for edge in rim_of(mesh)]]
-    spans = ends[:, 1] - ends[:, 0]
-    sides = np.linalg.norm(spans, axis=1)
-    arms = mesh.points[mesh.quads][:, :, None] - ends[:, 0]
-    distance = np.linalg.norm(np.cross(arms, spans / sides[:, None]), axis=3)  # (Q, corner, edge)
-    near, far = distance.min(axis=1), distance.max(axis=1)
-    within = ((RIM * sides.min() - near) / np.maximum(far - near, 1e-12)).clip(0, 1)
-    rim = with_rim * (1 - (1 - within).prod(axis=1))
-    top = np.isin(mesh.quads, mesh.top).all(axis=1)
-    return {"top": top * (1 - rim), "walls": ~top * (1 - rim), "rim": rim}
+def _shares(mesh: Mesh, regions: Container[str]) -> dict[str, Floats]:
+    """How much of each face falls to each of these regions, and how much to none."""
+    shares = {"other": np.ones(len(mesh.faces))}
+    for name in filter(regions.__contains__, reversed(mesh._shares)):
+        shares[name] = shares["other"] * mesh._shares[name]
+        shares["other"] -= shares[name]
+    return shares
 
 
 @lru_cache(maxsize=8)
 @one_thread()
-def _geometry(mesh: Mesh) -> tuple[Quads, Hinges]:
-    if len(np.unique(mesh.quads)) < len(mesh.points):
-        raise InputError("Shell needs a mesh in which every node belongs to a quad")
-    corners = mesh.points[mesh.quads]
+def _geometry(mesh: Mesh) -> tuple[Elements, Hinges]:
+    if len(np.unique(mesh.faces)) < len(mesh.points):
+        raise InputError("Shell needs a mesh in which every node belongs to a triangle or a quad")
+    corners = mesh.points[mesh.faces]
     arms = np.roll(corners, 1, axis=1) - corners, np.roll(corners, -1, axis=1) - corners
     if not (areas := np.linalg.norm(np.cross(*arms), axis=2)).min() > 1e-9 * areas.max():
-        raise InputError(f"mesh: quad {areas.min(axis=1).argmin()} has a corner with no area")
-    quads = quads_of(mesh.points, mesh.quads)
-    return quads, hinges_of(mesh, quads.areas)
+        raise InputError(f"mesh: face {areas.min(axis=1).argmin()} has a corner with no area")
+    elements = elements_of(mesh.points, mesh.faces)
+    return elements, Hinges(mesh, elements.corner_areas)

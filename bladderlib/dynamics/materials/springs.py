@@ -11,8 +11,10 @@ from ..._kernels import kernel
 from ..._values import Floats, Indices, Mask, Points
 from ...errors import InputError
 from ...mesh import FAMILIES, Mesh, spring_lengths
+from ...mesh._regions import BOX_REGIONS as REGIONS
+from ...mesh._regions import Frozen, edges_of
 from .._term import State, Tangent, Term
-from ._material import REGIONS, Constant, Frozen, Material, brief, constant, rim_of
+from ._material import Constant, Material, constant
 
 CLOTH = FAMILIES[:3]  # the families that one number stands for
 
@@ -41,7 +43,7 @@ class Springs(Material):
     def _terms(self, mesh: Mesh) -> tuple[Term, ...]:
         return (SpringTerm(mesh, *self.per_spring(mesh)),)
 
-    def _units(self) -> dict[str, str]:
+    def _units(self, mesh: Mesh) -> dict[str, str]:
         suffixes = ["", *(f".{part}" for part in FAMILIES + REGIONS)]
         return {
             name + end: unit for name, unit in (("k", "N/m"), ("c", "N·s/m")) for end in suffixes
@@ -72,12 +74,9 @@ class Springs(Material):
     def _elements(self, mesh: Mesh, name: str) -> tuple[Points, Floats]:
         return mesh.points[mesh.springs].mean(axis=1), _spread(name, getattr(self, name), mesh)
 
-    def __repr__(self) -> str:
-        return f"Springs(k={brief(self.k)}, c={brief(self.c)})"
-
 
 def _constant(name: str, value: Any) -> Constant:
-    return constant(name, value, FAMILIES, ("family", "spring"), "non-negative")
+    return constant(name, value, ("family", "spring"), "non-negative", FAMILIES)
 
 
 @lru_cache(maxsize=64)
@@ -85,7 +84,9 @@ def _named(mesh: Mesh, part: str) -> Mask:
     """The springs of a family, of a region, or with no name the cloth. Regions omit the ridge."""
     if part not in REGIONS:
         return np.isin(mesh.family, part or CLOTH)
-    rim = np.any([np.isin(mesh.springs, edge).all(axis=1) for edge in rim_of(mesh)], axis=0)
+    if not mesh.top.size:
+        raise InputError("regions of springs need a mesh with a top face")
+    rim = np.any([np.isin(mesh.springs, e).all(axis=1) for e in edges_of(mesh.top)], axis=0)
     top = np.isin(mesh.springs, mesh.top).all(axis=1)
     return {"rim": rim, "top": top & ~rim, "walls": ~top}[part] & _named(mesh, "")
 
@@ -155,7 +156,7 @@ def _force(
 def _blocks(
     x: Points, v: Points, springs: Indices, rest: Floats, k: Floats, c: Floats, damping: float
 ) -> Floats:
-    blocks = np.empty((len(springs), 2, 2, 3, 3))
+    blocks = np.empty((len(springs), 6, 6))
     for s in range(len(springs)):
         i, j = springs[s, 0], springs[s, 1]
         length, u, rate = _measure(x, v, i, j)
@@ -165,6 +166,6 @@ def _blocks(
             turning = c[s] * (v[j, b] - v[i, b] - rate * u[b]) / length
             for a in range(3):
                 entry = u[a] * (along * u[b] + turning) + (across if a == b else 0.0)
-                blocks[s, 0, 0, a, b] = blocks[s, 1, 1, a, b] = entry
-                blocks[s, 0, 1, a, b] = blocks[s, 1, 0, a, b] = -entry
+                blocks[s, a, b] = blocks[s, 3 + a, 3 + b] = entry
+                blocks[s, a, 3 + b] = blocks[s, 3 + a, b] = -entry
     return blocks

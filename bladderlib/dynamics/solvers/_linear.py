@@ -49,7 +49,7 @@ class Pattern:
         self.rows, self.columns = np.divmod(keys, count)
         self.starts = np.searchsorted(self.rows, np.arange(count + 1))
         self.width = 3 * int(np.abs(self.rows - self.columns).max()) + 2
-        wanted = [key(i.ravel(), j.ravel()) for i, j in pairs]
+        wanted = [key(i, j) for i, j in pairs]
         self.slots = [np.where(w < 0, -1, np.searchsorted(keys, w)) for w in wanted]
         size, self.dissection = 8 * len(self.dofs) * self.width, None
         if len(self.dofs) * self.width**2 > MOST_BAND_WORK:
@@ -130,7 +130,7 @@ class Matrix:
         dofs = self.pattern.dofs
         if len(tangent.blocks):
             self.data = self.data.copy()  # which a copy of the matrix may share
-            _scatter(tangent.blocks.reshape(-1, 9), slots, scale, self.data.reshape(-1, 9))
+            _scatter(tangent.blocks, slots, scale, self.data)
         self.low_rank = self.low_rank + [
             (scale * u.take(dofs), w.take(dofs)) for u, w in tangent.low_rank
         ]
@@ -228,11 +228,14 @@ def _sherman_morrison(solve: Solve, u: Floats, w: Floats) -> Solve:
 
 @kernel
 def _scatter(blocks: Floats, slots: Indices, scale: float, data: Floats) -> None:
-    for block in range(len(slots)):
-        slot = slots[block]
-        if slot >= 0:
-            for entry in range(9):
-                data[slot, entry] += scale * blocks[block, entry]
+    for e in range(len(slots)):
+        for p in range(slots.shape[1]):
+            for q in range(slots.shape[1]):
+                slot = slots[e, p, q]
+                if slot >= 0:
+                    for a in range(3):
+                        for b in range(3):
+                            data[slot, a, b] += scale * blocks[e, 3 * p + a, 3 * q + b]
 
 
 @kernel

@@ -64,9 +64,7 @@ class Search:
                 raise Stalled("the forces are not finite")
             rounding = noise * max(np.abs(self.q).max(), self.mesh_size) * len(self.q) ** 0.5
             if misses.max() > (tolerance or rounding):
-                solve = self.step(matrices)
-                if system.smooth or np.linalg.norm(self.misses()) < np.linalg.norm(misses) / 4:
-                    self.follow(solve, tolerance or rounding / 2)
+                self.step(matrices, tolerance or rounding / 2)
             elif not self.nudge(matrices, 3e3 * noise):
                 return
         raise Stalled(f"the search had not settled after {MAX_ITERATIONS} steps")
@@ -94,43 +92,49 @@ class Search:
 
     def move(self, step: Floats, force: Floats) -> None:
         self.q, self.force, self.length = self.q + step, force, np.abs(step).max() / self.size
-        self.last = step
         self.bar.update()
         self.system.accept()
         self.watch()
 
-    def step(self, matrices: dict[int, Matrix]) -> Solve:
-        """Go one step downhill. Returns the factorisation that gave the step."""
-        system = self.system
-        for _ in range(100):
+    def step(self, matrices: dict[int, Matrix], tolerance: float) -> None:
+        """Go downhill, by one step or as far as one factorisation leads."""
+        system, q, force, length = self.system, self.q, self.force, self.length
+        for attempt in range(100):
             parts = {at: (matrix, self.factor(at, matrix)) for at, matrix in matrices.items()}
             solve = system.joined(parts, self.invert_border)
-            self.steps = [step := solve(self.force)]
-            if system.lone and not system.symmetric and (self.length < np.inf or self.shifts[0]):
-                self.steps, step = [], self.exact_step(matrices[0], solve)
             # A larger shift turns a step as it shortens it. Where contact begins, that is no help.
-            if self.try_whole(step) if system.smooth else self.backtrack(step):
-                self.shifts[list(matrices)] /= 1 if system.smooth else 4
-                return solve
+            if not system.smooth and (part := self.backtrack(step := solve(force))):
+                self.shifts[list(matrices)] /= 4
+                if part == 1 and np.linalg.norm(self.force) < np.linalg.norm(force) / 4:
+                    self.follow(solve, [step], tolerance)
+                return
+            if system.smooth:
+                if not attempt and not NEARER < length < np.inf:
+                    if self.follow(solve, [], tolerance):
+                        return
+                    self.q, self.force, self.length = q, force, length  # it may have led astray
+                exact = system.lone and not system.symmetric
+                if self.try_whole(self.exact_step(matrices[0], solve) if exact else solve(force)):
+                    return
             for at in matrices:
                 self.raise_shift(at)
         raise Stalled("no step leads downhill")
 
-    def follow(self, solve: Solve, tolerance: float) -> None:
-        """Go on with the same factorisation, by Broyden's method, while steps shrink briskly."""
-        steps, first = self.steps, self.last @ self.last
-        while self.misses().max() > tolerance and self.whole:
+    def follow(self, solve: Solve, steps: list[Floats], tolerance: float) -> bool:
+        """Broyden's method, while its steps shrink briskly. Did it reach the tolerance?"""
+        while self.misses().max() > tolerance:
             step = solve(self.force)
             for earlier, later in pairwise(steps):
                 step += later * (earlier @ step / (earlier @ earlier))
             if steps:
                 step /= 1 - steps[-1] @ step / (steps[-1] @ steps[-1])
-            if not step @ step < (first := first / 4):
-                return
-            if not self.backtrack(step, tries=1):
+                if not step @ step < steps[0] @ steps[0] / 4 ** len(steps):
+                    return False
+            if self.backtrack(step, tries=1) < 1:
                 self.force_at(self.q)
-                return
+                return False
             steps.append(step)
+        return True
 
     def exact_step(self, matrix: Matrix, guide: Solve) -> Floats:
         """For a matrix that is not symmetric: GMRES, guided by its symmetric part."""
@@ -141,7 +145,6 @@ class Search:
 
     def try_whole(self, step: Floats) -> bool:
         """Take a step if the forces do a fair share of the work that the matrix foretold."""
-        self.whole = True
         if not np.abs(step).max() < self.longest:
             return False
         middle, after = self.force_at(self.q + step / 2), self.force_at(self.q + step)
@@ -155,8 +158,8 @@ class Search:
             self.shifts /= 10 if self.length < NEAR else 4
         return True
 
-    def backtrack(self, step: Floats, tries: int = 30) -> bool:
-        """Go along a step while the forces do not push back harder than they pushed on."""
+    def backtrack(self, step: Floats, tries: int = 30) -> float:
+        """Take as large a part of a step as meets no harder a push back than the push on."""
         system = self.system
         # What jumped through the wall would feel no push back.
         deepest = max(DEEP, system.penetration + 0.05)
@@ -166,11 +169,10 @@ class Search:
         for _ in range(tries if slope > 0 else 0):
             after = self.force_at(self.q + part * step)
             if after @ step > -slope and system.penetration < deepest:
-                self.whole = part == 1
                 self.move(part * step, after)
-                return True
+                return part
             part /= 2
-        return False
+        return 0.0
 
     def raise_shift(self, at: int) -> None:
         force = np.abs(self.force[self.system.spans[at]]).max()
