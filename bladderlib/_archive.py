@@ -26,7 +26,8 @@ class Archive:
     def write(self, file: Path, values: dict[str, Any], compress: bool = False) -> None:
         values = {"format": f"bladderlib.{self.noun}", "version": self.version} | values
         arrays = {name: a for name, a in values.items() if isinstance(a, np.ndarray)}
-        header = json.dumps({name: a for name, a in values.items() if name not in arrays})
+        others = {name: a for name, a in values.items() if name not in arrays}
+        header = json.dumps(others, default=np.ndarray.tolist)  # a dict may hold arrays too
         save = np.savez_compressed if compress else np.savez
         with atomic(file) as scratch, scratch.open("wb") as stream:
             save(stream, allow_pickle=False, header=header, **arrays)

@@ -11,6 +11,7 @@ from ._kernels import helper
 from ._values import Floats
 
 Vector = tuple[float, float, float]
+ZERO = 0.0, 0.0, 0.0
 
 
 @helper
@@ -54,7 +55,8 @@ def cross(a: Vector, b: Vector) -> Vector:
 def unit(a: Vector) -> tuple[Vector, float]:
     """Its direction and its length."""
     length = sqrt(dot(a, a))
-    return (a[0] / length, a[1] / length, a[2] / length), length
+    inverse = 1 / length
+    return (a[0] * inverse, a[1] * inverse, a[2] * inverse), length
 
 
 def rotation(x: float, y: float, z: float) -> Floats:

@@ -16,7 +16,7 @@ from ._jobs import MAX_CASES, Arrays, run_cases
 from .dynamics._validity import warn_if_unphysical
 from .dynamics.air import gauge
 from .dynamics.model import Bladder
-from .dynamics.motion import MAX_OUTPUT_BYTES, motion_at, output_times
+from .dynamics.motion import MAX_OUTPUT_BYTES, Stepping, motion_at, output_times
 from .dynamics.rest import rest_shape
 from .dynamics.results import Run, Shape
 from .dynamics.schedule import Schedule
@@ -67,7 +67,7 @@ def sweep(
         changed, schedule = setting(case)
         if t is None:
             return {"x": rest_shape(changed, schedule(0.0)).x}
-        run = motion_at(t, changed, schedule, None, 1e-8, 1e-9)
+        run = motion_at(t, changed, schedule, None, Stepping(1e-8, 1e-9))
         return {"x": run.x, "v": run.v} | {f"work.{name}": w for name, w in run.work.items()}
 
     for name, numbers in axes.items():  # refuse a bad value before any work is done
@@ -95,7 +95,7 @@ def sweep(
     identity = [model, pressure, t]
     table = tabulate(run_cases("sweeping", job, cases, identity, executor, folder, tabulate))
     for result in table.result.dropna():
-        warn_if_unphysical(result)
+        warn_if_unphysical(model.mesh, result.x, t)
     if failed := (table.error != "").sum():
         warnings.warn(f"{failed} of {count} cases failed; see `error`", ModelWarning, stacklevel=2)
     return table

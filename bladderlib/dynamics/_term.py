@@ -22,6 +22,13 @@ class Frame(NamedTuple):
     def to_plate(self, points: Points) -> Points:
         return (points - self.origin) @ self.rotation
 
+    def along_plate(self, vectors: Floats) -> Floats:
+        """Vectors laid end to end, from the world's axes to the plate's."""
+        return (vectors.reshape(-1, 3) @ self.rotation).ravel()
+
+    def along_world(self, vectors: Floats) -> Floats:
+        return (vectors.reshape(-1, 3) @ self.rotation.T).ravel()
+
     def velocity_at(self, points: Points) -> Points:
         """The velocity that points of the world would have, were they fixed to the plate."""
         x, y, z = self.spin.tolist()
@@ -95,7 +102,7 @@ class Term:
     works: str | None = None  # ledger column for the integral of the power that `force` returns
     symmetric = True  # at rest, is the stiffness symmetric?
     smooth = True  # contact is not: its stiffness jumps as things touch, stick and slip
-    active = True  # False while it exerts no force on its block
+    active = False  # True while it exerts a force on its block
     penetration = 0.0  # how far something has sunk through the wall, from 0 to 1
 
     def force(self, state: State, out: Points) -> float:

@@ -8,10 +8,11 @@ import numpy as np
 from .. import _checks as check
 from .._kernels import kernel
 from .._values import Floats, Indices, Points
+from .._vectors import add_to, cross, dot, plus, row, unit
 from ..errors import InputError
 from ..mesh import Mesh, volume_and_areas
 from ..mesh._faces import FLAT
-from ..mesh._volume import cap_volume
+from ..mesh._volume import capped_volume
 from ._term import State, Tangent, Term
 
 ATMOSPHERE = 101_325.0  # Pa
@@ -60,17 +61,19 @@ class AirTerm(Term):
 
     def __init__(self, mesh: Mesh, air: Air) -> None:
         self.air, self.mesh, self.stencil = air, mesh, mesh.faces
-        self.equal = air.area == "equal"
         self.hull = air.volume == "hull" and air.law != "regulated"
-        self.symmetric = not (self.equal or self.hull)
+        self.share = mesh._area / len(mesh.points) if air.area == "equal" else 0.0
+        self.symmetric = not (self.share or self.hull)
         if not mesh.volume and air.law != "regulated":
             raise InputError(
                 f"law={air.law!r} needs a mesh that encloses a volume, and this one is flat or has "
                 "no faces, so it holds no air to begin with. Use law='regulated'"
             )
-        self.share = mesh._area / len(mesh.points) if self.equal else 0.0
         self.table = _opposite_sides(mesh.faces.shape[1])
         self.reference = _hull(mesh.points)[0] if self.hull else mesh.volume
+        # A cap on fixed nodes adds the same volume to every shape.
+        self.caps = [sides for sides in mesh._caps if not mesh.fixed[sides].all()]
+        self.added = mesh.volume - capped_volume(mesh.points.copy(), mesh.faces, self.caps)[0]
 
     def acting(self, x: Points, pressure: float) -> float:
         """The gauge pressure that acts at this shape, in Pa."""
@@ -78,18 +81,17 @@ class AirTerm(Term):
 
     def force(self, state: State, out: Points) -> float:
         acting, _, areas, _ = self._state(state.x, state.pressure)
-        force = acting * self._carried(areas)
-        out += force
-        return float(np.vdot(force, state.v))
+        return _push(areas, self.share, acting, state.v, out)
 
     def tangent(self, state: State, damping: float) -> Tangent:
         acting, slope, areas, gradient = self._state(state.x, state.pressure)
-        blocks = np.empty((len(self.stencil), 3 * len(self.table), 3 * len(self.table)))
-        _blocks(state.x, self.stencil, -acting * self.table, areas, self.share, blocks)
-        return Tangent(blocks, ((-slope * self._carried(areas), gradient),) if slope else ())
+        blocks = _blocks(state.x, self.stencil, -acting * self.table, areas, self.share)
+        _push(areas, self.share, -slope, state.v, by_volume := np.zeros(areas.shape))
+        return Tangent(blocks, ((by_volume, gradient),) if slope else ())
 
     def fault(self, x: Points) -> str | None:
-        volume, rest, cube = self.mesh._volume_at(x), self.mesh.volume, self.mesh._area**1.5
+        volume = capped_volume(x, self.stencil, self.caps)[0] + self.added
+        rest, cube = self.mesh.volume, self.mesh._area**1.5
         flat = rest <= FLAT * cube  # then it may swell many times over, or bulge either way
         if abs(volume) > RUNAWAY * cube if flat else volume > RUNAWAY * rest:
             return "the bladder inflates without bound. Lower the pressure or stiffen the wall"
@@ -106,16 +108,12 @@ class AirTerm(Term):
         offset = ATMOSPHERE if self.air.law == "sealed" else 0.0
         if self.air.law == "regulated" or pressure + offset == 0:
             return pressure, 0.0, areas, areas
-        volume, gradient = _hull(x) if self.hull else (volume, areas.copy())
-        for sides in () if self.hull else self.mesh._caps:
-            volume += cap_volume(x, sides, gradient)
+        inside = capped_volume(x, self.stencil, self.caps) if self.caps else (volume, areas)
+        volume, gradient = _hull(x) if self.hull else (inside[0] + self.added, inside[1])
         if not volume > 0:
             return np.nan, np.nan, areas, gradient
         gas = (pressure + offset) * self.reference / volume
         return gas - offset, -gas / volume, areas, gradient
-
-    def _carried(self, areas: Points) -> Points:
-        return _rescaled(areas, self.share) if self.equal else areas
 
 
 def _hull(x: Points) -> tuple[float, Points]:
@@ -134,13 +132,15 @@ def _hull(x: Points) -> tuple[float, Points]:
 
 
 @kernel
-def _rescaled(areas: Points, share: float) -> Points:
-    out = np.zeros(areas.shape)
+def _push(areas: Points, share: float, pressure: float, v: Points, out: Points) -> float:
+    """Add the pressure's force on each node's area, or on an equal share. Return its power."""
+    power = 0.0
     for i in range(len(areas)):
-        size = np.sqrt(areas[i, 0] ** 2 + areas[i, 1] ** 2 + areas[i, 2] ** 2)
-        for a in range(3):
-            out[i, a] = areas[i, a] * (share / size) if size else 0.0
-    return out
+        area = row(areas, i)
+        load = pressure * share / np.sqrt(dot(area, area) + 1e-300) if share else pressure
+        add_to(out, i, load, area)
+        power += load * dot(area, row(v, i))
+    return power
 
 
 def _opposite_sides(corners: int) -> Floats:
@@ -154,24 +154,18 @@ def _opposite_sides(corners: int) -> Floats:
 
 
 @kernel
-def _blocks(
-    x: Points, faces: Indices, table: Floats, areas: Points, share: float, blocks: Floats
-) -> None:
+def _blocks(x: Points, faces: Indices, table: Floats, areas: Points, share: float) -> Floats:
     """∂g/∂x by face, times the table's scale. With a share, the same for share·g/‖g‖."""
+    blocks = np.empty((len(faces), 3 * len(table), 3 * len(table)))
     for f in range(len(faces)):
         for i in range(len(table)):
-            weight, n = 1.0, (0.0, 0.0, 0.0)
-            if share:
-                gx, gy, gz = areas[faces[f, i], 0], areas[faces[f, i], 1], areas[faces[f, i], 2]
-                size = np.sqrt(gx * gx + gy * gy + gz * gz)
-                weight, n = share / size, (gx / size, gy / size, gz / size)
+            n, size = unit(row(areas, faces[f, i])) if share else ((0.0, 0.0, 0.0), 1.0)
             for j in range(len(table)):
-                ex = ey = ez = 0.0
+                e, weight = (0.0, 0.0, 0.0), share / size if share else 1.0
                 for p in range(len(table)):
-                    node, w = faces[f, p], weight * table[i, j, p]
-                    ex, ey, ez = ex + w * x[node, 0], ey + w * x[node, 1], ez + w * x[node, 2]
-                rows = (0.0, -ez, ey), (ez, 0.0, -ex), (-ey, ex, 0.0)
-                along = n[1] * ez - n[2] * ey, n[2] * ex - n[0] * ez, n[0] * ey - n[1] * ex
+                    e = plus(e, weight * table[i, j, p], row(x, faces[f, p]))
+                rows = (0.0, -e[2], e[1]), (e[2], 0.0, -e[0]), (-e[1], e[0], 0.0)
                 for a in range(3):
-                    for b in range(3):
-                        blocks[f, 3 * i + a, 3 * j + b] = rows[a][b] - n[a] * along[b]
+                    for b, entry in enumerate(plus(rows[a], -n[a], cross(n, e))):
+                        blocks[f, 3 * i + a, 3 * j + b] = entry
+    return blocks

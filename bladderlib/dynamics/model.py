@@ -53,25 +53,22 @@ class Bladder(Value):
         if mass is not None and own is not None:
             raise InputError("mass cannot be set: a Shell's comes from its density and thickness")
         masses = check.array("mass", mass if own is None else own, "positive")
-        if masses.shape not in ((), (len(mesh.points),)):
-            raise InputError(
-                f"mass must be a total, or one value for each of {len(mesh.points)} nodes"
-            )
+        if masses.shape not in ((), (count := len(mesh.points),)):
+            raise InputError(f"mass must be a total, or one value for each of {count} nodes")
         self._set(
             mesh=mesh,
             material=material,
             air=air,
             mass=masses if masses.ndim and own is None else float(masses.sum()),
-            _masses=masses if masses.ndim else np.full(len(mesh.points), masses / len(mesh.points)),
+            _masses=np.full(count, masses if masses.ndim else masses / count),
             _own_mass=own is not None,
             gravity=check.number("gravity", gravity),
         )
-        gas = _air_term(mesh, air)
         self._gas: AirTerm
         self._masses: Floats
         self._own_mass: bool
         self._terms: tuple[Term, ...]
-        self._set(_gas=gas, _terms=(*material._terms(mesh), gas))
+        self._set(_gas=(gas := _air_term(mesh, air)), _terms=(*material._terms(mesh), gas))
 
     @property
     def node_masses(self) -> Floats:

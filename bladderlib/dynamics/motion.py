@@ -1,7 +1,7 @@
 """Motion under a commanded pressure."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,13 @@ from .solvers._bdf import Integrator
 from .solvers._system import Stalled, System
 
 Result = TypeVar("Result")
+
+
+class Stepping(NamedTuple):
+    rtol: float
+    atol: float
+    max_steps: int = 50_000
+    progress: bool = False
 
 
 def simulate(
@@ -46,44 +53,31 @@ def simulate(
     """
     check.instance("model", model, Bladder)
     t = output_times(t_end, output_step, len(model.mesh.points))
-    rtol, atol = check.tolerances(rtol, atol)
-    max_steps = check.count("max_steps", max_steps, 1)
-    if not callable(pressure):
-        pressure = Schedule([0], [gauge("pressure", pressure)])
-    run = motion_at(t, model, pressure, start, rtol, atol, max_steps, progress)
-    warn_if_unphysical(run)
+    limits = *check.tolerances(rtol, atol), check.count("max_steps", max_steps, 1)
+    run = motion_at(t, model, pressure, start, Stepping(*limits, progress))
+    warn_if_unphysical(model.mesh, run.x, t)
     return run
 
 
-def motion_at(
-    t: Floats,
-    model: Bladder,
-    pressure: Callable[[float], float],
-    start: Any,
-    rtol: float,
-    atol: float,
-    max_steps: int = 50_000,
-    progress: bool = False,
-) -> Run:
+def motion_at(t: Floats, model: Bladder, pressure: Any, start: Any, stepping: Stepping) -> Run:
     """`simulate` without its checks and warnings, at any increasing times from 0."""
     command, stops = command_and_stops(pressure, t)
     system, shape = System.of(model, command), starting_shape(model, start)
     (x, v), commanded = np.zeros((2, len(t), *shape.shape)), np.zeros(len(t))
-    commanded[0] = command(0.0)
+    commanded[0], (wall,) = command(0.0), system.walls
 
     def until(now: float, q: Floats, u: Floats) -> float:
         return stops[np.searchsorted(stops, now, side="right")]
 
     def record(i: int, q: Floats, u: Floats) -> None:
-        (wall,) = system.walls
         wall.place(q, u)
         x[i], v[i], commanded[i] = wall.x, wall.v, command(t[i])
 
     def result(n: int, work: dict[str, Floats]) -> Run:
-        schedule = pressure if isinstance(pressure, Schedule) else Schedule(t[:n], commanded[:n])
+        schedule = command if isinstance(command, Schedule) else Schedule(t[:n], commanded[:n])
         return Run(model, schedule, t[:n], x[:n], v[:n], work)
 
-    return integrate(system, [shape], t, until, record, result, rtol, atol, max_steps, progress)
+    return integrate(system, [shape], t, until, record, result, stepping)
 
 
 def integrate(
@@ -93,10 +87,7 @@ def integrate(
     until: Callable[[float, Floats, Floats], float],
     record: Callable[[int, Floats, Floats], None],
     result: Callable[[int, dict[str, Floats]], Result],
-    rtol: float,
-    atol: float,
-    max_steps: int,
-    progress: bool = True,
+    stepping: Stepping,
 ) -> Result:
     """Step a system from its walls' still `shapes` at time 0, through the output times `t`.
 
@@ -104,6 +95,7 @@ def integrate(
     `record(i, q, u)` gets the i-th output. `result(count, work)` makes a run of the first `count`
     outputs; if the run stops early, the SolverError carries it.
     """
+    rtol, atol, max_steps, progress = stepping
     now, stop, done, work = 0.0, 0.0, 0, np.zeros((1 + len(system.works), len(t)))
 
     def so_far() -> Result:
@@ -152,10 +144,10 @@ def output_times(t_end: float, step: float, nodes: int) -> Floats:
     return np.append(np.arange(count) / (1 / step), t_end)
 
 
-def command_and_stops(
-    pressure: Callable[[float], float], t: Floats
-) -> tuple[Callable[[float], float], Floats]:
+def command_and_stops(pressure: Any, t: Floats) -> tuple[Callable[[float], float], Floats]:
     """The pressure as a checked function, and the times that no step may straddle."""
+    if not callable(pressure):
+        pressure = Schedule([0], [gauge("pressure", pressure)])
     if isinstance(pressure, Schedule):
         slopes = np.pad(np.diff(pressure.pressures) / np.diff(pressure.times), 1)
         corners = pressure.times[np.diff(slopes) != 0]

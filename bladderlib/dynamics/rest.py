@@ -31,7 +31,7 @@ def equilibrium(model: Bladder, pressure: float, start: Any = None) -> Shape:
     """
     check.instance("model", model, Bladder)
     shape = rest_shape(model, gauge("pressure", pressure), start)
-    warn_if_unphysical(shape)
+    warn_if_unphysical(model.mesh, shape.x)
     return shape
 
 

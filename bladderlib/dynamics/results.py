@@ -169,6 +169,6 @@ def starting_shape(model: Bladder, start: Any) -> Points:
     if not spring_lengths(x, mesh.springs).all():
         raise InputError("start puts both ends of a spring in one place")
     for term in model._terms:
-        if fault := term.fault(x):
+        if fault := term.fault(x.copy()):
             raise InputError(f"start: {fault}")
     return x

@@ -19,7 +19,6 @@ CLEARANCE = 0.3  # of a bladder's height. Pressed lower, its rim folds, and the 
 INTRUSION = 0.005  # m of lost clearance, or of overlap, that costs as much as the peak
 SHEAR = 0.02  # of the weight: a sideways force that does
 SPARING = 6.0  # how much more a pascal costs in a row that is to rest
-ROUGH = 1e-3  # of the weight: the tolerance of the solves on the way
 PATIENCE = 25  # Newton steps for a trial
 LEAST_PRESSURE = 200.0  # Pa
 
@@ -27,8 +26,8 @@ LEAST_PRESSURE = 200.0  # Pa
 def improve(support: Support, setting: Setting, steps: int, spared: Mask, bar: Any) -> Support:
     """From a setting near the support's own. `spared` marks rows of units to unload."""
     bed, weight = support.bed, support.patient.mass * support.bed.unit.model.gravity
-    shapes = list(support.shapes.reshape(bed.rows * bed.columns, -1, 3))
-    system = bed._settle(support.patient, setting, shapes, bar, ROUGH, held=True)
+    shapes = support.shapes.reshape(bed.rows * bed.columns, -1, 3)
+    system = bed._settle(support.patient, setting, shapes, bar, trial=np.inf)
     sparing = SPARING * np.repeat(spared[row_of(bed)], len(bed._grid[1]))
     radius, response = 0.8, None
     with interruptible(lambda: Interrupted("interrupted while improving the setting", setting)):
@@ -39,9 +38,7 @@ def improve(support: Support, setting: Setting, steps: int, spared: Mask, bar: A
             trial, hoped = cost.best(controls, radius)
             solid, nodes = response.guess(((trial - controls)[response.active] / UNITS).ravel())
             try:
-                tried = bed._settle(
-                    solid, setting._with(trial), list(nodes), bar, ROUGH, True, PATIENCE
-                )
+                tried = bed._settle(solid, setting._with(trial), nodes, bar, PATIENCE)
                 left = np.linalg.norm(cost.residuals(all_readings(bed, tried))) / cost.size
                 gain = (1 - left) / max(1 - hoped, 1e-9)
             except Stalled:
@@ -49,8 +46,8 @@ def improve(support: Support, setting: Setting, steps: int, spared: Mask, bar: A
             if gain > 0:
                 system, setting, response = tried, setting._with(trial), None
             radius = min(radius * (0.5 if gain < 0.25 else 1.5 if gain > 0.7 else 1.0), 1.5)
-        solid, shapes = _left_by(system)
-        return bed._support(bed._settle(solid, setting, shapes, bar), setting)
+        solid, rested = _left_by(system)
+        return bed._support(bed._settle(solid, setting, rested, bar), setting)
 
 
 @dataclass
@@ -116,13 +113,9 @@ def row_of(bed: Bed) -> Indices:
 
 def limits(bed: Bed, controls: Floats) -> tuple[Floats, Floats]:
     """Each control's range, with the others as they are."""
-    platform = bed.unit.platform
-    lengths = np.array([platform._lengths(pose) for pose in controls[:, :3]])
-    down, up = (
-        lengths.min(axis=1) - platform.shortest,
-        platform.shortest + platform.stroke - lengths.max(axis=1),
-    )
-    tilt = np.full(len(controls), platform.travel / 4)
-    low = [controls[:, 0] - down, -tilt, -tilt, np.full(len(tilt), LEAST_PRESSURE)]
-    high = [controls[:, 0] + up, tilt, tilt, np.full(len(tilt), bed.max_pressure)]
+    platform, height = bed.unit.platform, controls[:, 0]
+    out = np.array([platform._lengths(pose) for pose in controls[:, :3]]) - platform.shortest
+    tilt = platform.travel / 4
+    low = np.broadcast_arrays(height - out.min(axis=1), -tilt, -tilt, LEAST_PRESSURE)
+    high = np.broadcast_arrays(height + platform.stroke - out.max(1), tilt, tilt, bed.max_pressure)
     return np.transpose(low), np.transpose(high)

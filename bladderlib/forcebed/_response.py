@@ -88,10 +88,8 @@ def _slopes(bed: Bed, system: ContactSystem, at: int, controls: Floats) -> tuple
         """On the nodes, in the plate's frame."""
         inputs = bed._inputs(at, controls + nudge[:4] * UNITS)
         body.load(0.0, place + freedoms @ nudge[4:] / 100, np.zeros(6), resting=True)
-        q, shared = wall.gather(inputs.frame.to_world(x)), (0.0, system.blocks, True)
-        return (
-            wall.load(q, still, inputs, shared, Counter()).reshape(-1, 3) @ inputs.frame.rotation
-        ).ravel()
+        q, shared = inputs.frame.to_world(x).take(wall.dofs), (0.0, system.blocks, True)
+        return inputs.frame.along_plate(wall.load(q, still, inputs, shared, Counter()))
 
     base, before = force(np.zeros(7), x), readings(bed, system, at)
     matrix = wall.tangent(0.0, system.columns)

@@ -1,7 +1,7 @@
 """The whole bed under a patient. It is a research model, and is not validated for clinical use."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize_scalar
+from scipy.optimize import fminbound
 from scipy.spatial import KDTree
 
 from .. import _checks as check
 from .._kernels import interruptible
 from .._values import Floats, Points, Value
 from ..dynamics._term import Frame
-from ..dynamics._validity import warn_if_crossed
+from ..dynamics._validity import warn_if_unphysical
 from ..dynamics.contact._skin import clearance
-from ..dynamics.contact._system import ContactSystem, lowered
+from ..dynamics.contact._system import ContactSystem
 from ..dynamics.contact.solid import Solid
 from ..dynamics.rest import rest_shape, searching
 from ..dynamics.solvers._system import Inputs, Stalled
@@ -32,7 +32,7 @@ from .unit import Unit
 MAX_UNITS = 100
 BOTTOM = 5e-3  # m: a top that is nearer than this to its plate has bottomed out
 OVERLAP = 0.01  # m, of two bladders' outlines, whose widest parts seldom meet
-TOLERANCE = 1e-5  # of the weight
+TOLERANCE, ROUGH = 1e-5, 1e-3  # of the weight
 
 
 class Bottomed(Stalled):
@@ -113,7 +113,7 @@ class Bed(Value):
             nearest = found[min(found, key=lambda known: abs(known - log))] if found else None
             solid, shapes = _left_by(nearest) if nearest else (patient, None)
             with suppress(Bottomed):
-                system = self._settle(solid, self.level(np.exp(log)), shapes, bar, 1e-3, True)
+                system = self._settle(solid, self.level(np.exp(log)), shapes, bar, trial=np.inf)
                 # Without a margin, the patient may yet bottom out on being let go.
                 if min(clearance(wall.mesh, wall.x) for wall in system.walls) > 2 * BOTTOM:
                     found[log], peaks[log] = system, read(system, self._grid).peak
@@ -129,9 +129,7 @@ class Bed(Value):
             high = np.log(min(3 * self._mean_pressure(patient), self.max_pressure))
             with interruptible(stopped):
                 for low in high - np.log([4.5, 20, 90]):
-                    minimize_scalar(
-                        peak, bounds=(low, high), method="bounded", options={"xatol": 0.045}
-                    )
+                    fminbound(peak, low, high, xtol=0.045)
                     best = min(peaks, key=lambda log: peaks[log], default=high)
                     if best > low + 0.1:
                         break
@@ -194,36 +192,30 @@ class Bed(Value):
         return Inputs(float(controls[3]), Frame(self.centres.reshape(-1, 3)[at] + centre, tilt))
 
     def _settle(
-        self,
-        solid: Solid,
-        setting: Setting,
-        shapes: Sequence[Points] | None,
-        bar: Any,
-        tolerance: float = TOLERANCE,
-        held: bool = False,
-        patience: float = np.inf,
+        self, solid: Solid, setting: Setting, shapes: Any, bar: Any, trial: float = 0
     ) -> ContactSystem:
-        """From `shapes` with the solid where it is, or else from empty bladders."""
+        """From `shapes` with the solid where it is, or if there are none, from empty bladders.
+
+        A `trial` holds the solid, stops at a rough tolerance, and gives up after that many steps.
+        """
         model, low = self.unit.model, [False] * 3
         inputs = [self._inputs(at, controls) for at, controls in enumerate(setting._controls)]
         if shapes is None:
-            empty = {p: self.unit._unloaded(p) for p in np.unique(setting.pressures)}
-            shapes = [empty[p] for p in setting.pressures.flat]
-            solid = lowered(model.mesh, [frame for _, frame in inputs], shapes, solid)
-
-        system = ContactSystem(model, self.unit.contact, lambda t: inputs, solid)
+            system, shapes = self.unit._lowered(inputs, solid)
+        else:
+            system = ContactSystem(model, self.unit.contact, lambda t: inputs, solid)
 
         def watch(last: bool = False) -> None:
             heights = [clearance(model.mesh, wall.x) for wall in system.walls]
             low.append(min(heights) < BOTTOM)
-            if len(low) > patience:
+            if 0 < trial < len(low):
                 raise Stalled("the trial is too far off")
             if all(low[-1 if last else -3 :]):  # a step may overshoot
                 row, column = divmod(int(np.argmin(heights)), self.columns)
                 words = f"bottoms out on the plate of unit ({row}, {column})"
                 raise Bottomed(words, setting.pressures[row, column])
 
-        system.settle(shapes, bar, tolerance, held, watch)
+        system.settle(shapes, bar, ROUGH if trial else TOLERANCE, trial > 0, watch)
         watch(last=True)
         return system
 
@@ -244,10 +236,8 @@ class Bed(Value):
                 ModelWarning,
                 stacklevel=3,
             )
-        warn_if_crossed(shapes, self.unit.model.mesh.faces, stacklevel=4)
-        forces, moments = np.reshape([t.wrench for t in system.touches], shape).transpose(
-            2, 0, 1, 3
-        )
+        warn_if_unphysical(self.unit.model.mesh, shapes, stacklevel=4, plate=False)
+        forces, moments = np.moveaxis(np.reshape([t.wrench for t in system.touches], shape), 2, 0)
         mat = read(system, self._grid)
         return Support(self, setting, solid, np.reshape(shapes, shape), forces, moments, mat)
 
@@ -280,11 +270,10 @@ class Support(Value):
     @property
     def table(self) -> pd.DataFrame:
         """By row and column, in SI units: each unit's setting, and the weight that it carries."""
-        units = pd.MultiIndex.from_product(
-            [*map(range, self.forces.shape[:2])], names=["row", "column"]
-        )
+        loads = self.forces[..., 2]
+        units = pd.MultiIndex.from_tuples(np.ndindex(loads.shape), names=["row", "column"])
         table = pd.DataFrame(self.setting._controls, units, [*Pose._fields, "pressure"])
-        return table.assign(load=self.forces[..., 2].ravel())
+        return table.assign(load=loads.ravel())
 
     @property
     def clearance(self) -> float:

@@ -10,6 +10,7 @@ from .. import _checks as check
 from .._values import Floats
 from ..dynamics.air import gauge
 from ..dynamics.model import Bladder
+from ..dynamics.motion import Stepping
 from ..errors import InputError, ModelWarning
 from .unit import Motion, State, Unit
 
@@ -45,8 +46,8 @@ def closed_loop(
     if rate * t[-1] > MAX_SAMPLES:
         raise InputError(f"rate × t_end is {rate * t[-1]:g} samples; the limit is {MAX_SAMPLES:,}")
     drive, most = _Sampled(start, law, rate, pump), 50_000 + int(50 * rate * t[-1])
-    tolerances = check.tolerances(rtol, atol)
-    return start.unit._run(start.shape.x, start.solid, t, drive, drive.extend, *tolerances, most)
+    stepping = Stepping(*check.tolerances(rtol, atol), most, progress=True)
+    return start.unit._run(start, t, drive, drive.extend, stepping)
 
 
 class _Sampled:
@@ -90,18 +91,15 @@ def steer(
 ) -> Motion:
     """Tilt the plate to roll the state's ball to a `target`: (x, y) in m, or a function of time.
 
-    A function is read 1.3 s ahead.
-
-    Places are measured in the plate's frame, with `noise` m of standard deviation. The tilt cancels
-    the slope that the model `belief` (by default the true one) gives at the target, and adds
-    feedback. Its proportional, integral and derivative `gains` turn metres into m/s². The defaults
-    suit a gentle dome, and a ball too light to sink far into it. `options` go to `closed_loop`.
+    A function is read 1.3 s ahead. Places are measured in the plate's frame, with `noise` m of
+    standard deviation. The tilt cancels the slope that the model `belief` (by default the true one)
+    gives at the target, and adds feedback. Its proportional, integral and derivative `gains` turn
+    metres into m/s². The defaults suit a gentle dome, and a ball too light to sink far into it.
+    `options` go to `closed_loop`.
     """
     measure = _sensor(start, noise, seed)
-    gains, step = (
-        check.shaped("gains", gains, (3,), "non-negative"),
-        1 / check.number("rate", rate, "positive"),
-    )
+    gains = check.shaped("gains", gains, (3,), "non-negative")
+    step = 1 / check.number("rate", rate, "positive")
     assert start.solid
     unit, half = start.unit, start.unit.model.mesh.points[:, :2].max(axis=0)
     if len(start.solid.radii) > 1 or unit.model.gravity <= 0:

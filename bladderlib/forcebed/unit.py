@@ -1,7 +1,7 @@
 """One unit of the bed: a bladder on a plate that three actuators carry."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -13,16 +13,15 @@ from .._archive import flat
 from .._values import Floats, Points, Value
 from ..dynamics._storage import model_entries
 from ..dynamics._term import Frame
-from ..dynamics._validity import warn_if_crossed
+from ..dynamics._validity import warn_if_unphysical
 from ..dynamics.air import gauge
 from ..dynamics.contact._system import ContactSystem, lowered
 from ..dynamics.contact.law import Contact
 from ..dynamics.contact.solid import Solid
 from ..dynamics.model import Bladder
-from ..dynamics.motion import command_and_stops, integrate, output_times
+from ..dynamics.motion import Stepping, command_and_stops, integrate, output_times
 from ..dynamics.rest import rest_shape, searching
 from ..dynamics.results import History, Shape
-from ..dynamics.schedule import Schedule
 from ..dynamics.solvers._system import Inputs
 from ..errors import InputError, SolverError
 from .mat import PressureMap, read, squares
@@ -30,6 +29,7 @@ from .platform import Move, Platform, Pose
 
 MAX_NODES = 1700
 Drive = Callable[[float], tuple[Floats, Floats, float]]  # by time: the pose, its rate, the pressure
+Extend = Callable[[float, Callable[[], "State"]], float]  # readies a drive, and says until when
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,7 +62,7 @@ class Unit(Value):
         does not matter. Raises SolverError if it then slides or rolls off.
         """
         state = self._rest(pressure, solid, pose, held=False)
-        warn_if_crossed([state.shape.x], self.model.mesh.faces, stacklevel=3)
+        warn_if_unphysical(self.model.mesh, state.shape.x, plate=False)
         return state
 
     def simulate(
@@ -91,50 +91,35 @@ class Unit(Value):
         move._check(self.platform)
         if np.abs(np.ravel(move(0.0)) - [*start.pose, 0, 0, 0]).max() > 1e-9:
             raise InputError(f"move must begin at rest at the start's pose, {start.pose}")
-        if not callable(pressure):
-            level = start.shape.commanded if pressure is None else gauge("pressure", pressure)
-            pressure = Schedule([0], [level])
-        command, stops = command_and_stops(pressure, t)
+        limits = *check.tolerances(rtol, atol), check.count("max_steps", max_steps, 1)
+        air, stops = command_and_stops(start.shape.commanded if pressure is None else pressure, t)
         if solid is not None:
             self._check_clear(start, solid)
-        stops = np.union1d(stops, move.times)
-        return self._run(
-            start.shape.x,
-            solid or start.solid,
-            t,
-            lambda time: (*move(time), float(command(time))),
-            lambda time, state: float(stops[stops > time][0]),
-            *check.tolerances(rtol, atol),
-            check.count("max_steps", max_steps, 1),
-        )
+        start, stops = replace(start, solid=solid or start.solid), np.union1d(stops, move.times)
+        drive = lambda now: (*move(now), float(air(now))), lambda now, state: stops[stops > now][0]
+        return self._run(start, t, *drive, Stepping(*limits, progress=True))
 
     def _rest(self, pressure: float, solid: Solid | None, pose: Any, held: bool) -> "State":
         pressure = gauge("pressure", pressure)
         pose = self.platform.check(self.platform.home if pose is None else pose)
-        inputs = [Inputs(pressure, frame := Frame(*self.platform._frame(*pose)))]
+        inputs = [Inputs(pressure, Frame(*self.platform._frame(*pose)))]
         if solid is not None:
             check.instance("solid", solid, Solid)
         with searching(f"no rest at {pressure:g} Pa") as bar:
-            shapes = [self._unloaded(pressure)]
-            solid = solid and lowered(self.model.mesh, [frame], shapes, solid)
-            system = ContactSystem(self.model, self.contact, lambda t: inputs, solid)
-            system.settle(shapes, bar, held=held)
+            system, shapes = self._lowered(inputs, solid)
+            system.settle(shapes, bar, 1e-7, held, watch=lambda: None)
         return self._state(system, pose)
 
-    def _run(
-        self,
-        shape: Points,
-        solid: Solid | None,
-        t: Floats,
-        drive: Drive,
-        extend: Callable[[float, Callable[[], "State"]], float],
-        rtol: float,
-        atol: float,
-        max_steps: int,
-    ) -> "Motion":
-        """`extend(time, state)` readies the drive for the times to come, and says until when."""
+    def _lowered(self, inputs: list[Inputs], solid: Solid | None) -> tuple[ContactSystem, list]:
+        """Some of these units, in their unloaded shapes, with a solid about to touch them."""
+        pressures, frames = zip(*inputs, strict=True)
+        shapes = list(map(lru_cache(self._unloaded), pressures))
+        solid = solid and lowered(self.model.mesh, frames, shapes, solid)
+        return ContactSystem(self.model, self.contact, lambda t: inputs, solid), shapes
 
-        @lru_cache(maxsize=1)
+    def _run(
+        self, start: "State", t: Floats, drive: Drive, extend: Extend, stepping: Stepping
+    ) -> "Motion":
         def inputs(time: float) -> list[Inputs]:
             pose, rate, pressure = drive(time)
             return [Inputs(pressure, self.platform._moving_frame(pose, rate))]
@@ -157,10 +142,10 @@ class Unit(Value):
             stored["gravitational"] -= stored["gravitational"][:1]
             return Motion(t[:n], states[:n], stored, v[:n], work)
 
-        system = ContactSystem(self.model, self.contact, inputs, solid)
+        system, shape = ContactSystem(self.model, self.contact, inputs, start.solid), start.shape.x
         states, rows, v = list[State](), list[dict[str, float]](), np.zeros((len(t), *shape.shape))
-        motion = integrate(system, [shape], t, until, record, result, rtol, atol, max_steps)
-        warn_if_crossed((s.shape.x for s in motion.states), self.model.mesh.faces, 4, t)
+        motion = integrate(system, [shape], t, until, record, result, stepping)
+        warn_if_unphysical(self.model.mesh, [s.shape.x for s in states], t, 4, plate=False)
         return motion
 
     def _state(self, system: ContactSystem, pose: Any) -> "State":
@@ -170,7 +155,7 @@ class Unit(Value):
             self,
             Pose(*map(float, pose)),
             Shape(self.model, wall.x, wall.state.pressure),
-            system.body and system.body.now(),
+            system.body.now() if system.body else None,
             system.touches[0].wrench[0] if system.body else np.zeros(3),
             read(system, squares(np.abs(points[:, :2]).max(axis=0) + points[:, 2].max())),
         )
@@ -305,12 +290,8 @@ def _row(state: State) -> dict[str, float]:
     row = state.pose._asdict() | {f"actuator_{i + 1}": lengths[i] for i in range(3)}
     row["pressure"] = state.shape.pressure
     if solid := state.solid:
-        for name, vector in (
-            ("", solid.centre),
-            ("v", solid.velocity),
-            ("spin_", solid.spin),
-            ("f", state.force),
-        ):
+        vectors = {"": solid.centre, "v": solid.velocity, "spin_": solid.spin, "f": state.force}
+        for name, vector in vectors.items():
             row |= {name + axis: value for axis, value in zip("xyz", vector, strict=True)}
         row |= {"place_x": state.place[0], "place_y": state.place[1], "peak": state.mat.peak}
     return row

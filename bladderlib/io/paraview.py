@@ -1,6 +1,7 @@
 """Shapes and runs for ParaView."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,12 +13,14 @@ from .._values import Points
 from ..dynamics.materials.springs import Springs
 from ..dynamics.results import Run, Shape
 from ..errors import InputError
-from ..forcebed import Motion, State
 from ..mesh import FAMILIES
+
+if TYPE_CHECKING:
+    from ..forcebed import Motion, State
 
 
 def write_paraview(
-    result: Shape | Run | State | Motion, path: PathLike, *, overwrite: bool = False
+    result: "Shape | Run | State | Motion", path: PathLike, *, overwrite: bool = False
 ) -> Path:
     """Write a shape as `name.vtu`, or a run as `name.pvd` with its frames in `name_frames/`.
 
@@ -25,6 +28,8 @@ def write_paraview(
     in the world's frame, with a point of some `radius` for each of its solid's spheres.
     Returns the file to open.
     """
+    from ..forcebed import Motion, State  # which the readers of points need not load
+
     check.instance("result", result, Shape, Run, State, Motion)
     file = writable(path, overwrite)
     if file.suffix != (suffix := ".vtu" if isinstance(result, Shape | State) else ".pvd"):
@@ -48,10 +53,10 @@ def write_paraview(
     return file
 
 
-def _write_frame(instant: Shape | State, velocity: Points, file: Path) -> None:
+def _write_frame(instant: "Shape | State", velocity: Points, file: Path) -> None:
     import meshio
 
-    shape = instant.shape if isinstance(instant, State) else instant
+    shape = instant if isinstance(instant, Shape) else instant.shape
     mesh = shape.model.mesh
     used = mesh.family == "structural"  # on a shell, these lines show its strain
     if isinstance(shape.model.material, Springs):
@@ -64,7 +69,7 @@ def _write_frame(instant: Shape | State, velocity: Points, file: Path) -> None:
     ]
     points, moved = instant.x, shape.x - mesh.points
     data = {"displacement": moved, "velocity": velocity, "fixed": mesh.fixed.astype(np.uint8)}
-    if isinstance(instant, State) and (solid := instant.solid):
+    if not isinstance(instant, Shape) and (solid := instant.solid):
         count, none = len(solid.radii), np.zeros(len(solid.radii), np.uint8)
         spheres = len(points) + np.arange(count)[:, None]
         blocks.append(("vertex", spheres, none.astype(int), none.astype(float)))

@@ -2,6 +2,6 @@
 
 from ._box import PROTOTYPE, box_faces, box_mesh, box_of, sheet_mesh, sphere_mesh  # noqa: F401
 from ._mesh import FAMILIES, Mesh, spring_lengths, surface_mesh  # noqa: F401
-from ._volume import enclosed_volume, volume_and_areas  # noqa: F401
+from ._volume import volume_and_areas  # noqa: F401
 
 __all__ = ["FAMILIES", "Mesh", "box_mesh", "sheet_mesh", "sphere_mesh", "surface_mesh"]

@@ -83,7 +83,7 @@ def box_of(mesh: Mesh, reshaped: bool = False) -> tuple[int, int]:
     size = np.ptp(mesh.points, axis=0)
     if min(n, m) >= 3 and size.all():
         box = box_mesh(n, m, size)
-        if box == replace(mesh, points=box.points if reshaped else mesh.points, marks=None):
+        if box == replace(mesh, points=box.points if reshaped else mesh.points, marks={}):
             return n, m
     raise InputError("mesh must be a box, as box_mesh makes it")
 

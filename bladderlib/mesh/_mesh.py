@@ -12,7 +12,7 @@ from .._values import Floats, Indices, Mask, Points, Value
 from ..errors import InputError
 from ._faces import BOUNDARY, FLAT, openings, sides_of, turned_outward, twins_of, vector_areas
 from ._regions import BOX_REGIONS, Frozen, box_regions
-from ._volume import enclosed_volume
+from ._volume import capped_volume
 
 FAMILIES = ("structural", "shear", "bend", "ridge")
 MAX_NODES = 25_000
@@ -176,11 +176,11 @@ class Mesh(Value):
     def _caps(self) -> list[Indices]:
         """The openings to close. A sheet has rigid walls instead, unless it is cast as a dome."""
         caps = openings(self.faces)
-        is_dome = enclosed_volume(self.points.copy(), self.faces, caps) > FLAT * self._area**1.5
+        is_dome = capped_volume(self.points.copy(), self.faces, caps)[0] > FLAT * self._area**1.5
         return [] if self._is_sheet and not is_dome else caps
 
     def _volume_at(self, x: Points) -> float:
-        return enclosed_volume(x.copy(), self.faces, self._caps)
+        return capped_volume(x.copy(), self.faces, self._caps)[0]
 
     def __repr__(self) -> str:
         size = " × ".join(f"{side:g}" for side in np.ptp(self.points, axis=0))

@@ -13,7 +13,7 @@ from .._values import Floats
 from ..dynamics.materials.shell import Shell
 from ..dynamics.materials.springs import CLOTH, Springs
 from ..dynamics.model import Bladder
-from ..dynamics.motion import motion_at, simulate
+from ..dynamics.motion import Stepping, motion_at, simulate
 from ..dynamics.rest import equilibrium, rest_shape
 from ..dynamics.results import Run, Shape
 from ..errors import InputError, Interrupted, SolverError
@@ -62,7 +62,7 @@ def explore_bladder(
         nonlocal last_c, first_heights
         bladder = dials.scaled(k, c)
         try:
-            run = motion_at(t, bladder, lambda _: pressure, deflated(k), 1e-3, 1e-4, 600)
+            run = motion_at(t, bladder, lambda _: pressure, deflated(k), Stepping(1e-3, 1e-4, 600))
         except Interrupted:
             raise
         except SolverError as error:
@@ -260,7 +260,7 @@ class _Dials:
             )
             shell = Shell(modulus, material.thickness, material.density, damping_time=c, yeoh=yeoh)
             return Bladder(mesh, shell, air=self.model.air, gravity=self.model.gravity)
-        stiff, damped = material.per_spring(mesh)
+        stiff, damped = (material._elements(mesh, name)[1] for name in "kc")
         return self.model.replace({"k": stiff * k / self.k, "c": damped * c / (self.c or 1)})
 
     def lag(self, k: float, c: float) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._values import Floats
 from ..dynamics.model import Bladder
-from ..dynamics.motion import motion_at
+from ..dynamics.motion import Stepping, motion_at
 from ..dynamics.rest import rest_shape
 from ..dynamics.results import Shape
 from ..dynamics.sensitivity import net_force, response
@@ -17,7 +17,7 @@ from .observations import Observation
 
 FORCE_STEP = 1e-6  # the force is linear in most constants, and then the difference is exact
 MOTION_STEP = 1e-3
-TOLERANCES = 1e-6, 1e-8  # of a motion
+TOLERANCES = Stepping(rtol=1e-6, atol=1e-8)  # of a motion
 LEAP = 0.02  # of the mesh's size: the furthest that a first-order guess at a shape is trusted
 
 
@@ -100,7 +100,7 @@ class Forward:
         if not self.timed:
             return []
         try:
-            run = motion_at(self.times, model, self.schedule, start, *TOLERANCES)
+            run = motion_at(self.times, model, self.schedule, start, TOLERANCES)
         except Interrupted:  # being a SolverError, it would pass for a failed trial
             raise KeyboardInterrupt from None
         return [Shape(model, x, p) for x, p in zip(run.x, run.commanded, strict=True)]

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -151,8 +149,8 @@ def test_a_wall_that_crosses_itself_and_comes_back_is_warned_of_with_the_times()
     model = bl.Bladder(mesh, bl.Springs(1000, 800), air=bl.Air("sealed"), mass=0.1785)
     with pytest.warns(bl.ModelWarning, match="passed through itself") as caught:
         run = bl.simulate(model, suction, 4, 0.1, 1e-5, 1e-6)
-    every_pair = np.column_stack(np.triu_indices(len(mesh.quads), 1))
-    t = run.t[[_any_pierced(x.copy(), mesh.quads, every_pair) for x in run.x]]
+    boxes = np.zeros((2, len(mesh.quads), 4))  # all overlap, so every pair of faces is tried
+    t = run.t[[_any_pierced(x.copy(), mesh.quads.copy(), *boxes) for x in run.x]]
     assert 1 < t[0] < 2 < t[-1] < 4
     (warning,) = caught
     assert f"in {len(t)} of 41 frames, from t = {t[0]:g} to {t[-1]:g} s" in str(warning.message)
@@ -164,7 +162,7 @@ def test_nodes_below_the_plate_do_not_hide_a_crossing(small_run):
     x[1, top[1, 1]] = -0.3, 0.01, 0.02  # through a wall
     x[2, top[2, 2], 2] = -0.01
     with pytest.warns(bl.ModelWarning, match=r"plate from t = 0.2 s.*itself in 1 of 4 .* 0.1 s"):
-        warn_if_unphysical(replace(small_run, x=x))
+        warn_if_unphysical(small_run.model.mesh, x, small_run.t)
 
 
 @pytest.mark.parametrize("pressed", [True, False])

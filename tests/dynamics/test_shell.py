@@ -61,7 +61,7 @@ def test_a_clamped_plate_converges_at_second_order(faces, sizes):
 
 
 def test_a_round_plate_of_uneven_triangles_with_a_thicker_middle():
-    """Against the axisymmetric plate equation: the slope is A·r + B/r − p·r³/(16·D) in each ring."""
+    """By the axisymmetric plate equation, the slope is A·r + B/r − p·r³/(16·D) in each ring."""
     a, b, p, inner, outer = 0.15, 0.075, 1e-4, MU * 6e-3**3 / 3, MU * 3e-3**3 / 3
     conditions = [[0, a, 1 / a], [b, -b, -1 / b], [1.5 * inner, -1.5 * outer, outer / 2 / b**2]]
     loads = np.array([a**3 / outer, b**3 / inner - b**3 / outer, 0]) * p / 16

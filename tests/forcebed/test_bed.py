@@ -69,10 +69,11 @@ def test_a_body_that_tips_cannot_swing_a_small_part_through_a_wall(monkeypatch):
     assert np.ptp(toes, axis=0)[2] > 0.1 and np.abs(np.diff(toes, axis=0)).max() < 0.015
 
 
-def test_the_linear_response_predicts_a_small_change(level, quiet):
+def test_the_linear_response_predicts_a_small_change(level, quiet, monkeypatch):
     def settled(setting):
-        return STRIP._settle(level.patient, setting, list(level.shapes[:, 0]), quiet, 1e-8, True)
+        return STRIP._settle(level.patient, setting, list(level.shapes[:, 0]), quiet, np.inf)
 
+    monkeypatch.setattr("bladderlib.forcebed.bed.ROUGH", 1e-8)
     controls = level.setting._controls
     response = Response(STRIP, settled(level.setting), controls)
     change = 0.001 * np.random.default_rng(0).normal(size=(3, 4))

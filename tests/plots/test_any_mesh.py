@@ -52,7 +52,7 @@ def test_a_shape_shows_every_face(make, color):
 
 def test_with_no_springs_the_strain_is_that_of_the_edges():
     mesh = ball()
-    strains = plots.shape(swollen(mesh), color="strain").data[-1].marker.color
+    strains = plots.shape(swollen(mesh), color="strain").data[-2].marker.color  # before the rulers
     np.testing.assert_allclose(strains, np.full(3 * len(mesh.faces) // 2, 10))
 
 
@@ -62,7 +62,7 @@ def test_the_plate_is_under_the_mesh_and_never_hides_it():
     for mesh in (dome(rise=-1), dome(at=(0, 0, 0.1)), ball()):
         plot = plots.shape(swollen(mesh))
         assert len(surfaces(plot)) == 1
-        assert (plot.data[-1].name == "fixed node") == mesh.fixed.any()
+        assert any(trace.name == "fixed node" for trace in plot.data) == mesh.fixed.any()
 
 
 def test_a_crease_stays_sharp_though_it_fades_out_before_it_divides_the_surface():

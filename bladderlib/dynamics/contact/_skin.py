@@ -72,8 +72,8 @@ class Skin:
             down, across = surface.weights(u, 0).sum(axis=2), surface.weights(0, v).sum(axis=1)
         else:
             down, across = (np.column_stack([0.5 - s, 0.5 + s]) for s in (u, v))
-        along = np.gradient(down @ np.moveaxis(markers, 3, 0) @ across.T, axis=(2, 3))
-        return Patches(nodes, np.linalg.norm(np.cross(*along, axis=0), axis=0), down, across)
+        du, dv = np.gradient(down @ np.moveaxis(markers, 3, 0) @ across.T, axis=(2, 3))
+        return Patches(nodes, np.linalg.norm(np.cross(du, dv, axis=0), axis=0), down, across)
 
 
 skin_of = lru_cache(maxsize=8)(Skin)

@@ -8,8 +8,9 @@ poking through.
 
 import numpy as np
 
-from ..._kernels import kernel
+from ..._kernels import helper, kernel
 from ..._values import Floats, Indices, Points
+from ..._vectors import ZERO, Vector, add_to, cross, dot, minus, plus, put, row, unit
 from .._term import State, Tangent
 from ._body import RigidBody
 from ._skin import Samples, Skin, near_boxes
@@ -47,7 +48,7 @@ class SphereTerm(ContactTerm):
         carried = [frame.origin, frame.velocity_at(body.motion[0]), frame.spin]
         spheres = centres[near], radii, softness, (body.motion - carried) @ frame.rotation
         law, lagged = self.laws[state.resting], self.lagged(state)[near]
-        self.arguments = samples.values, samples.areas, *spheres, lagged, law
+        self.arguments = samples.values, samples.areas, (*spheres, lagged, law)
         found, _ = _touch(*self.arguments, np.zeros(0, int), 0.0)
         forces, wrench, self.stored, power, slips, self.penetration = found
         self.slips = self.exact.copy()
@@ -62,7 +63,7 @@ class SphereTerm(ContactTerm):
         self.active = bool(self.loads.any() or depth.any())
         if self.active:
             samples.collect(forces[:3], out)
-            self.wrench = wrench.reshape(2, 3) @ frame.rotation.T
+            self.wrench = wrench @ frame.rotation.T
             body.apply(self.wrench)
         return power
 
@@ -108,142 +109,101 @@ def _spread_blocks(weights: Floats, blocks: Floats, at: Indices, whole: Floats) 
     """Add Wᵀ·B·W, where each sample's B is (3, 3 + 6): by its own motion, and by the body's."""
     body, count = len(whole) - 6, len(at)
     scaled = np.empty((len(weights), count + 6))
-    for a in range(3):
-        for b in range(a, 3):
-            for p in range(len(weights)):
-                for j in range(count):
-                    scaled[p, j] = blocks[p, a, b] * weights[p, j]
-                for j in range(6):
-                    scaled[p, count + j] = blocks[p, a, 3 + j]
-            product = weights.T @ scaled
-            for i in range(count):
-                for j in range(count):
-                    whole[3 * at[i] + a, 3 * at[j] + b] += product[i, j]
-                    if a != b:
-                        whole[3 * at[j] + b, 3 * at[i] + a] += product[i, j]
-                for j in range(6 if a == b else 0):
-                    whole[3 * at[i] + a, body + j] += product[i, count + j]
-                    whole[body + j, 3 * at[i] + a] += product[i, count + j]
+    for a, b in (0, 0), (0, 1), (0, 2), (1, 1), (1, 2), (2, 2):
+        for p in range(len(weights)):
+            for j in range(count):
+                scaled[p, j] = blocks[p, a, b] * weights[p, j]
+            for j in range(6):
+                scaled[p, count + j] = blocks[p, a, 3 + j]
+        product = weights.T @ scaled
+        for i, j in np.ndindex(count, count + 6 * (a == b)):
+            line, column = 3 * at[i] + a, 3 * at[j] + b if j < count else body + j - count
+            whole[line, column] += product[i, j]
+            if a != b or j >= count:
+                whole[column, line] += product[i, j]
 
 
-@kernel
-def _lever(arm: Points) -> Floats:
+@helper
+def _lever(arm: Vector) -> tuple:
     """(3, 6): the velocity of a point of the body, by the body's velocity and spin."""
-    lever = np.zeros((3, 6))
-    for a in range(3):
-        b, c = (a + 1) % 3, (a + 2) % 3
-        lever[a, a], lever[a, 3 + b], lever[a, 3 + c] = 1.0, arm[c], -arm[b]
-    return lever
+    x, y, z = arm
+    return (1.0, 0.0, 0.0, 0.0, z, -y), (0.0, 1.0, 0.0, -z, 0.0, x), (0.0, 0.0, 1.0, y, -x, 0.0)
 
 
 @kernel
-def _overlap(
-    samples: Floats,
-    areas: Floats,
-    centre: Points,
-    radius: float,
-    soft: float,
-    near: Indices,
-    found: Floats,
-) -> tuple[float, int]:
-    """A sphere's δ. Lists the samples `near` it, each with its direction, share and distance."""
-    count, total, (x, y, z) = 0, 0.0, centre
-    for i in range(len(areas)):
-        dx, dy, dz = x - samples[0, i], y - samples[1, i], z - samples[2, i]
-        square = dx * dx + dy * dy + dz * dz
-        if square < (radius + REACH * soft) ** 2:
-            distance = np.sqrt(square)
-            share = areas[i] * np.exp(min((radius - distance) / soft, 600.0))
-            near[count], total = i, total + share
-            found[count, 0], found[count, 1] = dx / distance, dy / distance
-            found[count, 2], found[count, 3], found[count, 4] = dz / distance, share, distance
-            count += 1
-    for j in range(count):
-        found[j, 3] /= total
-    return soft * np.log(total / (2 * np.pi * soft * (radius + soft)) + 1e-300), count
-
-
-@kernel
-def _touch(
-    samples: Floats,
-    areas: Floats,
-    centres: Points,
-    radii: Floats,
-    soft: Floats,
-    motion: Floats,
-    lagged: Floats,
-    law: Floats,
-    loaded: Indices,
-    damping: float,
-) -> tuple:
-    """The forces, and if the `loaded` samples are given, the parts of their stiffness."""
-    forces, wrench, energy, power = np.zeros((4, len(areas))), np.zeros(6), 0.0, 0.0
+def _touch(samples: Floats, areas: Floats, spheres: tuple, loaded: Indices, h: float) -> tuple:
+    """The forces, and if the `loaded` samples are given, the parts of K + h·C."""
+    centres, radii, soft, motion, lagged, law = spheres
+    forces, wrench, energy, power = np.zeros((len(areas), 4)), np.zeros((2, 3)), 0.0, 0.0
     near, found = np.empty(len(areas), np.int64), np.empty((len(areas), 5))
     place, most = np.empty(len(areas), np.int64), len(radii) if len(loaded) else 0
     for j in range(len(loaded)):
         place[loaded[j]] = j
     blocks, shares = np.zeros((len(loaded), 3, 9)), np.zeros((len(loaded), 4 * most))
     levers, slopes, own = np.zeros((most, 4, 6)), np.zeros((most, 4, 4)), np.zeros((6, 6))
-    twist, pair, slips, penetration = motion[1:].ravel(), 0, np.full(len(radii), np.nan), 0.0
+    pair, slips, penetration = 0, np.full(len(radii), np.nan), 0.0
+    x, v = samples[:3].T, samples[3:].T
+    middle, velocity, spin = row(motion, 0), row(motion, 1), row(motion, 2)
     for s in range(len(radii)):
-        depth, count = _overlap(samples, areas, centres[s], radii[s], soft[s], near, found)
+        count, total, rate, mean, point, carried = 0, 0.0, 0.0, ZERO, ZERO, ZERO
+        centre, reach = row(centres, s), (radii[s] + REACH * soft[s]) ** 2
+        for i in range(len(areas)):  # list those near, each with its direction, weight and distance
+            apart = minus(centre, row(x, i))
+            if dot(apart, apart) < reach:
+                n, distance = unit(apart)
+                weight = areas[i] * np.exp(min((radii[s] - distance) / soft[s], 600.0))
+                put(found, count, 1.0, n)
+                near[count], found[count, 3], found[count, 4] = i, weight, distance
+                count, total = count + 1, total + weight
+        depth = soft[s] * np.log(total / (2 * np.pi * soft[s] * (radii[s] + soft[s])) + 1e-300)
         if not depth > 0:
             continue
-        mean, point, carried, rate = np.zeros(3), np.zeros(3), np.zeros(3), 0.0
         for j in range(count):
-            for a in range(3):
-                mean[a] += found[j, 3] * found[j, a]
-                point[a] += found[j, 3] * samples[a, near[j]]
-                carried[a] += found[j, 3] * samples[3 + a, near[j]]
-                rate += found[j, 3] * found[j, a] * samples[3 + a, near[j]]
-        arm = centres[s] - motion[0]
-        at_centre, at_point = _lever(arm), _lever(point - motion[0])
-        rate -= mean @ (at_centre @ twist)
+            found[j, 3] = share = found[j, 3] / total
+            mean, point = plus(mean, share, row(found, j)), plus(point, share, row(x, near[j]))
+            carried = plus(carried, share, row(v, near[j]))
+            rate += share * dot(row(found, j), row(v, near[j]))
+        arm, to_point = minus(centre, middle), minus(point, middle)
+        rate -= dot(mean, plus(velocity, 1.0, cross(spin, arm)))
         force, elastic, by_depth, by_rate = normal_force(law, depth, rate)
-        size, sliding = np.sqrt(mean @ mean), at_point @ twist - carried
+        sliding = plus(minus(velocity, carried), 1.0, cross(spin, to_point))
+        normal, size = unit(mean)
         # One that slips between the samples gets no deeper, but is pushed from all sides.
-        penetration = max(penetration, float(depth / radii[s]), float(0.8 - size))
-        friction, slope, slips[s] = friction_force(
-            law, force * size, mean / size, sliding, lagged[s]
-        )
-        wrench += force * (mean @ at_centre) + friction @ at_point
+        penetration = max(penetration, float(depth / radii[s]), 0.8 - size)
+        friction, slope, slips[s] = friction_force(law, force * size, normal, sliding, lagged[s])
+        add_to(wrench, 0, 1.0, plus(friction, force, mean))
+        add_to(wrench, 1, 1.0, plus(cross(to_point, friction), force, cross(arm, mean)))
         energy += 0.4 * elastic * depth
-        power += friction @ sliding - (force - elastic) * rate
+        power += dot(friction, sliding) - (force - elastic) * rate
         for j in range(count):
-            forces[3, near[j]] += force * found[j, 3]
-            for a in range(3):
-                forces[a, near[j]] -= found[j, 3] * (force * found[j, a] + friction[a])
+            add_to(forces, near[j], -found[j, 3], plus(friction, force, row(found, j)))
+            forces[near[j], 3] += force * found[j, 3]
         if not most or not force:
             continue
-        total, along = np.zeros((3, 3)), np.empty(6)
+        lever, sliding_lever, summed = _lever(arm), _lever(to_point), np.zeros((3, 6))
         for j in range(count):
             at, share = place[near[j]], found[j, 3]
             turning = force * share / found[j, 4]
             pressing = force * share / soft[s] + turning
-            for k in range(6):
-                along[k] = 0.0
-                for a in range(3):
-                    along[k] += found[j, a] * at_centre[a, k]
             shares[at, 4 * pair + 3] = share
             for a in range(3):
                 shares[at, 4 * pair + a] = share * found[j, a]
                 for b in range(3):
                     entry = pressing * found[j, a] * found[j, b] - turning * (a == b)
                     blocks[at, a, b] += entry
-                    total[a, b] += entry
-                for k in range(6):
-                    blocks[at, a, 3 + k] -= (
-                        pressing * found[j, a] * along[k] - turning * at_centre[a, k]
-                    )
-        own += at_centre.T @ total @ at_centre
-        for a in range(3):
-            levers[pair, 1 + a] = at_point[a]
-            for b in range(3):
-                turn = (mean @ arm) * (a == b) - (mean[a] * arm[b] + arm[a] * mean[b]) / 2
-                own[3 + a, 3 + b] += force * turn
-                slopes[pair, 1 + a, 1 + b] = damping * slope[a, b]
-        levers[pair, 0] = mean @ at_centre
-        slopes[pair, 0, 0] = by_depth + damping * by_rate - force / soft[s]
+                    for k in range(6):
+                        blocks[at, a, 3 + k] -= entry * lever[b][k]
+                        summed[a, k] += entry * lever[b][k]
+        for a, k in np.ndindex(3, 6):
+            levers[pair, 0, k] += mean[a] * lever[a][k]
+            levers[pair, 1 + a, k] = sliding_lever[a][k]
+            for j in range(6):
+                own[j, k] += lever[a][j] * summed[a, k]
+        for a, b in np.ndindex(3, 3):
+            turn = dot(mean, arm) * (a == b) - (mean[a] * arm[b] + arm[a] * mean[b]) / 2
+            own[3 + a, 3 + b] += force * turn
+            slopes[pair, 1 + a, 1 + b] = h * slope[a, b]
+        slopes[pair, 0, 0] = by_depth + h * by_rate - force / soft[s]
         pair += 1
     parts = blocks, shares, levers[:pair], slopes[:pair], own
-    return (forces, wrench, energy, power, slips, penetration), parts
+    return (forces.T, wrench, energy, power, slips, penetration), parts

@@ -1,6 +1,6 @@
 """Bladders on their plates, with a rigid body to carry."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,8 @@ from ...errors import InputError
 from ...mesh import Mesh
 from .._term import Frame
 from ..model import Bladder
-from ..solvers._search import Search
-from ..solvers._system import Inputs, Stalled, System, Wall
+from ..solvers._search import Search, Watch
+from ..solvers._system import Prescribed, Stalled, System, Wall
 from ._body import RigidBody
 from ._skin import face_grids, skin_of
 from ._spheres import SphereTerm
@@ -27,36 +27,24 @@ class ContactSystem(System):
     """A wall of one model for each of the `inputs`. With a `body`, each has one of `touches`."""
 
     def __init__(
-        self,
-        model: Bladder,
-        contact: Contact,
-        inputs: Callable[[float], Sequence[Inputs]],
-        solid: Solid | None,
+        self, model: Bladder, contact: Contact, inputs: Prescribed, solid: Solid | None
     ) -> None:
         self.model, self.contact, count = model, contact, len(inputs(0.0))
         self.body = RigidBody(solid, model.gravity) if solid else None
         self.touches: list[SphereTerm] = []
-        order = None
+        order, blocks = None, {}
         if self.body:
             # Samples as close as the width over which a sphere's load spreads leave no ripple.
             # A body of many spheres rests on its larger ones, and evens out the ripple of the rest.
             widths = np.sqrt(self.body.radii * contact._softness(self.body.radii))
             skin = skin_of(model.mesh, float(min(1.3 * np.median(widths), 2 * widths.min(), 0.02)))
             self.touches = [SphereTerm(skin, self.body, contact) for _ in range(count)]
-            order = skin.order
-        extras = (
-            [PlateTerm(model.mesh, contact), *self.touches[at : at + 1]] for at in range(count)
-        )
-        walls = [Wall(model, extra, order) for extra in extras]
-        super().__init__(walls, inputs, {"body": self.body} if self.body else {})
+            order, blocks = skin.order, {"body": self.body}
+        extras = ([PlateTerm(model.mesh, contact), *self.touches[i : i + 1]] for i in range(count))
+        super().__init__([Wall(model, extra, order) for extra in extras], inputs, blocks)
 
     def settle(
-        self,
-        shapes: Sequence[Points],
-        bar: Any,
-        tolerance: float = 1e-7,
-        held: bool = False,
-        watch: Callable[[], None] = lambda: None,
+        self, shapes: Sequence[Points], bar: Any, tolerance: float, held: bool, watch: Watch
     ) -> None:
         """Come to rest from `shapes`, to a `tolerance` that is a share of the weight.
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ... import _checks as check
-from ..._kernels import kernel
+from ..._kernels import helper, kernel
 from ..._values import Floats, Points, Value
+from ..._vectors import ZERO, Vector, add_to, dot, plus, row
 from ...errors import InputError
 from ...mesh import Mesh
 from .._term import State, Tangent, Term
@@ -36,10 +37,8 @@ class Contact(Value):
 
     def __post_init__(self) -> None:
         for name, value in list(vars(self).items()):
-            may_vanish = name in ("friction", "restitution")
-            self._set(
-                **{name: check.number(name, value, "non-negative" if may_vanish else "positive")}
-            )
+            sign: check.Sign = "non-negative" if name in ("friction", "restitution") else "positive"
+            self._set(**{name: check.number(name, value, sign)})
         if self.restitution > 1:
             raise InputError(f"restitution must lie between 0 and 1, not {self.restitution:g}")
 
@@ -53,7 +52,7 @@ class Contact(Value):
         return np.array([self.penalty, 0.0 if resting else loss, self.friction, self.creep])
 
 
-@kernel
+@helper
 def normal_force(law: Floats, depth: float, rate: float) -> tuple[float, float, float, float]:
     """The normal force, its elastic part, and its derivatives by the depth and by the rate."""
     elastic, closing = law[0] * depth**1.5, np.tanh(rate / REBOUND_SPEED)
@@ -61,24 +60,21 @@ def normal_force(law: Floats, depth: float, rate: float) -> tuple[float, float, 
     return force, elastic, 1.5 * force / depth, elastic * law[1] * (1 - closing**2) / REBOUND_SPEED
 
 
-@kernel
+@helper
 def friction_force(
-    law: Floats, force: float, normal: Points, velocity: Points, lagged: float
-) -> tuple[Points, Floats, float]:
+    law: Floats, force: float, normal: Vector, velocity: Vector, lagged: float
+) -> tuple[Vector, Floats, float]:
     """Friction at a relative velocity, minus its derivative by that (3, 3), and the slip's speed.
 
     Unless it is NaN, the speed `lagged` sets the drag instead, which makes the force linear.
     """
-    slip = velocity - (velocity * normal).sum() * normal
-    speed, exact = np.sqrt((slip * slip).sum()), np.isnan(lagged)
+    slip = plus(velocity, -dot(velocity, normal), normal)
+    speed, exact, slope = np.sqrt(dot(slip, slip)), np.isnan(lagged), np.empty((3, 3))
     square = (speed if exact else lagged) ** 2 + law[3] ** 2
     drag = law[2] * force / np.sqrt(square)
-    slope = np.empty((3, 3))
-    for a in range(3):
-        for b in range(3):
-            along = exact * slip[a] * slip[b] / square
-            slope[a, b] = drag * ((a == b) - normal[a] * normal[b] - along)
-    return -drag * slip, slope, speed
+    for a, b in np.ndindex(3, 3):
+        slope[a, b] = drag * ((a == b) - normal[a] * normal[b] - exact * slip[a] * slip[b] / square)
+    return plus(ZERO, -drag, slip), slope, speed
 
 
 class ContactTerm(Term):
@@ -121,33 +117,23 @@ class PlateTerm(ContactTerm):
         return float(0.4 * self.penalty * ((-x[:, 2]).clip(0) ** 2.5).sum())
 
     def _evaluate(self, state: State, damping: float, out: Points, blocks: Floats) -> float:
-        self.slips, law = self.exact.copy(), self.laws[state.resting]
-        return _on_plate(
-            state.x, state.v, law, self.lagged(state), self.slips, damping, out, blocks
-        )
+        self.slips = self.exact.copy()
+        contact = self.laws[state.resting], self.lagged(state), self.slips
+        return _on_plate(state.x, state.v, contact, damping, out, blocks)
 
 
 @kernel
 def _on_plate(
-    x: Points,
-    v: Points,
-    law: Floats,
-    lagged: Floats,
-    slips: Floats,
-    damping: float,
-    out: Points,
-    blocks: Floats,
+    x: Points, v: Points, contact: tuple, damping: float, out: Points, blocks: Floats
 ) -> float:
-    power, up = 0.0, np.array([0.0, 0.0, 1.0])
+    (law, lagged, slips), power, up = contact, 0.0, (0.0, 0.0, 1.0)
     for i in range(len(x)):
         if x[i, 2] < 0:
             force, elastic, by_depth, by_rate = normal_force(law, -x[i, 2], -v[i, 2])
-            friction, slope, slips[i] = friction_force(law, force, up, v[i], lagged[i])
-            power += (force - elastic) * v[i, 2]
-            for a in range(3):
-                out[i, a] += friction[a] + force * up[a]
-                power += friction[a] * v[i, a]
-                for b in range(3 if len(blocks) else 0):
-                    normal = up[a] * up[b] * (by_depth + damping * by_rate)
-                    blocks[i, a, b] = normal + damping * slope[a, b]
+            friction, slope, slips[i] = friction_force(law, force, up, row(v, i), lagged[i])
+            power += (force - elastic) * v[i, 2] + dot(friction, row(v, i))
+            add_to(out, i, 1.0, plus(friction, force, up))
+            for a, b in np.ndindex(3 if len(blocks) else 0, 3):
+                normal = up[a] * up[b] * (by_depth + damping * by_rate)
+                blocks[i, a, b] = normal + damping * slope[a, b]
     return power

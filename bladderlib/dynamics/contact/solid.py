@@ -7,6 +7,7 @@ import numpy as np
 
 from ... import _checks as check
 from ..._values import Floats, Points, Value
+from ..._vectors import ZERO
 from ...errors import InputError
 
 MAX_SPHERES = 2000
@@ -30,7 +31,7 @@ class Solid(Value):
     spin: Points
 
     def __init__(
-        self, centres: Any, radii: Any, mass: Any, velocity: Any = (0, 0, 0), spin: Any = (0, 0, 0)
+        self, centres: Any, radii: Any, mass: Any, velocity: Any = ZERO, spin: Any = ZERO
     ) -> None:
         centres = check.shaped("centres", centres, (None, 3))
         if not 1 <= (count := len(centres)) <= MAX_SPHERES:
@@ -50,12 +51,7 @@ class Solid(Value):
 
     @classmethod
     def ball(
-        cls,
-        radius: float,
-        mass: float,
-        at: Any = (0, 0, 0),
-        velocity: Any = (0, 0, 0),
-        spin: Any = (0, 0, 0),
+        cls, radius: float, mass: float, at: Any = ZERO, velocity: Any = ZERO, spin: Any = ZERO
     ) -> "Solid":
         """One sphere, centred `at`."""
         radius = check.number("radius", radius, "positive")

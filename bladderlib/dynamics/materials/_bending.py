@@ -17,9 +17,9 @@ class BendingTerm(Term):
     stores = "elastic"
     works = "damping"
 
-    def __init__(self, hinges: Hinges, cast: Points, rigidity: Floats, damping_time: float):
+    def __init__(self, hinges: Hinges, cast: Points, rigidity: Floats, time: float) -> None:
         self.hinges, self.stencil, self.cast = hinges, hinges.stencil, cast
-        self.stiffness, self.time = hinges.stiffness(rigidity), damping_time
+        self.stiffness, self.time = hinges.stiffness(rigidity), time
 
     @cached_property
     def rest(self) -> Floats:
@@ -30,18 +30,17 @@ class BendingTerm(Term):
     def force(self, state: State, out: Points) -> float:
         (angles, rates), slopes, _ = self._measure(state.x, state.v, False)
         viscous = self._moments(self.time * rates)
-        _push(self.hinges.nodes, self._moments(angles) + viscous, slopes, out)
+        pushes = (self._moments(angles) + viscous)[:, None] * slopes
+        out -= np.bincount(self.hinges.dofs, pushes.ravel(), out.size).reshape(-1, 3)
         return -float(viscous @ rates)
 
     def tangent(self, state: State, damping: float) -> Tangent:
         (angles, rates), slopes, second = self._measure(state.x, state.v, True)
         hinges, v = self.hinges, state.v[self.hinges.nodes].reshape(-1, 12, 1)
         change = (1 + damping * self.time) * slopes + self.time * (second @ v)[..., 0]
+        measured = angles + self.time * rates, slopes, change, second
         blocks = np.zeros((len(self.stencil), *[3 * self.stencil.shape[1]] * 2))
-        bent = angles + self.time * rates
-        _add_blocks(
-            hinges.used, hinges.places, self.stiffness, bent, slopes, change, second, blocks
-        )
+        _add_blocks(hinges.used, hinges.places, self.stiffness, measured, blocks)
         return Tangent(blocks)
 
     def energy(self, x: Points) -> float:
@@ -56,7 +55,7 @@ class BendingTerm(Term):
 
     def _moments(self, angles: Floats) -> Floats:
         each = np.einsum("eij,ej->ei", self.stiffness, angles[self.hinges.used])
-        return np.bincount(self.hinges.used.ravel(), each.ravel())
+        return np.bincount(self.hinges.used.ravel(), each.ravel()).astype(float)
 
 
 @kernel
@@ -97,24 +96,11 @@ def _angles(
 
 
 @kernel
-def _push(nodes: Indices, moments: Floats, slopes: Floats, out: Points) -> None:
-    for h in range(len(nodes)):
-        for i in range(12):
-            out[nodes[h, i // 3], i % 3] -= moments[h] * slopes[h, i]
-
-
-@kernel
 def _add_blocks(
-    used: Indices,
-    places: Indices,
-    stiffness: Floats,
-    bent: Floats,
-    slopes: Floats,
-    change: Floats,
-    second: Floats,
-    blocks: Floats,
+    used: Indices, places: Indices, stiffness: Floats, measured: tuple, blocks: Floats
 ) -> None:
     """A hinge pushes with moment·∂θ/∂x, and both of those change as the nodes move."""
+    bent, slopes, change, second = measured
     by_x, at = np.empty(blocks.shape[1]), np.empty((used.shape[1], 12), np.uint64)
     for e in range(len(used)):
         for i in range(at.size):

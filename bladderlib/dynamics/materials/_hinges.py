@@ -49,6 +49,7 @@ class Hinges:
         flipped = (hinges[..., 0] > hinges[..., 1]) & ~edge  # two elements see each hinge
         listed = np.where(flipped[..., None], hinges[..., [1, 0, 3, 2]], hinges).reshape(-1, 4)
         self.nodes, first, ids = np.unique(listed, True, True, axis=0)
+        self.dofs = (3 * self.nodes[..., None] + np.arange(3)).ravel()
         self.ghosts, self.used = mirrored.reshape(-1, 3)[first], ids.reshape(-1, 3)
         self.stencil, self.correction = np.hstack([corner, wings]), None
         if faces.shape[1] == 4:

@@ -48,15 +48,15 @@ def elements_of(points: Points, faces: Indices) -> Elements:
 
 
 class MembraneTerm(Term):
-    """The viscous stress is the small-strain elastic one, of the strain's rate, × damping_time."""
+    """The viscous stress is the small-strain elastic one, of the strain rate × a damping `time`."""
 
     stores = "elastic"
     works = "damping"
 
-    def __init__(self, elements: Elements, law: Law, thickness: Floats, damping_time: float):
+    def __init__(self, elements: Elements, law: Law, thickness: Floats, time: float) -> None:
         self.stencil, self.gradients, self.law = elements.nodes, elements.gradients, law
         self.volumes = elements.areas * thickness
-        self.viscous = self.volumes * law.shear_modulus * damping_time / 2
+        self.viscous = self.volumes * law.shear_modulus * time / 2
 
     def force(self, state: State, out: Points) -> float:
         return self._evaluate(state, 0.0, out, np.empty((0, 0, 0)))
@@ -75,9 +75,8 @@ class MembraneTerm(Term):
         law, invariants = self.law, _invariants(state.x, self.stencil, self.gradients)
         slopes = law.stress(*invariants) + (law.tangent(*invariants) if len(blocks) else ())
         scaled = np.array([self.viscous, *(self.volumes * slope for slope in slopes)])
-        return _evaluate(
-            state.x, state.v, self.stencil, self.gradients, scaled, damping, out, blocks
-        )
+        samples = self.stencil, self.gradients, scaled
+        return _evaluate(state.x, state.v, samples, damping, out, blocks)
 
 
 @helper
@@ -104,19 +103,13 @@ def _invariants(x: Points, nodes: Indices, gradients: Floats) -> Floats:
 
 @kernel
 def _evaluate(
-    x: Points,
-    v: Points,
-    nodes: Indices,
-    gradients: Floats,
-    law: Floats,
-    damping: float,
-    out: Points,
-    blocks: Floats,
+    x: Points, v: Points, samples: tuple, damping: float, out: Points, blocks: Floats
 ) -> float:
     """Adds the force to `out`, and the tangent to `blocks` if it has room. Returns the power.
 
     `law` is the viscosity and then W's derivatives. Vectors of three are C's (xx, yy, xy).
     """
+    nodes, gradients, law = samples
     power, k = 0.0, nodes.shape[1]
     slope, change = np.empty((3, 3 * k)), np.empty((3, 3 * k))  # of C and of the stress, by x
     for at in range(len(nodes) * len(gradients)):

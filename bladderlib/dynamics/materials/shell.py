@@ -88,11 +88,8 @@ class Shell(Material):
         return Yeoh(self.per_quad(mesh)[0] / 2, *self.yeoh)
 
     def _terms(self, mesh: Mesh) -> tuple[Term, ...]:
-        (elements, hinges), law, thickness = (
-            _geometry(mesh),
-            self._law(mesh),
-            self.per_quad(mesh)[1],
-        )
+        elements, hinges = _geometry(mesh)
+        law, thickness = self._law(mesh), self.per_quad(mesh)[1]
         if thickness.max() > (side := np.ptp(mesh.points, axis=0).max()) / 2:
             raise InputError(
                 f"thickness is {thickness.max():g} m, on a mesh {side:g} m across. Is it in metres?"
@@ -157,7 +154,7 @@ def _spread(name: str, value: Constant, mesh: Mesh) -> Floats:
 
 def _shares(mesh: Mesh, regions: Container[str]) -> dict[str, Floats]:
     """How much of each face falls to each of these regions, and how much to none."""
-    shares = {"other": np.ones(len(mesh.faces))}
+    shares: dict[str, Floats] = {"other": np.ones(len(mesh.faces))}
     for name in filter(regions.__contains__, reversed(mesh._shares)):
         shares[name] = shares["other"] * mesh._shares[name]
         shares["other"] -= shares[name]

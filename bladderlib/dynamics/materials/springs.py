@@ -9,14 +9,15 @@ import numpy as np
 
 from ..._kernels import kernel
 from ..._values import Floats, Indices, Mask, Points
+from ..._vectors import add_to, dot, minus, row, unit
 from ...errors import InputError
 from ...mesh import FAMILIES, Mesh, spring_lengths
-from ...mesh._regions import BOX_REGIONS as REGIONS
-from ...mesh._regions import Frozen, edges_of
+from ...mesh._regions import BOX_REGIONS, Frozen, edges_of
 from .._term import State, Tangent, Term
 from ._material import Constant, Material, constant
 
 CLOTH = FAMILIES[:3]  # the families that one number stands for
+UNITS = {"k": "N/m", "c": "N·s/m"}
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -44,10 +45,8 @@ class Springs(Material):
         return (SpringTerm(mesh, *self.per_spring(mesh)),)
 
     def _units(self, mesh: Mesh) -> dict[str, str]:
-        suffixes = ["", *(f".{part}" for part in FAMILIES + REGIONS)]
-        return {
-            name + end: unit for name, unit in (("k", "N/m"), ("c", "N·s/m")) for end in suffixes
-        }
+        suffixes = ["", *(f".{part}" for part in FAMILIES + BOX_REGIONS)]
+        return {name + suffix: text for name, text in UNITS.items() for suffix in suffixes}
 
     def _value(self, mesh: Mesh, name: str) -> float:
         symbol, _, part = name.partition(".")
@@ -57,14 +56,14 @@ class Springs(Material):
     def _replace(self, mesh: Mesh, changes: Mapping[str, Any]) -> "Springs":
         constants: dict[str, Any] = {"k": self.k, "c": self.c}
         # The narrower name wins: a family over the whole cloth, and a region over a family.
-        for name in sorted(changes, key=lambda name: (name.endswith(REGIONS), name)):
+        for name in sorted(changes, key=lambda name: (name.endswith(BOX_REGIONS), name)):
             symbol, _, part = name.partition(".")
             old, new = constants[symbol], _constant(name, changes[name])
             if part and not isinstance(new, float):
                 raise InputError(f"{name} must be one number")
             if not isinstance(new, float) or (isinstance(old, float) and not part):
                 constants[symbol] = new
-            elif isinstance(old, np.ndarray) or part in REGIONS:
+            elif isinstance(old, np.ndarray) or part in BOX_REGIONS:
                 constants[symbol] = np.where(_named(mesh, part), new, _spread(symbol, old, mesh))
             else:
                 families = [part] if part else list(CLOTH)
@@ -82,7 +81,7 @@ def _constant(name: str, value: Any) -> Constant:
 @lru_cache(maxsize=64)
 def _named(mesh: Mesh, part: str) -> Mask:
     """The springs of a family, of a region, or with no name the cloth. Regions omit the ridge."""
-    if part not in REGIONS:
+    if part not in BOX_REGIONS:
         return np.isin(mesh.family, part or CLOTH)
     if not mesh.top.size:
         raise InputError("regions of springs need a mesh with a top face")
@@ -100,10 +99,8 @@ def _spread(name: str, value: Constant, mesh: Mesh) -> Floats:
         if len(value) != len(mesh.springs):
             raise InputError(f"{name} has {len(value)} values for {len(mesh.springs)} springs")
         return value.copy()
-    values = np.zeros(len(mesh.springs))
-    for family, one in _by_family(value).items():
-        values[mesh.family == family] = one
-    return values
+    parts = (one * _named(mesh, family) for family, one in _by_family(value).items())
+    return sum(parts, np.zeros(len(mesh.springs)))
 
 
 class SpringTerm(Term):
@@ -124,31 +121,18 @@ class SpringTerm(Term):
 
 
 @kernel
-def _measure(
-    x: Points, v: Points, i: int, j: int
-) -> tuple[float, tuple[float, float, float], float]:
-    """Length, direction and rate of stretch."""
-    dx, dy, dz = x[j, 0] - x[i, 0], x[j, 1] - x[i, 1], x[j, 2] - x[i, 2]
-    length = np.sqrt(dx * dx + dy * dy + dz * dz)
-    inverse = 1 / length
-    u = dx * inverse, dy * inverse, dz * inverse
-    rate = u[0] * (v[j, 0] - v[i, 0]) + u[1] * (v[j, 1] - v[i, 1]) + u[2] * (v[j, 2] - v[i, 2])
-    return length, u, rate
-
-
-@kernel
 def _force(
     x: Points, v: Points, springs: Indices, rest: Floats, k: Floats, c: Floats, out: Points
 ) -> float:
     power = 0.0
     for s in range(len(springs)):
         i, j = springs[s, 0], springs[s, 1]
-        length, u, rate = _measure(x, v, i, j)
+        u, length = unit(minus(row(x, j), row(x, i)))
+        rate = dot(u, minus(row(v, j), row(v, i)))
         tension = k[s] * (length - rest[s]) + c[s] * rate
         power -= c[s] * rate * rate
-        for a in range(3):
-            out[i, a] += tension * u[a]
-            out[j, a] -= tension * u[a]
+        add_to(out, i, tension, u)
+        add_to(out, j, -tension, u)
     return power
 
 
@@ -159,7 +143,8 @@ def _blocks(
     blocks = np.empty((len(springs), 6, 6))
     for s in range(len(springs)):
         i, j = springs[s, 0], springs[s, 1]
-        length, u, rate = _measure(x, v, i, j)
+        u, length = unit(minus(row(x, j), row(x, i)))
+        rate = dot(u, minus(row(v, j), row(v, i)))
         across = (k[s] * (length - rest[s]) + c[s] * rate) / length
         along = k[s] + damping * c[s] - across
         for b in range(3):

@@ -97,9 +97,8 @@ class Band:
         same = last and last[0].data is matrix.data and last[0].width == matrix.width
         if last and same and at_end and np.array_equal(last[1], diagonal):
             if self.complement is None:
-                lower = sparse.dia_array(
-                    (band[:, first:], -np.arange(rows)), (rows, rows)
-                ).toarray()
+                diagonals = band[:, first:], -np.arange(rows)
+                lower = sparse.dia_array(diagonals, (rows, rows)).toarray()
                 product, (k, j) = lower @ lower.T, np.ogrid[:rows, :rows]
                 self.complement = np.asfortranarray(product[np.minimum(j + k, rows - 1), j])
                 for at, _, dense in last[0].patches:
@@ -131,9 +130,8 @@ class Matrix:
         if len(tangent.blocks):
             self.data = self.data.copy()  # which a copy of the matrix may share
             _scatter(tangent.blocks, slots, scale, self.data)
-        self.low_rank = self.low_rank + [
-            (scale * u.take(dofs), w.take(dofs)) for u, w in tangent.low_rank
-        ]
+        for u, w in tangent.low_rank:
+            self.low_rank = [*self.low_rank, (scale * u.take(dofs), w.take(dofs))]
         if tangent.patch:
             at = unknowns(self.pattern.place[tangent.patch[0]])
             self.patches = [*self.patches, (at, columns, scale * tangent.patch[1])]
@@ -142,11 +140,7 @@ class Matrix:
     def border(self, width: int) -> tuple[Floats, Floats, Floats]:
         """The columns to the right of A, the rows below it, and the corner where they meet."""
         size = len(self.pattern.dofs)
-        right, below, corner = (
-            np.zeros((size, width)),
-            np.zeros((width, size)),
-            np.zeros((width,) * 2),
-        )
+        right, below, corner = map(np.zeros, [(size, width), (width, size), (width, width)])
         for at, columns, dense in self.patches:
             free, own = np.flatnonzero(at >= 0), slice(len(at), None)
             right[at[free], columns] += dense[free, own]
@@ -171,7 +165,7 @@ class Matrix:
     def scale(self) -> float:
         """About the size of the largest entry."""
         outer = (np.abs(u).max() * np.abs(w).sum() for u, w in self.low_rank)
-        return float(np.abs(self.data).max() + sum(outer))
+        return float(max(self.data.max(), -self.data.min()) + sum(outer))
 
     def cholesky(self, diagonal: Floats | float) -> Solve | None:
         """Solves with A + diagonal, the sparse part made symmetric. None if that is indefinite.
@@ -210,20 +204,13 @@ class Matrix:
         return self._with_low_rank(lambda b: factor.solve(b[order])[back])
 
     def _with_low_rank(self, solve: Solve) -> Solve:
-        for u, w in self.low_rank:
-            solve = _sherman_morrison(solve, u, w)
-        return solve
-
-
-def _sherman_morrison(solve: Solve, u: Floats, w: Floats) -> Solve:
-    response = solve(u)
-    response /= 1 + w @ response
-
-    def updated(b: Floats) -> Floats:
-        x = solve(b)
-        return x - np.multiply.outer(response, w @ x)
-
-    return updated
+        """By Woodbury's identity."""
+        if not self.low_rank:
+            return solve
+        u, w = map(np.array, zip(*self.low_rank, strict=True))
+        response = solve(u.T)
+        response = response @ np.linalg.inv(np.eye(len(w)) + w @ response)
+        return lambda b: (x := solve(b)) - response.dot(w @ x)
 
 
 @kernel

@@ -12,6 +12,7 @@ from ..._values import Floats
 from ._linear import Matrix, Solve
 from ._system import Stalled, System
 
+Watch = Callable[[], None]
 MAX_ITERATIONS = 1000
 ROUNDING = 3e-15  # of each force, over the largest stiffness times the largest coordinate
 DEEP = 0.4  # a penetration that calls for short steps
@@ -34,20 +35,18 @@ class Search:
     resist a speed of `rate` times that slip. `watch` is called after each step.
     """
 
-    def __init__(
-        self, system: System, q: Floats, bar: Any, watch: Callable[[], None] = lambda: None
-    ) -> None:
+    def __init__(self, system: System, q: Floats, bar: Any, watch: Watch = lambda: None) -> None:
         self.system, self.bar, self.watch = system, bar, watch
         self.q = self.start = self.anchor = q
         self.rate = 0.0
-        self.mesh_size = max(float(np.ptp(wall.mesh.points, axis=0).max()) for wall in system.walls)
+        self.size = self.mesh_size = max(np.ptp(w.mesh.points, axis=0).max() for w in system.walls)
         self.shifts = np.zeros(len(system.walls))
         self.length = np.inf  # of the last step
 
     def settle(self, tolerance: float = 0.0) -> None:
-        """Until each block's force is below a tolerance in N.
+        """Until each block's force is below a tolerance in N, or is lost in rounding.
 
-        With none, until rounding hides the force, and the shape is stable.
+        With no tolerance, the shape must be stable too.
         """
         system, self.force = self.system, self.force_at(self.q)
         for _ in range(MAX_ITERATIONS):
@@ -57,15 +56,15 @@ class Search:
             matrices = {
                 at: wall.tangent(self.rate, system.columns)
                 for at, wall in enumerate(system.walls)
-                if not (misses[at] < tolerance / 4 and wall.idle)
+                if not misses[at] < tolerance / 4 or any(term.active for term in wall.terms)
             }
             noise = ROUNDING * np.max([matrix.scale() for matrix in matrices.values()], initial=0)
             if not np.isfinite(misses.max() + noise):
                 raise Stalled("the forces are not finite")
             rounding = noise * max(np.abs(self.q).max(), self.mesh_size) * len(self.q) ** 0.5
-            if misses.max() > (tolerance or rounding):
-                self.step(matrices, tolerance or rounding / 2)
-            elif not self.nudge(matrices, 3e3 * noise):
+            if misses.max() > max(tolerance, rounding):
+                self.step(matrices, max(tolerance, rounding / 2))
+            elif tolerance or not self.nudge(matrices, 3e3 * noise):
                 return
         raise Stalled(f"the search had not settled after {MAX_ITERATIONS} steps")
 
@@ -80,18 +79,14 @@ class Search:
         return np.sqrt([self.force[span] @ self.force[span] for span in self.system.spans])
 
     @property
-    def size(self) -> float:
-        """In m. It grows with a bladder that swells to many times its size."""
-        return max(self.mesh_size, np.abs(self.q - self.start)[: self.system.border.start].max())
-
-    @property
     def longest(self) -> float:
-        return min(
-            [LONGEST_STEP * self.size, *(b.longest_step for b in self.system.blocks.values())]
-        )
+        blocks = self.system.blocks.values()
+        return min([LONGEST_STEP * self.size, *(block.longest_step for block in blocks)])
 
     def move(self, step: Floats, force: Floats) -> None:
         self.q, self.force, self.length = self.q + step, force, np.abs(step).max() / self.size
+        swelling = np.abs(self.q - self.start)[: self.system.border.start].max()
+        self.size = max(self.mesh_size, swelling)
         self.bar.update()
         self.system.accept()
         self.watch()
@@ -207,8 +202,7 @@ class Search:
         """Push an unstable wall off its saddle, if there is one."""
         for at, matrix in matrices.items():
             if (mode := _unstable_mode(matrix, margin)) is not None:
-                rotation, self.q = self.system.walls[at].frame.rotation, self.q.copy()
-                mode = (mode.reshape(-1, 3) @ rotation.T).ravel()
+                mode, self.q = self.system.walls[at].frame.along_world(mode), self.q.copy()
                 self.q[self.system.spans[at]] += NUDGE * self.mesh_size * mode
                 self.force, self.length = self.force_at(self.q), np.inf
                 return True

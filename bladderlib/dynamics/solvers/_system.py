@@ -1,9 +1,10 @@
 """What the solvers work on: bladders and other blocks of coordinates, and the terms on them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
-from itertools import accumulate, pairwise
+from functools import lru_cache
+from itertools import accumulate, pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,9 @@ class Inputs(NamedTuple):
     frame: Frame = WORLD
 
 
+Prescribed = Callable[[float], Sequence[Inputs]]  # each wall's, at a time
+
+
 class Wall:
     """The block of one bladder's free nodes, with the model's terms and any `extra` ones.
 
@@ -42,43 +46,27 @@ class Wall:
         self.dofs = self.pattern.dofs
         self.mass = model.node_masses[self.dofs // 3]
         self.weight = -model.gravity * self.mass * (self.dofs % 3 == 2)
-        self.x, self.v, self.still = (
-            self.mesh.points.copy(),
-            *np.zeros((2, len(self.mesh.points), 3)),
-        )
-        self.frame, self.band = WORLD, Band()
+        self.x, self.frame, self.band = self.mesh.points.copy(), WORLD, Band()
+        self.v, self.still = np.zeros((2, *self.x.shape))
         self.placed: tuple | None = None  # the state at rest whose steady forces are known
-
-    @property
-    def idle(self) -> bool:
-        """Is it out of touch with every other block?"""
-        return not any(term.block and term.active for term in self.terms)
-
-    def gather(self, nodal: Points) -> Floats:
-        return nodal.take(self.dofs)
 
     def place(self, q: Floats, u: Floats, frame: Frame = WORLD) -> None:
         """Set the nodes' positions `x` and velocities `v`."""
         self.frame, self.placed = frame, None
         if frame is not WORLD:
-            places = q.reshape(-1, 3)
-            self.carried = frame.velocity_at(places)
-            q = frame.to_plate(places).ravel()
-            u = ((u.reshape(-1, 3) - self.carried) @ frame.rotation).ravel()
+            self.carried = frame.velocity_at(places := q.reshape(-1, 3)).ravel()
+            q, u = frame.to_plate(places).ravel(), frame.along_plate(u - self.carried)
         self.x.reshape(-1)[self.dofs], self.v.reshape(-1)[self.dofs] = q, u
 
     def load(self, q: Floats, u: Floats, inputs: Inputs, shared: tuple, powers: dict) -> Floats:
         """The force on the coordinates. `shared` is the rest of a State; `powers` is added to."""
         self.state = state = State(self.x, self.v, *inputs, *shared)
         # Most bladders of a bed lie idle, and need no more than a look for new contact.
-        placed = (
-            (id(state.frame), state.pressure, q.tobytes(), u.tobytes())
-            if state.resting and state.blocks
-            else None
-        )
+        may_idle = state.resting and state.blocks
+        placed = (id(state.frame), state.pressure, q.tobytes(), u.tobytes()) if may_idle else None
         if not placed or placed != self.placed:
             self.place(q, u, state.frame)
-            self.placed, self.steady_force = placed, np.zeros(self.x.shape)
+            self.placed, self.steady_force = placed, np.zeros_like(self.x)
             for term in self.steady:
                 powers[term.works] += term.force(self.seen_by(term), self.steady_force)
         total = self.steady_force.copy() if placed else self.steady_force
@@ -89,16 +77,15 @@ class Wall:
             powers[term.works] += term.force(self.seen_by(term), total)
             if block:
                 powers["plate"] += (block.force - before) @ block.rates_on(state.frame)
-        force = self.gather(total)
+        force = total.take(self.dofs)
         if state.frame is not WORLD:
-            force = (force.reshape(-1, 3) @ state.frame.rotation.T).ravel()
-            powers["plate"] += force @ self.carried.ravel()
+            force = state.frame.along_world(force)
+            powers["plate"] += force @ self.carried
         return force + self.weight
 
     def seen_by(self, term: Term) -> State:
-        return (
-            self.state._replace(v=self.still) if self.state.resting and term.smooth else self.state
-        )
+        state = self.state
+        return state._replace(v=self.still) if state.resting and term.smooth else state
 
     def tangent(self, damping: float, border: Mapping[str, slice], keep: bool = False) -> Matrix:
         """K + damping·C in the plate's frame.
@@ -123,26 +110,20 @@ class System:
     """Forces and their derivatives on flat vectors q (coordinates) and u (their rates).
 
     The vectors hold each wall in turn, and then the *border*: the named `blocks`, through which
-    alone the walls feel each other. `inputs` gives each wall's at a time. `force` loads a state,
-    and the other methods speak of the state last loaded.
+    alone the walls feel each other. `force` loads a state, and the other methods speak of that.
     """
 
     def __init__(
-        self,
-        walls: Sequence[Wall],
-        inputs: Callable[[float], Sequence[Inputs]],
-        blocks: Mapping[str, Block] = {},
+        self, walls: Sequence[Wall], inputs: Prescribed, blocks: Mapping[str, Block] = {}
     ) -> None:
-        self.walls, self.inputs, self.blocks = walls, inputs, blocks
+        self.walls, self.inputs, self.blocks = walls, lru_cache(maxsize=1)(inputs), blocks
         parts: list[Wall | Block] = [*walls, *blocks.values()]
         self.mass = np.concatenate([part.mass for part in parts])
         self.weight = np.concatenate([part.weight for part in parts])
-        self.spans = _spans([len(part.mass) for part in parts])
+        self.spans = _spans(parts)
         self.block_spans = list(zip(blocks.values(), self.spans[len(walls) :], strict=True))
         self.border = slice(self.spans[len(walls) - 1].stop, len(self.mass))
-        self.columns = dict(
-            zip(blocks, _spans([len(b.mass) for b in blocks.values()]), strict=True)
-        )
+        self.columns = dict(zip(blocks, _spans(blocks.values()), strict=True))
         self.terms = [term for wall in walls for term in wall.terms]
         self.smooth = all(term.smooth for term in self.terms)
         self.symmetric = all(term.symmetric for term in self.terms)
@@ -161,7 +142,7 @@ class System:
     def coordinates(self, shapes: Sequence[Points]) -> tuple[Floats, Floats]:
         """q and u at t = 0, with each wall still, in a shape that is in its plate's frame."""
         placed = zip(self.walls, self.inputs(0.0), shapes, strict=True)
-        q = [wall.gather(inputs.frame.to_world(x)) for wall, inputs, x in placed]
+        q = [inputs.frame.to_world(x).take(wall.dofs) for wall, inputs, x in placed]
         u = [np.zeros(self.border.start), *(block.u for block in self.blocks.values())]
         return np.concatenate(q + [block.q for block in self.blocks.values()]), np.concatenate(u)
 
@@ -196,32 +177,29 @@ class System:
             right, below, corner = matrix.border(width)
             response = solve(right) if right.any() else right
             schur += corner - below @ response
-            eliminated.append(
-                (self.spans[at], self.walls[at].frame.rotation, solve, below, response)
-            )
+            eliminated.append((self.spans[at], self.walls[at].frame, solve, below, response))
         inverse = invert(schur) if width else schur
 
         def whole(force: Floats) -> Floats:
             step, left = np.zeros(len(force)), force[self.border].copy()
-            for span, rotation, solve, below, _ in eliminated:
-                step[span] = solve((force[span].reshape(-1, 3) @ rotation).ravel())
+            for span, frame, solve, below, _ in eliminated:
+                step[span] = solve(frame.along_plate(force[span]))
                 left -= below @ step[span]
             step[self.border] = inverse @ left
-            for span, rotation, _, _, response in eliminated:
-                in_plate = step[span] - response @ step[self.border]
-                step[span] = (in_plate.reshape(-1, 3) @ rotation.T).ravel()
+            for span, frame, _, _, response in eliminated:
+                step[span] = frame.along_world(step[span] - response @ step[self.border])
             return step
 
         return whole
 
     def energies(self, q: Floats, u: Floats) -> dict[str, float]:
         """In J, by the ledger's column."""
-        stored: dict[str, float] = defaultdict(float, kinetic=self.mass @ u**2 / 2)
+        stored: dict[str, float] = defaultdict(float, kinetic=float(self.mass @ u**2 / 2))
         for wall in self.walls:
             for term in wall.terms:
                 if term.stores:
                     stored[term.stores] += term.energy(wall.x)
-        return stored | {"gravitational": -self.weight @ q}
+        return stored | {"gravitational": -float(self.weight @ q)}
 
     def accept(self) -> None:
         """Take the state as true, and stop if the model has ceased to make sense."""
@@ -241,5 +219,5 @@ class System:
         return np.inf
 
 
-def _spans(sizes: Sequence[int]) -> list[slice]:
-    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
+def _spans(parts: Iterable[Wall | Block]) -> list[slice]:
+    return list(starmap(slice, pairwise(accumulate((len(p.mass) for p in parts), initial=0))))
