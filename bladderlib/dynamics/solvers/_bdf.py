@@ -36,9 +36,10 @@ class Integrator:
         self.t = 0.0
         self.table = np.zeros((MAX_ORDER + 3, 2 * size + 1 + len(system.works)))
         self.table[0, self.q], self.table[0, self.u] = q, u
-        # With contact, the border and the work each weigh as much in the error as all the nodes.
+        # With contact, the border weighs as much in the error as all the nodes, and the work more.
         self.emphasis = np.full(len(self.y), 1.0 if system.smooth else sqrt(size / 6))
         self.emphasis[: 2 * size].reshape(2, -1)[:, : system.border.start] = 1.0
+        self.emphasis[self.work] *= 1.0 if system.smooth else 10.0
         self.solve: Solve | None = None
         self.alpha = 0.0  # at which the smooth terms' matrix was made
         self.rate = 0.5  # of Newton's convergence, when last seen

@@ -15,6 +15,7 @@ from ._system import Stalled, System
 Watch = Callable[[], None]
 MAX_ITERATIONS = 1000
 ROUNDING = 3e-15  # of each force, over the largest stiffness times the largest coordinate
+FINE = 24_000  # coordinates, beyond which each factorisation is worth several steps
 DEEP = 0.4  # a penetration that calls for short steps
 
 # Lengths, as fractions of the mesh's size.
@@ -110,6 +111,8 @@ class Search:
                     self.q, self.force, self.length = q, force, length  # it may have led astray
                 exact = system.lone and not system.symmetric
                 if self.try_whole(self.exact_step(matrices[0], solve) if exact else solve(force)):
+                    if self.length > NEARER and len(q) > FINE:
+                        self.descend(solve, [(self.q - q, force - self.force)])
                     return
             for at in matrices:
                 self.raise_shift(at)
@@ -126,14 +129,31 @@ class Search:
                 if not step @ step < steps[0] @ steps[0] / 4 ** len(steps):
                     return False
             if self.backtrack(step, tries=1) < 1:
-                self.force_at(self.q)
                 return False
             steps.append(step)
         return True
 
+    def descend(self, solve: Solve, moves: list[tuple[Floats, Floats]], count: int = 16) -> None:
+        """L-BFGS from one factorisation, with earlier `moves` and the force that each relieved.
+
+        A fine mesh wrinkles in many short steps, and its matrix costs as much as twenty of these.
+        """
+
+        def direction(force: Floats, known: list[tuple[Floats, Floats]]) -> Floats:
+            if not known:
+                return solve(force)
+            move, relief = known[-1]
+            rest = direction(force - (share := move @ force / (move @ relief)) * relief, known[:-1])
+            return rest + move * (share - relief @ rest / (move @ relief))
+
+        for _ in range(count):
+            q, force = self.q, self.force
+            if not self.backtrack(direction(force, [m for m in moves if np.dot(*m) > 0]), tries=4):
+                break
+            moves.append((self.q - q, force - self.force))
+
     def exact_step(self, matrix: Matrix, guide: Solve) -> Floats:
         """For a matrix that is not symmetric: GMRES, guided by its symmetric part."""
-        # A fine mesh wrinkles in many short steps. Exact solves do not hasten those, and cost most.
         shifted = _operator(lambda x: matrix @ x + self.shifts[0] * x, matrix)
         rtol, guiding = 1e-2 if matrix.pattern.dissection else 1e-4, _operator(guide, matrix)
         return gmres(shifted, self.force, M=guiding, rtol=rtol, restart=30, maxiter=1)[0]
@@ -167,6 +187,7 @@ class Search:
                 self.move(part * step, after)
                 return part
             part /= 2
+        self.force_at(self.q)
         return 0.0
 
     def raise_shift(self, at: int) -> None:
