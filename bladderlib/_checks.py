@@ -1,7 +1,8 @@
 """Argument checks. Each returns the clean value, or raises an InputError that names it."""
 
 import reprlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, Literal, TypeVar
 
@@ -92,3 +93,22 @@ def instance(name: str, value: Any, *kinds: type) -> None:
         names = (kind.__name__ for kind in kinds)
         wanted = " or ".join(f"{'an' if n[0] in 'AEIO' else 'a'} {n}" for n in names)
         raise InputError(f"{name} must be {wanted}, not {type(value).__name__}")
+
+
+def called(name: str, function: Callable[..., Any], t: float, *others: Any) -> Any:
+    """What a user's function gives at a time."""
+    try:
+        return function(t, *others)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{name}({t:g}) raised {error!r}") from error
+
+
+@contextmanager
+def located(place: object, line: int | None = None) -> Iterator[None]:
+    """Begins any InputError with where it arose, such as a file."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}{'' if line is None else f', line {line}'}: {error}") from None

@@ -15,6 +15,9 @@ Mask = NDArray[np.bool_]
 class Value:
     """For a frozen dataclass declared with eq=False: compares by content, and locks its arrays."""
 
+    def __post_init__(self) -> None:
+        self._set(**vars(self))
+
     def _set(self, **values: Any) -> None:
         for name, value in values.items():
             if isinstance(value, np.ndarray):

@@ -5,8 +5,6 @@ from typing import Any
 
 from .. import _checks as check
 from .._archive import Archive, flat, part
-from .._files import PathLike, writable
-from ..errors import InputError
 from ..mesh import Mesh
 from .air import Air
 from .materials._material import Material
@@ -14,13 +12,6 @@ from .model import Bladder
 
 MAX_OUTPUT_BYTES = 2 * 10**9
 RUN = Archive("run", version=2, max_bytes=2 * MAX_OUTPUT_BYTES)
-
-
-def write(path: PathLike, values: dict[str, Any]) -> None:
-    file = writable(path, overwrite=True)
-    if file.exists() and file.stat().st_size and not RUN.is_in(file):
-        raise InputError(f"{file}: already exists and is not a saved run; choose another name")
-    RUN.write(file, values)
 
 
 def model_entries(model: Bladder) -> dict[str, Any]:

@@ -11,8 +11,6 @@ from .._vectors import Vector, cross, dot, minus, row
 from ..errors import ModelWarning
 from ..mesh import Mesh
 
-UNREAL = ". Nothing in the model stops that, so a real bladder would differ"
-
 
 def warn_if_unphysical(
     mesh: Mesh, x: Any, t: Floats | None = None, stacklevel: int = 3, plate: bool = True
@@ -33,7 +31,8 @@ def warn_if_unphysical(
             span = f"from t = {first:g} to {last:g} s" if last > first else f"at t = {first:g} s"
             troubles[-1] += f" in {len(frames)} of {len(t)} frames, {span}"
     if troubles:
-        warnings.warn(", and ".join(troubles) + UNREAL, ModelWarning, stacklevel)
+        unreal = ". Nothing in the model stops that, so a real bladder would differ"
+        warnings.warn(", and ".join(troubles) + unreal, ModelWarning, stacklevel)
 
 
 def _crosses(x: Points, faces: Indices) -> bool:

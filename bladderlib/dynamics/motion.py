@@ -152,12 +152,4 @@ def command_and_stops(pressure: Any, t: Floats) -> tuple[Callable[[float], float
         slopes = np.pad(np.diff(pressure.pressures) / np.diff(pressure.times), 1)
         corners = pressure.times[np.diff(slopes) != 0]
         return pressure, np.append(corners[corners < t[-1]], t[-1])
-
-    def checked(time: float) -> float:
-        try:
-            value = pressure(time)
-        except Exception as error:
-            raise InputError(f"pressure({time:g}) raised {error!r}") from error
-        return gauge(f"pressure({time:g})", value)
-
-    return checked, t
+    return lambda now: gauge(f"pressure({now:g})", check.called("pressure", pressure, now)), t

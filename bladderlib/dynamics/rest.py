@@ -5,13 +5,14 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
+from scipy.sparse.linalg import ArpackError
 
 from .. import _checks as check
 from .._kernels import interruptible
 from .._progress import progress_bar
 from .._threads import one_thread
 from .._values import Points
-from ..errors import SolverError
+from ..errors import InputError, SolverError
 from ._validity import warn_if_unphysical
 from .air import gauge
 from .model import Bladder
@@ -37,6 +38,8 @@ def equilibrium(model: Bladder, pressure: float, start: Any = None) -> Shape:
 
 def rest_shape(model: Bladder, pressure: float, start: Any = None) -> Shape:
     """`equilibrium` without its checks and warnings, for a search that passes through many."""
+    if model.gravity and not model.mesh.fixed.any():
+        raise InputError("no node is fixed, so the bladder would fall: use mesh.fix, or gravity=0")
     x = starting_shape(model, start)
     with searching(f"no rest shape at {pressure:g} Pa") as bar:
         if start is None and pressure < (lift := lifting_pressure(model)):
@@ -53,7 +56,7 @@ def searching(failure: str, task: str = "finding the rest shape") -> Iterator[An
     try:
         with shown as bar, one_thread(), np.errstate(all="ignore"), interruptible():
             yield bar
-    except Stalled as cause:
+    except (Stalled, ArpackError) as cause:
         raise SolverError(f"{failure}: {cause}") from None
 
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from .. import _checks as check
 from .._archive import flat
-from .._files import PathLike
+from .._files import PathLike, writable
 from .._values import Floats, Points, Value
 from ..errors import InputError
 from ..mesh import spring_lengths
-from ._storage import model_entries, write
+from ._storage import RUN, model_entries
 from .model import Bladder
 from .schedule import Schedule
 
@@ -83,8 +83,11 @@ class History(Value):
 
         An earlier run of that name is replaced. Any other file is refused.
         """
+        file = writable(path, overwrite=True)
+        if file.exists() and file.stat().st_size and not RUN.is_in(file):
+            raise InputError(f"{file}: already exists and is not a saved run; choose another name")
         work = {f"work.{name}": values for name, values in self.work.items()}
-        write(path, {"t": self.t, **work, **self._entries()})
+        RUN.write(file, {"t": self.t, **work, **self._entries()})
 
     def _entries(self) -> dict[str, Any]:
         raise NotImplementedError
@@ -111,9 +114,6 @@ class Run(_Result, History):
     x: Points
     v: Points
     work: dict[str, Floats]
-
-    def __post_init__(self) -> None:
-        self._set(t=self.t, x=self.x, v=self.v)
 
     @cached_property
     def commanded(self) -> Floats:

@@ -28,8 +28,7 @@ def response(shape: Shape, loads: Floats) -> Floats:
         system = System.of(shape.model, lambda t: shape.commanded)
         system.force(0.0, *system.coordinates([shape.x]))
         matrix, dofs = system.walls[0].tangent(0.0, {}), system.walls[0].dofs
-        solve = (matrix.cholesky(0.0) if system.symmetric else None) or matrix.lu(0.0)
-        if solve is None:
+        if not (solve := (system.symmetric and matrix.cholesky(0.0)) or matrix.lu(0.0)):
             raise SolverError(f"the rest shape at {shape.commanded:g} Pa has no stiffness")
         moves[:, dofs] = solve(loads.reshape(len(loads), -1)[:, dofs].T).T
     return moves.reshape(len(loads), *shape.x.shape)

@@ -147,10 +147,8 @@ class Bed(Value):
         if setting.pressures.shape != (self.rows, self.columns):
             raise InputError(f"setting is for {setting.pressures.shape} units, not this bed's")
         for row, column in np.ndindex(self.rows, self.columns):
-            try:
+            with check.located(f"setting, unit ({row}, {column})"):
                 self.unit.platform.check(setting.poses[row, column])
-            except InputError as error:
-                raise InputError(f"setting, unit ({row}, {column}): {error}") from None
         if (most := setting.pressures.max()) > 1.0001 * self.max_pressure:
             raise InputError(
                 f"a pressure of {most:.0f} Pa is over the {self.max_pressure:.0f} Pa at which this "
@@ -263,9 +261,6 @@ class Support(Value):
     forces: Points
     moments: Points
     mat: PressureMap
-
-    def __post_init__(self) -> None:
-        self._set(**vars(self))
 
     @property
     def table(self) -> pd.DataFrame:

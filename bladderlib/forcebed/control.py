@@ -1,7 +1,7 @@
 """Feedback on one unit: sampled, noisy, and within the actuators' limits."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -62,13 +62,10 @@ class _Sampled:
         return value[:3], self.rate * slope[:3], float(value[3])
 
     def extend(self, t: float, state: Callable[[], State]) -> float:
-        try:
-            pose, pressure = self.law(t, state())
-        except InputError:
-            raise
-        except Exception as error:
-            raise InputError(f"law({t:g}, state) raised {error!r}") from error
-        last, most = self.commands[-1], self.pump / self.rate
+        answer = check.called("law", self.law, t, state())
+        if not isinstance(answer, Collection) or len(answer) != 2:
+            raise InputError("law must return a pose and a pressure")
+        (pose, pressure), last, most = list(answer), self.commands[-1], self.pump / self.rate
         pose = check.shaped("the law's pose", pose, (3,))
         pose = self.platform._towards(last[:3], pose, 1 / self.rate)
         pressure = np.clip(gauge("the law's pressure", pressure), last[3] - most, last[3] + most)

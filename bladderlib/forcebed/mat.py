@@ -25,9 +25,6 @@ class PressureMap(Value):
     y: Floats
     pressure: Floats
 
-    def __post_init__(self) -> None:
-        self._set(**vars(self))
-
     @property
     def peak(self) -> float:
         return float(self.pressure.max())

@@ -173,10 +173,8 @@ class Move(Value):
         legs = [np.linspace(a, b, 33) for a, b in zip(self.times, self.times[1:], strict=False)]
         for t in np.concatenate([self.times, *legs]):
             pose, rate = self(t)
-            try:
+            with check.located(f"move, at t = {t:g} s"):
                 lengths = platform.lengths(pose)
-            except InputError as error:
-                raise InputError(f"move, at t = {t:g} s: {error}") from None
             speeds = np.abs(platform._lengths(pose + 1e-6 * rate) - lengths) / 1e-6
             if speeds.max() > 1.0001 * platform.speed:
                 raise InputError(

@@ -210,9 +210,6 @@ class State(Value):
     force: Points
     mat: PressureMap
 
-    def __post_init__(self) -> None:
-        self._set(force=self.force.copy())
-
     @property
     def x(self) -> Points:
         """The bladder's nodes in the world, (N, 3): the base is z = 0."""

@@ -64,10 +64,8 @@ def read_frame(
         raise InputError(f"{file}: a frame's file ends in one of {endings}")
     scale = depth_scale or stated or 0.001
     picture = None if color is None else _read_image(as_path(color))
-    try:
+    with check.located(file):
         frame = Frame(picture, scale * counts.astype(float), lens, scale)
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
     if not (depth_scale or stated):
         warnings.warn(
             f"{file}: no depth scale is stated, so 1 mm a count is assumed. Pass depth_scale= to "

@@ -36,7 +36,7 @@ def read_matlab(path: Path, names: Collection[str]) -> dict[str, Any]:
 def matlab_points(file: Path) -> Points:
     """The points that listing C.6 saves: three matrices, or failing those the state vector Q."""
     values = read_matlab(file, [*MATRICES, "Q"])
-    try:
+    with check.located(file):
         if all(name in values for name in MATRICES):
             x, y, z = (check.array(name, values[name], holes=True) for name in MATRICES)
             if not x.shape == y.shape == z.shape:
@@ -48,5 +48,3 @@ def matlab_points(file: Path) -> Points:
         if len(state) % 6 or state[len(state) // 2 :].any():
             raise InputError("Q must be all x, all y, all z, and then as many zeros")
         return state.reshape(6, -1)[:3].T
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None

@@ -76,15 +76,13 @@ def grid_and_note(
         return saved, ""
     else:
         source = read_points(file, **options)
-    try:
+    with check.located(file):
         if not isinstance(source, np.ndarray):
             return measure(source, shape), ""
         if repair is None:
             repair = bool(thesis_name(file)) and not (source[:, 2] > 0).any()
         grid = to_grid(scan_repair.repair(source) if repair else source, shape)
         return grid, "repaired, as a scan by the thesis's script" * repair
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
 
 
 def thesis_name(file: Path) -> re.Match[str] | None:

@@ -65,10 +65,8 @@ def checked(observations: Any, mesh: Mesh, pitch: float) -> list[Observation]:
                 f"observations[{at}] is in another frame than the first: its `up` differs. "
                 "Give them all as the camera saw them, without levelling"
             )
-        try:
+        with check.located(f"observations[{at}]"):
             check_pitch(mesh, one.grid, pitch)
-        except InputError as error:
-            raise InputError(f"observations[{at}]: {error}") from None
     if len(seen) * first.placed.size > MAX_DOTS:
         raise InputError(f"observations hold more than the limit of {MAX_DOTS:,} dots")
     firsts: dict[bytes, int] = {}

@@ -57,10 +57,8 @@ class Polyhedron(Target):
         file = readable(path, MAX_BYTES)
         start, end = check.shaped("start", start, (3,)), check.shaped("end", end, (3,))
         parts = read_obj(file)
-        try:
+        with check.located(file):
             return cls(*parts, start=start, end=end)
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from None
 
     @classmethod
     def under(cls, top: Any, *, start: Any, end: Any) -> Self:

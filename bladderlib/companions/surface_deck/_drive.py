@@ -55,11 +55,7 @@ class Drive:
 
 
 def _sample(name: str, places: list[int], path: Callable[..., Any], *arguments: float) -> Floats:
-    call = f"{name}({arguments[0]:g})"
-    try:
-        given = path(*arguments)
-    except Exception as error:
-        raise InputError(f"{call} raised {error!r}") from error
+    call, given = f"{name}({arguments[0]:g})", check.called(name, path, *arguments)
     value, shape = check.array(call, given), (len(places), 3)
     if value.shape not in ((3,), shape):
         raise InputError(f"{call} must have shape (3,) or {shape}, not {value.shape}")

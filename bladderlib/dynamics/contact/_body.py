@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._values import Floats, Points
+from ..._values import Floats
 from ..._vectors import cross, rotation
 from .._term import Block, Frame
 from .solid import Solid
@@ -36,15 +36,15 @@ class RigidBody(Block):
         super().load(t, q, u, resting)
         then, before, rates, orientation = self.accepted
         spin = u[3:] / self.gyration
-        # The cross product is the second term of Magnus's series.
-        turned = q[3:] - before[3:] + (t - then) ** 2 / 12 * _cross(rates[3:], spin)
+        magnus = np.multiply((t - then) ** 2 / 12, cross(rates[3:], spin))  # Magnus's second term
+        turned = q[3:] - before[3:] + magnus
         self.t, self.resting = t, resting
         self.orientation = orientation @ rotation(*(turned / self.gyration).tolist())
         self.centres = q[:3] + self.arms @ self.orientation.T
         # The centre of mass, its velocity and the spin, in the world.
         self.motion = np.array([q[:3], u[:3], self.orientation @ spin])
         if not resting:
-            self.force[3:] -= _cross(spin, self.moments * spin) / self.gyration
+            self.force[3:] -= cross(spin, self.moments * spin) / self.gyration
 
     def apply(self, wrench: Floats) -> None:
         """Add a force and a torque, (2, 3) in the world."""
@@ -78,8 +78,3 @@ class RigidBody(Block):
     def now(self) -> Solid:
         rates = self.motion[1:] * (not self.resting)
         return Solid(self.centres, self.radii, self.solid.masses, *rates)
-
-
-def _cross(a: Points, b: Points) -> Points:
-    """Many times quicker than NumPy's, for one pair."""
-    return np.array(cross(a.tolist(), b.tolist()))

@@ -38,7 +38,7 @@ class SphereTerm(ContactTerm):
     def force(self, state: State, out: Points) -> float:
         body, frame = self.body, state.frame
         self.active, self.penetration, self.stored = False, 0.0, 0.0
-        self.slips, self.wrench = self.exact, np.zeros((2, 3))
+        (law, lagged), self.wrench = self.begin(state), np.zeros((2, 3))
         centres = frame.to_plate(body.centres)
         near = near_boxes(state.x, self.skin.all_nodes, centres, body.radii, 0.1)[0]
         if not near.any():
@@ -47,15 +47,12 @@ class SphereTerm(ContactTerm):
         self.samples = samples = Samples(self.skin, state, centres[near], radii, REACH * softness)
         carried = [frame.origin, frame.velocity_at(body.motion[0]), frame.spin]
         spheres = centres[near], radii, softness, (body.motion - carried) @ frame.rotation
-        law, lagged = self.laws[state.resting], self.lagged(state)[near]
-        self.arguments = samples.values, samples.areas, (*spheres, lagged, law)
+        self.arguments = samples.values, samples.areas, (*spheres, lagged[near], law)
         found, _ = _touch(*self.arguments, np.zeros(0, int), 0.0)
-        forces, wrench, self.stored, power, slips, self.penetration = found
-        self.slips = self.exact.copy()
-        self.slips[near], self.loads = slips, forces[3]
+        forces, wrench, self.stored, power, self.slips[near], self.penetration = found
         # A sphere could push a curved top through the plate between two nodes.
         depth = (-samples.values[2, : samples.on_top]).clip(0)
-        self.floor = np.zeros(len(self.loads))
+        self.loads, self.floor = forces[3], np.zeros(len(samples.areas))
         if depth.any():
             self.floor[: len(depth)] = law[0] * depth**1.5
             self.stored += 0.4 * self.floor[: len(depth)] @ depth

@@ -88,9 +88,10 @@ class ContactTerm(Term):
         self.laws = {resting: contact._constants(resting) for resting in (False, True)}
         self.slips = self.accepted = self.exact = np.full(count, np.nan)  # NaN where none touches
 
-    def lagged(self, state: State) -> Floats:
-        """The speeds of slip that `friction_force` takes."""
-        return self.accepted if state.lagged else self.exact
+    def begin(self, state: State) -> tuple[Floats, Floats]:
+        """Forget the last state's slips. Returns the law, and `friction_force`'s lagged speeds."""
+        self.slips = self.exact.copy()
+        return self.laws[state.resting], self.accepted if state.lagged else self.exact
 
     def accept(self) -> None:
         self.accepted = self.slips
@@ -117,9 +118,7 @@ class PlateTerm(ContactTerm):
         return float(0.4 * self.penalty * ((-x[:, 2]).clip(0) ** 2.5).sum())
 
     def _evaluate(self, state: State, damping: float, out: Points, blocks: Floats) -> float:
-        self.slips = self.exact.copy()
-        contact = self.laws[state.resting], self.lagged(state), self.slips
-        return _on_plate(state.x, state.v, contact, damping, out, blocks)
+        return _on_plate(state.x, state.v, (*self.begin(state), self.slips), damping, out, blocks)
 
 
 @kernel

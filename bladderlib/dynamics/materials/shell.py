@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, fields
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ PRESETS = {
     "Dragon Skin 30": 223e3,
 }
 BY_REGION = {"shear_modulus": "Pa", "thickness": "m"}
+_constant = partial(constant, nouns=("region", "face"), sign="positive")
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -133,10 +134,6 @@ class Shell(Material):
 
     def _elements(self, mesh: Mesh, name: str) -> tuple[Points, Floats]:
         return mesh.points[mesh.faces].mean(axis=1), _spread(name, getattr(self, name), mesh)
-
-
-def _constant(name: str, value: Any) -> Constant:
-    return constant(name, value, ("region", "face"), "positive")
 
 
 def _spread(name: str, value: Constant, mesh: Mesh) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from ._material import Constant, Material, constant
 
 CLOTH = FAMILIES[:3]  # the families that one number stands for
 UNITS = {"k": "N/m", "c": "N·s/m"}
+_constant = partial(constant, nouns=("family", "spring"), sign="non-negative", keys=FAMILIES)
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -72,10 +73,6 @@ class Springs(Material):
 
     def _elements(self, mesh: Mesh, name: str) -> tuple[Points, Floats]:
         return mesh.points[mesh.springs].mean(axis=1), _spread(name, getattr(self, name), mesh)
-
-
-def _constant(name: str, value: Any) -> Constant:
-    return constant(name, value, ("family", "spring"), "non-negative", FAMILIES)
 
 
 @lru_cache(maxsize=64)

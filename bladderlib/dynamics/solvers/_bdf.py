@@ -33,8 +33,7 @@ class Integrator:
         self.system, self.rtol, self.atol = system, rtol, atol
         size = len(q)
         self.q, self.u, self.work = slice(size), slice(size, 2 * size), slice(2 * size, None)
-        self.t = 0.0
-        self.table = np.zeros((MAX_ORDER + 3, 2 * size + 1 + len(system.works)))
+        self.t, self.table = 0.0, np.zeros((MAX_ORDER + 3, 2 * size + 1 + len(system.works)))
         self.table[0, self.q], self.table[0, self.u] = q, u
         # With contact, the border weighs as much in the error as all the nodes, and the work more.
         self.emphasis = np.full(len(self.y), 1.0 if system.smooth else sqrt(size / 6))
@@ -67,8 +66,7 @@ class Integrator:
     def step(self, until: float) -> None:
         """Take one step that meets the tolerances and does not pass `until`."""
         weights, self.h = self._weights(), min(self.h, self.system.longest_time_step())
-        shortest = 4 * np.spacing(max(self.t, 1e-9))
-        failures = 0
+        shortest, failures = 4 * np.spacing(max(self.t, 1e-9)), 0
         while True:
             h, left = max(self.h, shortest), until - self.t
             t = until if left <= 1.05 * h else self.t + min(h, left / 2)
@@ -76,15 +74,16 @@ class Integrator:
             y = self._correct(t, weights)
             if y is not None:
                 table, errors = _advance(self.table, self.times, t, y, weights, self.order)
+                # By how much the step could grow, at an order one lower, the same, or one higher.
+                gains = SAFETY * np.maximum(errors, 1e-12) ** (-1 / (self.order + np.arange(3)))
                 # A jump in the pressure fails every step that spans it, down to the shortest.
                 jump = errors[1] > 1 and self.h <= shortest
                 if errors[1] <= 1 or jump:
                     break
             elif self.h <= shortest:
                 raise Stalled("the step size has shrunk to nothing")
-            failures += 1
-            self.held = 0
-            self.h = h * (0.25 if y is None else max(0.1, self._gain(errors[1], self.order)))
+            failures, self.held = failures + 1, 0
+            self.h = h * (0.25 if y is None else max(0.1, gains[1]))
             if failures > 1:
                 self.order = max(1, self.order - 1)
         self.t, self.table = t, table
@@ -93,43 +92,29 @@ class Integrator:
         if jump:
             self.restart()
         else:
-            self._plan(h, errors)
+            self._plan(h, gains)
 
     def _weights(self) -> Floats:
         return self.emphasis / (self.atol + self.rtol * np.abs(self.y))
 
-    @staticmethod
-    def _gain(error: float, order: int) -> float:
-        """By how much a step could grow, given the error that it made."""
-        return SAFETY * max(error, 1e-12) ** (-1 / (order + 1))
-
-    def _plan(self, h: float, errors: Floats) -> None:
+    def _plan(self, h: float, gains: Floats) -> None:
         """Choose the next step and order. Both stay put for a while, which keeps BDF stable."""
-        self.held += 1
-        gain = self._gain(errors[1], self.order)
+        self.held, best = self.held + 1, int(gains.argmax())
         if self.held <= self.order:
-            self.h = h * min(gain / SAFETY * 0.9, 1.0)
-            return
-        gains = [
-            self._gain(error, self.order + i - 1) if np.isfinite(error) else 0.0
-            for i, error in enumerate(errors)
-        ]
-        best = int(np.argmax(gains))
-        if best == 1 and 0.95 < gain < 1.15:
+            self.h = h * min(gains[1] / SAFETY * 0.9, 1.0)
+        elif best == 1 and 0.95 < gains[1] < 1.15:
             self.h = h
-            return
-        self.order += best - 1
-        self.h, self.held = h * min(gains[best], 5.0), 0
+        else:
+            self.order += best - 1
+            self.h, self.held = h * min(gains[best], 5.0), 0
 
     def _correct(self, t: float, weights: Floats) -> Floats | None:
         """Solve the implicit formula ẏ = slope + α·(y − guess) at time t."""
         guess, slope = _basis(t, self.times, self.order) @ self.table[: self.order + 1]
         alpha = float(np.sum(1 / (t - self.times[: self.order])))
-        fresh = self.solve is None or not 1 / DRIFT < alpha / self.alpha < DRIFT
-        y = self._newton(t, guess, slope, alpha, weights, fresh)
-        if y is None and not fresh:
-            y = self._newton(t, guess, slope, alpha, weights, True)
-        return y
+        stale = self.solve is None or not 1 / DRIFT < alpha / self.alpha < DRIFT
+        y = None if stale else self._newton(t, guess, slope, alpha, weights, fresh=False)
+        return self._newton(t, guess, slope, alpha, weights, fresh=True) if y is None else y
 
     def _newton(
         self, t: float, guess: Floats, slope: Floats, alpha: float, weights: Floats, fresh: bool

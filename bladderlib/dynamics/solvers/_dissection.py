@@ -33,7 +33,7 @@ class Dissection:
         graph = sparse.csr_array((np.ones(len(rows)), (rows, columns)))
         parts = _cut(points, graph, np.arange(len(points)))
         nodes = np.concatenate([own for own, _ in parts])
-        self.order = unknowns(nodes)
+        self.order, self.back = unknowns(nodes), unknowns(np.argsort(nodes))
         pairs = np.argsort(nodes)[np.column_stack([rows, columns])]
         slots = np.argsort(first := pairs.min(axis=1), kind="stable")
         first = first[slots]
@@ -80,9 +80,7 @@ class Dissection:
                 x[beyond] -= b @ x[own]
             for own, beyond, a, b in reversed(factors):
                 x[own] = lapack.dtrtrs(a, x[own] - b.T @ x[beyond], lower=1, trans=1)[0]
-            result = np.empty_like(x)
-            result[self.order] = x
-            return result
+            return x[self.back]
 
         return solve
 

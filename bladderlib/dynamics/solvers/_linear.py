@@ -184,7 +184,7 @@ class Matrix:
         """Solves with A + diagonal exactly, at several times the cost. None if it is singular."""
         p, width = self.pattern, self.width
         if p.dissection:
-            return self._sparse_lu(p.dissection.order, diagonal)
+            return self._sparse_lu(p.dissection, diagonal)
         band = np.zeros((3 * width + 1, len(p.dofs)), order="F")
         entries = self.sparse.tocoo()
         band[2 * width + entries.row - entries.col, entries.col] = entries.data
@@ -194,14 +194,13 @@ class Matrix:
             return None
         return self._with_low_rank(lambda b: lapack.dgbtrs(factor, width, width, b, pivots)[0])
 
-    def _sparse_lu(self, order: Indices, diagonal: Floats | float) -> Solve | None:
-        whole = self.sparse.tocsr() + sparse.diags_array(np.broadcast_to(diagonal, len(order)))
+    def _sparse_lu(self, by: Dissection, diagonal: Floats | float) -> Solve | None:
+        whole = self.sparse.tocsr() + sparse.diags_array(np.broadcast_to(diagonal, len(by.order)))
         try:
-            factor = splu(whole[order][:, order].tocsc(), "NATURAL", diag_pivot_thresh=1e-3)
+            factor = splu(whole[by.order][:, by.order].tocsc(), "NATURAL", diag_pivot_thresh=1e-3)
         except RuntimeError:
             return None
-        back = np.argsort(order)
-        return self._with_low_rank(lambda b: factor.solve(b[order])[back])
+        return self._with_low_rank(lambda b: factor.solve(b[by.order])[by.back])
 
     def _with_low_rank(self, solve: Solve) -> Solve:
         """By Woodbury's identity."""

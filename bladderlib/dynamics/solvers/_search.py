@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.sparse.linalg import ArpackError, LinearOperator, eigs, gmres
+from scipy.sparse.linalg import LinearOperator, eigs, gmres
 
 from ..._values import Floats
 from ._linear import Matrix, Solve
@@ -39,10 +39,9 @@ class Search:
     def __init__(self, system: System, q: Floats, bar: Any, watch: Watch = lambda: None) -> None:
         self.system, self.bar, self.watch = system, bar, watch
         self.q = self.start = self.anchor = q
-        self.rate = 0.0
         self.size = self.mesh_size = max(np.ptp(w.mesh.points, axis=0).max() for w in system.walls)
         self.shifts = np.zeros(len(system.walls))
-        self.length = np.inf  # of the last step
+        self.rate, self.length = 0.0, np.inf  # the length is the last step's
 
     def settle(self, tolerance: float = 0.0) -> None:
         """Until each block's force is below a tolerance in N, or is lost in rounding.
@@ -238,14 +237,10 @@ def _unstable_mode(matrix: Matrix, margin: float) -> Floats | None:
     while not matrix.cholesky(shift):
         shift *= 10
     # Every eigenvalue lies to the right of −shift, so those nearest to it are the least stable.
-    solve = matrix.lu(2 * shift)
-    if solve is None:
+    if not (solve := matrix.lu(2 * shift)):
         raise Stalled("its stability could not be decided")
     guess = np.random.default_rng(0).normal(size=len(matrix.pattern.dofs))
-    try:
-        values, modes = eigs(_operator(solve, matrix), min(4, len(guess) - 2), v0=guess, tol=1e-10)
-    except ArpackError as error:
-        raise Stalled(error) from None
+    values, modes = eigs(_operator(solve, matrix), min(4, len(guess) - 2), v0=guess, tol=1e-10)
     stiffness = (1 / values).real - 2 * shift
     if stiffness.min() > -margin:
         return None

@@ -4,8 +4,7 @@ import json
 import math
 import re
 import reprlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,14 +22,6 @@ _SPELLINGS = str.maketrans("d−", "e-")  # Fortran's exponent, and a typeset mi
 _DECIMAL_COMMA = re.compile(r"[^,.]+|[+−-]?\d+,\d+([eEdD][+-]?\d+)?")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\\n]|\\.)*"?|[][{}\n]')
-
-
-@contextmanager
-def located(file: Path, line: int) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{file}, line {line}: {error}") from None
 
 
 def name(what: str, value: Any) -> str:

@@ -57,7 +57,7 @@ def read_angles(path: PathLike, body: Body | None = None) -> list[Frame]:
     rows = [(at, row.replace("'", "", 1) if _is_data(row, marked) else row) for at, row in rows]
     blocks: list[tuple[int, str, dict[str, list[float]]]] = []
     for (line, text), (_, following) in pairwise([*rows, (0, "end")]):
-        with _text.located(file, line):
+        with check.located(file, line):
             seen = blocks[-1][2] if blocks else None
             if seen is None or len(seen) - (ORIGIN in seen) == len(joints):
                 # "RUN 1 2 3" is a title if joints follow it, and otherwise an unknown joint.
@@ -72,7 +72,7 @@ def read_angles(path: PathLike, body: Body | None = None) -> list[Frame]:
             seen[name] = triple
     frames = []
     for line, title, seen in blocks:
-        with _text.located(file, line):
+        with check.located(file, line):
             origin = seen.pop(ORIGIN, (0, 0, 0))
             if len(seen) < len(joints):
                 raise InputError(_lacks(joints, seen))

@@ -199,7 +199,7 @@ def _read_records(
         heading = not times and not _text.is_number(words[0])
         if heading and 2 * sum(map(_text.is_number, words)) <= len(words):
             continue
-        with _text.located(file, line):
+        with check.located(file, line):
             time, *values = _text.numbers(words)
             if len(values) != sum(spans):
                 raise InputError(

@@ -139,9 +139,6 @@ class Posed(Value):
     segments: NDArray[np.str_]
     joints: dict[str, Points]
 
-    def __post_init__(self) -> None:
-        self._set(**vars(self))
-
     @property
     def centre(self) -> Points:
         """The centre of mass, (3,)."""
@@ -164,7 +161,7 @@ def read_body(path: PathLike) -> Body:
     file, entries = _text.entries(path, "segments", wanted)
     segments = []
     for line, values in entries:
-        with _text.located(file, line):
+        with check.located(file, line):
             segments.append(Segment(*values))
     places = [f"{file}, line {line}" for line, _ in entries]
     return Body(_tree(segments, places, f"{file}, line 1"))

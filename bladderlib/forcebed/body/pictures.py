@@ -36,9 +36,6 @@ class Picture(Value):
     depth: Floats
     camera: Camera
 
-    def __post_init__(self) -> None:
-        self._set(**vars(self))
-
     def save(self, path: PathLike, *, overwrite: bool = False) -> Path:
         """Write the greys to a .png, or the depths to a .npy, and return the path."""
         kind = suffix(file := writable(path, overwrite), ".png", ".npy")

@@ -62,7 +62,7 @@ def read_scene(path: PathLike) -> list[Polygon]:
         raise InputError(f"{file}, line {line}: a scene has at most {MAX_POLYGONS:,} polygons")
     polygons = []
     for line, values in entries:
-        with _text.located(file, line):
+        with check.located(file, line):
             polygons.append(Polygon(*values))
     return polygons
 
