@@ -37,6 +37,18 @@ def test_a_failure_spares_the_others_and_a_second_call_resumes(small, tmp_path):
         assert pool.submitted == 2 and other.height[0] > again.height[0]
 
 
+def test_a_case_is_not_resumed_for_a_mesh_that_is_marked_elsewhere(tmp_path):
+    def shape(side):
+        mesh = bl.sheet_mesh(5).mark("patch", lambda centres: side * centres[:, 0] > 0)
+        model = bl.Bladder(mesh, bl.Shell(1e5, {"patch": 0.006, "other": 0.003}))
+        with Counting(1) as pool:
+            return bl.sweep(model, {"pressure": [100]}, executor=pool, folder=tmp_path).result[0]
+
+    left, right = shape(-1).top[..., 2], shape(1).top[..., 2]
+    assert np.abs(left - right).max() > 1e-3
+    np.testing.assert_allclose(left, right[:, ::-1], atol=1e-8)
+
+
 def test_an_interrupt_keeps_the_finished_cases(small, tmp_path):
     def interrupt():
         raise KeyboardInterrupt

@@ -43,3 +43,13 @@ def test_the_large_mesh_route_finds_the_same_rest_shape(dissect, air):
     expected = bl.equilibrium(model, 2000)
     dissect()
     np.testing.assert_allclose(bl.equilibrium(model, 2000).x, expected.x, atol=1e-9)
+
+
+def test_steps_between_factorisations_reach_the_same_shape_with_fewer(monkeypatch):
+    model = bl.Bladder(bl.box_mesh(9, 6), bl.Shell(2e5, 0.003))
+    made, cholesky = [], _linear.Matrix.cholesky
+    monkeypatch.setattr(_linear.Matrix, "cholesky", lambda *a: made.append(1) or cholesky(*a))
+    expected, plain = bl.equilibrium(model, 500), len(made)
+    monkeypatch.setattr("bladderlib.dynamics.solvers._search.FINE", 0)
+    np.testing.assert_allclose(bl.equilibrium(model, 500).x, expected.x, atol=1e-9)
+    assert len(made) - plain < plain

@@ -68,6 +68,12 @@ def test_where_there_is_no_rest_shape_it_says_why(pressure, words):
         bl.equilibrium(THESIS.replace({"air": bl.Air()}), pressure)
 
 
+def test_a_bladder_that_nothing_holds_up_is_refused():
+    loose = bl.Bladder(bl.sphere_mesh(3).fix([]), bl.Shell(1e5, 1e-3))
+    with pytest.raises(bl.InputError, match="no node is fixed"):
+        bl.equilibrium(loose, 100)
+
+
 def test_a_shape_below_the_plate_is_warned_of():
     with pytest.warns(bl.ModelWarning, match="below the plate"):
         bl.equilibrium(THESIS.replace({"k": 50}), 0)

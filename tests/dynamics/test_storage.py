@@ -5,10 +5,28 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from surfaces import dome
 
 import bladderlib as bl
+from bladderlib import forcebed as fb
 
-VERSION_1 = Path(__file__).parents[1] / "samples" / "run_v1.npz"
+SAMPLES = Path(__file__).parents[1] / "samples"
+VERSION_1 = SAMPLES / "run_v1.npz"
+
+
+def marked_run():
+    mesh = dome(2).mark("cap", lambda centres: centres[:, 2] > 0.03)
+    model = bl.Bladder(mesh, bl.Shell({"cap": 2e5, "other": 1e5}, 2e-3), air=bl.Air("sealed"))
+    return bl.simulate(model, bl.Schedule([0, 0.2], [0, 2000]), 0.2)
+
+
+def unit_motion(loaded=True):
+    model = bl.Bladder(bl.box_mesh(4, 3), bl.Springs(1000, 800), mass=0.2)
+    unit = fb.Unit(model, fb.Platform(speed=0.1), fb.Contact(friction=0.8))
+    pair = fb.Solid([(-0.03, 0, 0), (0.03, 0.01, 0), (0, 0.04, 0)], [0.03, 0.02, 0.02], 0.2)
+    start = unit.rest(100, pair if loaded else None)
+    move = fb.Move([0, 0.2], [start.pose, (0.277, 0.01, 0)])
+    return unit.simulate(start, 0.2, move=move, output_step=0.1)
 
 
 def altered(tmp_path, header=(), **arrays):
@@ -30,6 +48,27 @@ def test_a_version_1_file_opens_whole():
     assert (run.model, run.schedule) == (again.model, again.schedule)
     np.testing.assert_allclose([run.x, run.v], [again.x, again.v], atol=1e-6)
     np.testing.assert_allclose(bl.energy.audit(run), bl.energy.audit(again), atol=1e-6)
+
+
+def test_a_version_2_run_opens_whole():
+    run, again = bl.load_run(SAMPLES / "run_v2.npz"), marked_run()
+    assert run.model.material == again.model.material and run.model.air == again.model.air
+    np.testing.assert_array_equal(run.model.mesh.regions["cap"], again.model.mesh.regions["cap"])
+    np.testing.assert_allclose([run.x, run.v], [again.x, again.v], atol=1e-6)
+    np.testing.assert_allclose(bl.energy.audit(run), bl.energy.audit(again), atol=1e-6)
+
+
+def test_a_version_2_motion_opens_whole():
+    motion, again = bl.load_run(SAMPLES / "motion_v2.npz"), unit_motion()
+    assert motion.at(0).unit == again.at(0).unit
+    np.testing.assert_allclose(motion.table, again.table, rtol=1e-2, atol=1e-3)
+    np.testing.assert_allclose(bl.energy.audit(motion), bl.energy.audit(again), atol=1e-5)
+
+
+@pytest.mark.parametrize("make", [marked_run, unit_motion, lambda: unit_motion(loaded=False)])
+def test_any_motion_comes_back_as_it_was(make, tmp_path):
+    (motion := make()).save(tmp_path / "motion.npz")
+    assert bl.load_run(tmp_path / "motion.npz") == motion
 
 
 @pytest.mark.parametrize("name", ["run.npz", "run", "new folder/blåsa.run"])

@@ -49,6 +49,11 @@ def test_a_greedy_law_is_sampled_and_held_to_the_limits():
     assert table.pressure.diff().max() / 0.04 == pytest.approx(50)
 
 
+def test_a_law_that_forgets_the_pressure_is_told_so(start):
+    with pytest.raises(bl.SolverError, match="must return a pose and a pressure"):
+        fb.closed_loop(start, lambda t, state: state.pose, 1)
+
+
 def test_a_law_that_fails_keeps_the_run(start):
     with pytest.raises(bl.SolverError, match="ZeroDivisionError") as stop:
         fb.closed_loop(start, lambda t, s: (s.pose, 80 / (t < 0.1)), 1)

@@ -6,8 +6,10 @@ import meshio
 import numpy as np
 import pytest
 from scipy.io import loadmat, savemat
+from surfaces import dome
 
 import bladderlib as bl
+from bladderlib import forcebed as fb
 from bladderlib.io import read_thesis_run, write_paraview, write_thesis_run
 
 
@@ -27,6 +29,17 @@ def test_a_run_for_paraview(small_run, tmp_path):
     assert [float(frame.get("timestep")) for frame in frames] == [0, 0.1, 0.2, 0.3]
     last = meshio.read(tmp_path / frames[-1].get("file"))
     np.testing.assert_array_equal(last.point_data["velocity"], small_run.v[-1])
+
+
+def test_a_units_motion_for_paraview_is_in_the_world_with_its_spheres(tmp_path):
+    unit = fb.Unit(bl.Bladder(dome(2), bl.Shell(1e5, 2e-3)))
+    motion = unit.simulate(unit.rest(100), 0.04, solid=fb.Solid.ball(0.02, 0.01, (0, 0, 0.5)))
+    write_paraview(motion, tmp_path / "drop.pvd")
+    last, end = meshio.read(tmp_path / "drop_frames/00002.vtu"), motion.states[-1]
+    np.testing.assert_array_equal(last.points, [*end.x, *end.solid.centres])
+    np.testing.assert_array_equal(last.cells_dict["triangle"], unit.model.mesh.faces)
+    assert last.point_data["radius"][-2:].tolist() == [0, 0.02]
+    assert last.point_data["velocity"][-1, 2] == pytest.approx(-9.80665 * 0.04)
 
 
 @pytest.mark.parametrize(
