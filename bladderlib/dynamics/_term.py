@@ -84,8 +84,9 @@ class State(NamedTuple):
 class Tangent(NamedTuple):
     """A derivative of minus the force: sparse blocks, outer products u·wᵀ, and a dense patch.
 
-    The patch is some nodes, which may differ from call to call, and a matrix on three coordinates
-    for each of them and then on those of the term's `block`.
+    On a stencil of two nodes, a 3 × 3 block B stands for [[B, −B], [−B, B]]. The patch is some
+    nodes, which may differ from call to call, and a matrix on three coordinates for each of them
+    and then on those of the term's `block`.
     """
 
     blocks: Floats = np.zeros((0, 3, 3))  # (E, 3k, 3k): on x, y and z of each node of the stencil

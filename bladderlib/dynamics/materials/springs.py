@@ -137,7 +137,7 @@ def _force(
 def _blocks(
     x: Points, v: Points, springs: Indices, rest: Floats, k: Floats, c: Floats, damping: float
 ) -> Floats:
-    blocks = np.empty((len(springs), 6, 6))
+    blocks = np.empty((len(springs), 3, 3))
     for s in range(len(springs)):
         i, j = springs[s, 0], springs[s, 1]
         u, length = unit(minus(row(x, j), row(x, i)))
@@ -147,7 +147,5 @@ def _blocks(
         for b in range(3):
             turning = c[s] * (v[j, b] - v[i, b] - rate * u[b]) / length
             for a in range(3):
-                entry = u[a] * (along * u[b] + turning) + (across if a == b else 0.0)
-                blocks[s, a, b] = blocks[s, 3 + a, 3 + b] = entry
-                blocks[s, a, 3 + b] = blocks[s, 3 + a, b] = -entry
+                blocks[s, a, b] = u[a] * (along * u[b] + turning) + (across if a == b else 0.0)
     return blocks

@@ -5,7 +5,7 @@ SciPy's BDF sees only a first-order system, and factors a general matrix of twic
 positions beforehand, which leaves Newton's method one banded matrix, α²M + αC + K.
 """
 
-from math import sqrt
+from math import isfinite, sqrt, ulp
 
 import numpy as np
 
@@ -66,19 +66,17 @@ class Integrator:
     def step(self, until: float) -> None:
         """Take one step that meets the tolerances and does not pass `until`."""
         weights, self.h = self._weights(), min(self.h, self.system.longest_time_step())
-        shortest, failures = 4 * np.spacing(max(self.t, 1e-9)), 0
+        shortest, failures = 4 * ulp(max(self.t, 1e-9)), 0
         while True:
             h, left = max(self.h, shortest), until - self.t
             t = until if left <= 1.05 * h else self.t + min(h, left / 2)
             h = t - self.t
             y = self._correct(t, weights)
             if y is not None:
-                table, errors = _advance(self.table, self.times, t, y, weights, self.order)
-                # By how much the step could grow, at an order one lower, the same, or one higher.
-                gains = SAFETY * np.maximum(errors, 1e-12) ** (-1 / (self.order + np.arange(3)))
+                table, gains = _advance(self.table, self.times, t, y, weights, self.order)
                 # A jump in the pressure fails every step that spans it, down to the shortest.
-                jump = errors[1] > 1 and self.h <= shortest
-                if errors[1] <= 1 or jump:
+                jump = gains[1] < SAFETY and self.h <= shortest
+                if gains[1] >= SAFETY or jump:
                     break
             elif self.h <= shortest:
                 raise Stalled("the step size has shrunk to nothing")
@@ -110,8 +108,8 @@ class Integrator:
 
     def _correct(self, t: float, weights: Floats) -> Floats | None:
         """Solve the implicit formula ẏ = slope + α·(y − guess) at time t."""
-        guess, slope = _basis(t, self.times, self.order) @ self.table[: self.order + 1]
-        alpha = float(np.sum(1 / (t - self.times[: self.order])))
+        basis = _basis(t, self.times, self.order)
+        (guess, slope), alpha = basis @ self.table[: self.order + 1], basis[1, -1] / basis[0, -1]
         stale = self.solve is None or not 1 / DRIFT < alpha / self.alpha < DRIFT
         y = None if stale else self._newton(t, guess, slope, alpha, weights, fresh=False)
         return self._newton(t, guess, slope, alpha, weights, fresh=True) if y is None else y
@@ -133,7 +131,7 @@ class Integrator:
             self.solve, self.rate = self._factor(alpha, keep=not fresh), 0.5
         if self.solve is None:
             return None
-        per_velocity = np.hypot(weights[self.u], weights[self.q] / alpha)
+        per_velocity = np.sqrt(weights[self.u] ** 2 + (weights[self.q] / alpha) ** 2)
         previous = 0.0
         for iteration in range(-contact, NEWTON_STEPS):
             change = self.alpha * self.solve(force - system.mass * (offset + alpha * u))
@@ -154,7 +152,7 @@ class Integrator:
         if iteration >= STALE - contact:
             self.solve = None
         y[self.work] += (np.array([force @ u, *powers]) - slope[self.work]) / alpha
-        return y if np.isfinite(y[self.work]).all() else None
+        return y if isfinite(sum(y[self.work].tolist())) else None
 
     def _factor(self, alpha: float, keep: bool) -> Solve | None:
         """Solves with α²M + αC + K. With `keep`, it is scaled to the α of the part that is kept."""
@@ -187,9 +185,8 @@ def _basis(t: float, times: Floats, order: int) -> Floats:
 def _advance(
     table: Floats, times: Floats, t: float, y: Floats, weights: Floats, order: int
 ) -> tuple[Floats, Floats]:
-    """The table with y added, and the step's error had it been of order − 1, order or order + 1."""
-    new = np.empty(table.shape)
-    errors = np.full(3, np.inf)
+    """The table with y added, and how much the step could grow at each of the orders about this."""
+    new, gains = np.empty(table.shape), np.zeros(3)
     for i in range(len(y)):
         new[0, i] = y[i]
     span = t - times[0]
@@ -200,6 +197,7 @@ def _advance(
         if 1 <= j <= MAX_ORDER and abs(j - order) <= 1:
             for i in range(len(y)):
                 total += (new[j + 1, i] * weights[i]) ** 2
-            errors[j - order + 1] = span * np.sqrt(total / len(y))
+            error = max(span * np.sqrt(total / len(y)), 1e-12)
+            gains[j - order + 1] = SAFETY * error ** (-1 / (j + 1))
         span *= t - times[j]
-    return new, errors
+    return new, gains

@@ -128,7 +128,7 @@ class Matrix:
         """`slots` are the term's in the pattern, and `columns` are its block's in the border."""
         dofs = self.pattern.dofs
         if len(tangent.blocks):
-            self.data = self.data.copy()  # which a copy of the matrix may share
+            self.data = np.require(self.data, requirements="W")  # a kept matrix's is copied
             _scatter(tangent.blocks, slots, scale, self.data)
         for u, w in tangent.low_rank:
             self.low_rank = [*self.low_rank, (scale * u.take(dofs), w.take(dofs))]
@@ -214,14 +214,15 @@ class Matrix:
 
 @kernel
 def _scatter(blocks: Floats, slots: Indices, scale: float, data: Floats) -> None:
+    stride = 3 if blocks.shape[1] > 3 else 0
     for e in range(len(slots)):
         for p in range(slots.shape[1]):
             for q in range(slots.shape[1]):
-                slot = slots[e, p, q]
+                slot, signed = slots[e, p, q], scale if stride or p == q else -scale
                 if slot >= 0:
                     for a in range(3):
                         for b in range(3):
-                            data[slot, a, b] += scale * blocks[e, 3 * p + a, 3 * q + b]
+                            data[slot, a, b] += signed * blocks[e, stride * p + a, stride * q + b]
 
 
 @kernel

@@ -66,7 +66,7 @@ class Wall:
         placed = (id(state.frame), state.pressure, q.tobytes(), u.tobytes()) if may_idle else None
         if not placed or placed != self.placed:
             self.place(q, u, state.frame)
-            self.placed, self.steady_force = placed, np.zeros_like(self.x)
+            self.placed, self.steady_force = placed, np.zeros(self.x.shape)
             for term in self.steady:
                 powers[term.works] += term.force(self.seen_by(term), self.steady_force)
         total = self.steady_force.copy() if placed else self.steady_force
@@ -103,6 +103,7 @@ class Wall:
 
         if not keep:
             self.kept = add(Matrix(self.pattern, self.band), self.steady, 1.0), damping
+            self.kept[0].data.flags.writeable = False
         return add(copy(self.kept[0]), self.changing, self.kept[1] / damping if keep else 1.0)
 
 
