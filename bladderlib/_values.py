@@ -36,6 +36,18 @@ class Value:
         return hash(tuple(a.shape for a in self._content() if isinstance(a, np.ndarray)))
 
 
+class Frozen(dict[str, Any]):
+    """A value for each family or region. It refuses changes, as many models may share it."""
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> Any:
+        raise TypeError("a mesh or material cannot be changed; use mesh.mark or model.replace")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Frozen, (dict(self),)
+
+
 def _same(a: Any, b: Any) -> bool:
     if isinstance(a, dict) and isinstance(b, dict):
         return a.keys() == b.keys() and all(_same(a[key], b[key]) for key in a)

@@ -53,8 +53,9 @@ def _any_pierced(x: Points, faces: Indices, low: Floats, high: Floats) -> bool:
             apart = False
             for a in range(1, 4):
                 apart |= (low[j, a] > high[i, a]) | (low[i, a] > high[j, a])
-            for at in range(0 if apart else faces.shape[1] ** 2):  # neighbours touch anyway
-                apart |= faces[i, at % faces.shape[1]] == faces[j, at // faces.shape[1]]
+            for p in range(0 if apart else faces.shape[1]):
+                for q in range(faces.shape[1]):
+                    apart |= faces[i, p] == faces[j, q]  # neighbours touch anyway
             if not apart and (_pierces(x, faces[i], faces[j]) or _pierces(x, faces[j], faces[i])):
                 return True
     return False

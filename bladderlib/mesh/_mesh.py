@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _checks as check
-from .._values import Floats, Indices, Mask, Points, Value
+from .._values import Floats, Frozen, Indices, Mask, Points, Value
 from ..errors import InputError
 from ._faces import BOUNDARY, FLAT, openings, sides_of, turned_outward, twins_of, vector_areas
-from ._regions import BOX_REGIONS, Frozen, box_regions
+from ._regions import BOX_REGIONS, box_regions
 from ._volume import capped_volume
 
 FAMILIES = ("structural", "shear", "bend", "ridge")

@@ -1,25 +1,11 @@
 """Named parts of a surface."""
 
-from typing import Any
-
 import numpy as np
 
 from .._values import Floats, Indices, Points
 
 BOX_REGIONS = ("top", "walls", "rim")
 RIM = 0.1  # of the top's shorter side: how far the rim reaches from its edges, across and down
-
-
-class Frozen(dict[str, Any]):
-    """A value for each family or region. It refuses changes, as many models may share it."""
-
-    def _refuse(self, *args: Any, **kwargs: Any) -> Any:
-        raise TypeError("a mesh or material cannot be changed; use mesh.mark or model.replace")
-
-    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Frozen, (dict(self),)
 
 
 def edges_of(top: Indices) -> list[Indices]:

@@ -7,10 +7,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ... import _checks as check
-from ..._values import Floats, Points, Value
+from ..._values import Floats, Frozen, Points, Value
 from ...errors import InputError
 from ...mesh import Mesh
-from ...mesh._regions import Frozen
 from .._term import Term
 
 Constant = float | Frozen | Floats

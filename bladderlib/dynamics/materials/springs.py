@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..._kernels import kernel
-from ..._values import Floats, Indices, Mask, Points
+from ..._values import Floats, Frozen, Indices, Mask, Points
 from ..._vectors import add_to, dot, minus, row, unit
 from ...errors import InputError
 from ...mesh import FAMILIES, Mesh, spring_lengths
-from ...mesh._regions import BOX_REGIONS, Frozen, edges_of
+from ...mesh._regions import BOX_REGIONS, edges_of
 from .._term import State, Tangent, Term
 from ._material import Constant, Material, constant
 

@@ -19,7 +19,7 @@ NEWTON_TOLERANCE = 0.1  # in units of the local error allowed
 NEWTON_STEPS = 6
 SAFETY = 0.8
 STALE = 3  # further Newton steps that show the matrix to be out of date
-DRIFT = 1.5  # the factor by which α may change before it is
+DRIFT = 2.0  # the factor by which α may change before it is
 
 
 class Integrator:
@@ -57,7 +57,7 @@ class Integrator:
             raise Stalled("the forces are not finite")
         self.times = np.array([self.t, self.t])
         self.order, self.held = 1, 0
-        self.h = 1 / max(_rms(self.table[1] * self._weights()), 1e3)
+        self.h = 1 / max(sqrt(np.mean((self.table[1] * self._weights()) ** 2)), 1e3)
 
     def interpolate(self, t: float) -> Floats:
         """y at a time within the last step."""
@@ -120,7 +120,7 @@ class Integrator:
         system, y = self.system, guess.copy()
         q, u = y[self.q], y[self.u]
         q += (u - slope[self.q]) / alpha
-        offset = slope[self.u] - alpha * u
+        offset, inertia = system.mass * (slope[self.u] - alpha * u), alpha * system.mass
         # A predicted slip is too rough to tell sticking from sliding, so with contact the matrix
         # and a first step, which cannot count as converged, use the last step's drag. Contact's
         # stiffness changes a thousandfold, so its part of the matrix is never kept.
@@ -131,17 +131,13 @@ class Integrator:
             self.solve, self.rate = self._factor(alpha, keep=not fresh), 0.5
         if self.solve is None:
             return None
-        per_velocity = np.sqrt(weights[self.u] ** 2 + (weights[self.q] / alpha) ** 2)
         previous = 0.0
         for iteration in range(-contact, NEWTON_STEPS):
-            change = self.alpha * self.solve(force - system.mass * (offset + alpha * u))
-            size = _rms(change * per_velocity) / sqrt(2)
+            size = _update(y, self.solve(force - offset - inertia * u), self.alpha, alpha, weights)
             if iteration > 0:
                 self.rate = size / previous
             if not size < np.inf or self.rate > 0.9:
                 return None
-            u += change
-            q += change / alpha
             force, powers = system.force(t, q, u)
             rate = self.rate if iteration else max(self.rate, 0.2)
             if iteration >= 0 and size * rate / (1 - rate) < NEWTON_TOLERANCE:
@@ -166,8 +162,15 @@ class Integrator:
         return system.joined(parts, lambda schur: np.linalg.inv(schur + corner))
 
 
-def _rms(values: Floats) -> float:
-    return sqrt(values @ values / len(values))
+@kernel
+def _update(y: Floats, step: Floats, scale: float, alpha: float, weights: Floats) -> float:
+    """Add scale·step to the velocities, and move the positions with them. Returns its RMS size."""
+    count, total = len(step), 0.0
+    for i in range(count):
+        speed, move = scale * step[i], scale / alpha * step[i]
+        y[i], y[count + i] = y[i] + move, y[count + i] + speed
+        total += (move * weights[i]) ** 2 + (speed * weights[count + i]) ** 2
+    return np.sqrt(total / (2 * count))
 
 
 @kernel
