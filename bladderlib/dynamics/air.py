@@ -8,7 +8,7 @@ import numpy as np
 from .. import _checks as check
 from .._kernels import kernel
 from .._values import Floats, Indices, Points
-from .._vectors import add_to, cross, dot, plus, row, unit
+from .._vectors import add_to, cross, dot, plus, put, row, unit
 from ..errors import InputError
 from ..mesh import Mesh, volume_and_areas
 from ..mesh._faces import FLAT
@@ -164,8 +164,8 @@ def _blocks(x: Points, faces: Indices, table: Floats, areas: Points, share: floa
                 e, weight = (0.0, 0.0, 0.0), share / size if share else 1.0
                 for p in range(len(table)):
                     e = plus(e, weight * table[i, j, p], row(x, faces[f, p]))
-                rows = (0.0, -e[2], e[1]), (e[2], 0.0, -e[0]), (-e[1], e[0], 0.0)
-                for a in range(3):
-                    for b, entry in enumerate(plus(rows[a], -n[a], cross(n, e))):
-                        blocks[f, 3 * i + a, 3 * j + b] = entry
+                block, along = blocks[f, 3 * i :, 3 * j :], cross(n, e)
+                put(block, 0, 1.0, plus((0.0, -e[2], e[1]), -n[0], along))
+                put(block, 1, 1.0, plus((e[2], 0.0, -e[0]), -n[1], along))
+                put(block, 2, 1.0, plus((-e[1], e[0], 0.0), -n[2], along))
     return blocks

@@ -83,7 +83,7 @@ class Band:
 
     def __init__(self) -> None:
         self.memory: Floats = np.zeros(0)
-        self.last: tuple[Matrix, Floats | float] | None = None
+        self.last: tuple | None = None  # the last matrix's data, width, diagonal and patches
         self.complement: Floats | None = None  # without the patches
 
     def factor(self, matrix: "Matrix", diagonal: Floats | float) -> Floats | None:
@@ -94,14 +94,14 @@ class Band:
             self.memory = np.empty(rows * size)
         band, first = self.memory[: rows * size].reshape(size, rows).T, size - rows
         at_end = all(((at < 0) | (at >= first)).all() for at, _, _ in matrix.patches)
-        same = last and last[0].data is matrix.data and last[0].width == matrix.width
-        if last and same and at_end and np.array_equal(last[1], diagonal):
+        same = last and last[0] is matrix.data and last[1] == matrix.width
+        if last and same and at_end and np.array_equal(last[2], diagonal):
             if self.complement is None:
                 diagonals = band[:, first:], -np.arange(rows)
                 lower = sparse.dia_array(diagonals, (rows, rows)).toarray()
                 product, (k, j) = lower @ lower.T, np.ogrid[:rows, :rows]
                 self.complement = np.asfortranarray(product[np.minimum(j + k, rows - 1), j])
-                for at, _, dense in last[0].patches:
+                for at, _, dense in last[3]:
                     _add_patch(-dense, at - first, self.complement)
             band[:, first:] = self.complement
         else:
@@ -111,7 +111,8 @@ class Band:
         for at, _, dense in matrix.patches:
             _add_patch(dense, at - first, band[:, first:])
         failed = lapack.dpbtrf(band[:, first:], lower=1, overwrite_ab=1)[1]
-        self.last = (matrix, diagonal) if at_end and not failed else None
+        kept = matrix.data, matrix.width, diagonal, matrix.patches
+        self.last = kept if at_end and not failed else None
         return None if failed else band
 
 
