@@ -47,12 +47,9 @@ def cold(n: int) -> float:
     return timed(*(partial(bl.equilibrium, cloth(size), 500) for size in (n, min(n, 24))))
 
 
-def sheet(law: str, rested: bool = False) -> float:
-    """Unless it has `rested` first, its weight sets it ringing on sealed air."""
+def sheet(law: str) -> float:
     model = bl.Bladder(bl.sheet_mesh(7), bl.Springs(462, 66.3), air=bl.Air(law), mass=0.1785)
-    start, ramp = bl.equilibrium(model, 0) if rested else None, bl.Schedule([0, 5], [0, 500])
-    simulate = partial(bl.simulate, model, ramp, start=start, progress=False)
-    return timed(partial(simulate, 10), partial(simulate, 0.2))
+    return run(bl.thesis.Case(model, bl.Schedule([0, 5], [0, 500]), 10))
 
 
 def dropped_ball() -> float:
@@ -98,7 +95,6 @@ CASES: dict[str, Callable[[], float]] = {
     "shell-rest": lambda: timed(partial(bl.equilibrium, rubber(), 500)),
     "shell-run": lambda: run(bl.thesis.Case(rubber(), bl.Schedule([0, 1], [0, 500]), 2)),
     **{f"sheet-{law}": partial(sheet, law) for law in ("regulated", "sealed")},
-    "sealed-rested": partial(sheet, "sealed", rested=True),
     "unit-rest": partial(timed, resting_ball),
     "dropped-ball": dropped_ball,
     "steering": steering,

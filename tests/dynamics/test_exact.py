@@ -47,3 +47,12 @@ def test_one_node_on_four_springs_under_air(law):
         return 0.01 * pressure - 0.980665 - 2000 * rise * (1 - 0.1 / np.hypot(0.1, rise))
 
     assert bl.equilibrium(model, 900).height == pytest.approx(0.1 + brentq(force, 0, 1), abs=1e-10)
+
+
+def test_a_flat_sheet_rings_on_sealed_air_unless_the_tolerance_hides_that():
+    model = bl.Bladder(bl.sheet_mesh(7), bl.Springs(462, 66.3), air=bl.Air("sealed"), mass=0.1785)
+    stiffness = 101_325 * 25 * 0.05**4 / model.mesh.volume  # of each of the 25 free nodes
+    rate, run = np.sqrt(stiffness / (0.1785 / 49)), bl.simulate(model, 0, 0.03, 0.001)
+    sag = 9.80665 / rate**2 * (1 - np.cos(rate * run.t))
+    np.testing.assert_allclose(0.127 - run.height, sag, atol=0.01 * sag.max())
+    assert bl.simulate(model, 0, 10, rtol=1e-2, atol=3e-2, max_steps=100).t[-1] == 10
