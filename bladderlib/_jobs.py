@@ -125,7 +125,7 @@ def _fingerprint(value: Any) -> str:
     if is_dataclass(value):
         # An optional field counts only if it holds something, so older saved cases are still found.
         parts = [(getattr(value, f.name), "optional" in f.metadata) for f in fields(value)]
-        value = [type(value).__name__, *(p for p, optional in parts if not optional or len(p))]
+        value = [type(value).__name__, *(p for p, optional in parts if not optional or np.any(p))]
     elif isinstance(value, dict):
         value = sorted(value.items())
     if isinstance(value, list | tuple):

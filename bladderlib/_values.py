@@ -16,7 +16,8 @@ class Value:
     """For a frozen dataclass declared with eq=False: compares by content, and locks its arrays."""
 
     def __post_init__(self) -> None:
-        self._set(**vars(self))
+        """Views are locked, so that the caller's own arrays are not."""
+        self._set(**{name: a.view() for name, a in vars(self).items() if isinstance(a, np.ndarray)})
 
     def _set(self, **values: Any) -> None:
         for name, value in values.items():

@@ -21,7 +21,8 @@ def warn_if_unphysical(
     """
     shapes = np.reshape(x, (-1, *mesh.points.shape))
     troubles, lowest = [], shapes[..., 2].min(axis=1)
-    if plate and (below := lowest < -1e-9).any() and mesh.points[:, 2].min() >= 0 < mesh.volume:
+    stands = mesh.fixed.any() and mesh.points[:, 2].min() >= 0 < mesh.volume
+    if plate and stands and (below := lowest < -1e-9).any():
         when = "" if t is None else f" from t = {t[below.argmax()]:g} s"
         troubles.append(f"nodes are below the plate{when}, by up to {-1e3 * lowest.min():.3g} mm")
     if len(frames := np.flatnonzero([_crosses(one, mesh.faces) for one in shapes])):

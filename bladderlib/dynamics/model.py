@@ -1,13 +1,14 @@
 """A bladder: a mesh, its material, its air and its weight."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from .. import _checks as check
+from .._archive import flat
 from .._values import Floats, Value
 from ..errors import InputError
 from ..mesh import Mesh
@@ -91,6 +92,12 @@ class Bladder(Value):
         material = {name: value for name, value in changes.items() if name not in own}
         own = {name: changes.get(name, value) for name, value in own.items()}
         return Bladder(self.mesh, self.material._replace(self.mesh, material), **own)
+
+    def _entries(self) -> dict[str, Any]:
+        """As a saved run holds it. See docs/formats.md."""
+        kind, mass = type(self.material).__name__.lower(), None if self._own_mass else self.mass
+        own = {"air": asdict(self.air), "gravity": self.gravity, "mass": mass, "material": kind}
+        return own | flat("material", self.material) | flat("mesh", self.mesh)
 
     def __repr__(self) -> str:
         weight = f"mass={self.node_masses.sum():g} kg, gravity={self.gravity:g} m/s²"

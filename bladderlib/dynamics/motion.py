@@ -11,11 +11,10 @@ from .._progress import progress_bar
 from .._threads import one_thread
 from .._values import Floats, Points
 from ..errors import InputError, Interrupted, SolverError
-from ._storage import MAX_OUTPUT_BYTES
 from ._validity import warn_if_unphysical
 from .air import gauge
 from .model import Bladder
-from .results import Run, starting_shape
+from .results import MAX_OUTPUT_BYTES, Run, starting_shape
 from .schedule import Schedule
 from .solvers._bdf import Integrator
 from .solvers._system import Stalled, System
@@ -98,8 +97,9 @@ def integrate(
     rtol, atol, max_steps, progress = stepping
     now, stop, done, work = 0.0, 0.0, 0, np.zeros((1 + len(system.works), len(t)))
 
-    def so_far() -> Result:
-        return result(done, dict(zip(["total", *system.works], work[:, :done], strict=True)))
+    def so_far() -> Any:
+        works = dict(zip(["total", *system.works], work[:, :done], strict=True))
+        return result(done, works) if done else None
 
     shown = progress_bar("simulating: {n:.3g} of {total:g} s |{bar}|", t[-1], progress)
     try:
@@ -122,7 +122,7 @@ def integrate(
                     return so_far()
             raise Stalled(
                 f"max_steps = {max_steps:,} is used up. Light damping needs many steps: "
-                "raise c, loosen rtol and atol, or raise max_steps"
+                "raise c or damping_time, loosen rtol and atol, or raise max_steps"
             )
     except KeyboardInterrupt:
         raise Interrupted(f"interrupted at t = {now:.6g} s of {t[-1]:g}", so_far()) from None

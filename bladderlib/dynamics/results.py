@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 
 from .. import _checks as check
-from .._archive import flat
+from .._archive import Archive, flat
 from .._files import PathLike, writable
 from .._values import Floats, Points, Value
 from ..errors import InputError
 from ..mesh import spring_lengths
-from ._storage import RUN, model_entries
 from .model import Bladder
 from .schedule import Schedule
+
+MAX_OUTPUT_BYTES = 2 * 10**9
+RUN = Archive("run", version=2, max_bytes=2 * MAX_OUTPUT_BYTES)
 
 
 class _Result(Value):
@@ -141,15 +143,13 @@ class Run(_Result, History):
         model, masses = self.model, self.model.node_masses
         stored = {"kinetic": np.einsum("n,tni,tni->t", masses, self.v, self.v) / 2}
         for term in model._terms:
-            if term.stores:
-                energy = np.array([term.energy(x) for x in self.x])
-                stored[term.stores] = stored.get(term.stores, 0.0) + energy
+            if name := term.stores:
+                stored[name] = stored.get(name, 0.0) + np.array([term.energy(x) for x in self.x])
         lifted = self.x[..., 2] - model.mesh.points[:, 2]
         return stored | {"gravitational": model.gravity * lifted @ masses}
 
     def _entries(self) -> dict[str, Any]:
-        motion = {"x": self.x, "v": self.v}
-        return model_entries(self.model) | flat("schedule", self.schedule) | motion
+        return self.model._entries() | flat("schedule", self.schedule) | {"x": self.x, "v": self.v}
 
     def __repr__(self) -> str:
         span = f"{len(self.t)} instants from {self.t[0]:g} to {self.t[-1]:g} s"

@@ -82,7 +82,7 @@ def _slopes(bed: Bed, system: ContactSystem, at: int, controls: Floats) -> tuple
     assert system.body
     wall, body = system.walls[at], system.body
     x, place, still = wall.x.copy(), body.q, np.zeros(len(wall.dofs))
-    freedoms = np.linalg.inv(body.into(np.eye(3)))[:, 2:5]
+    freedoms = np.linalg.inv(body.jacobian(np.eye(3)))[:, 2:5]
 
     def force(nudge: Floats, x: Points) -> Floats:
         """On the nodes, in the plate's frame."""

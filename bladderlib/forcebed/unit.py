@@ -11,7 +11,6 @@ import pandas as pd
 from .. import _checks as check
 from .._archive import flat
 from .._values import Floats, Points, Value
-from ..dynamics._storage import model_entries
 from ..dynamics._term import Frame
 from ..dynamics._validity import warn_if_unphysical
 from ..dynamics.air import gauge
@@ -47,11 +46,10 @@ class Unit(Value):
         for name, kind in (("model", Bladder), ("platform", Platform), ("contact", Contact)):
             check.instance(name, getattr(self, name), kind)
         mesh = self.model.mesh
-        if not (len(mesh.faces) and mesh.fixed.any() and abs(mesh.points[:, 2].min()) < 1e-6):
-            raise InputError(
-                "model: a unit's mesh needs faces and fixed nodes, and must stand on its plate: "
-                f"its lowest node is at z = {mesh.points[:, 2].min():g} m, and should be at 0"
-            )
+        if not (len(mesh.faces) and mesh.fixed.any()):
+            raise InputError("model: a unit's mesh needs faces, and fixed nodes to hold it")
+        if abs(lowest := mesh.points[:, 2].min()) > 1e-6 and mesh.top.size in (0, len(mesh.points)):
+            raise InputError(f"model: the mesh must stand on its plate, z = 0, not at {lowest:g} m")
         if (nodes := len(mesh.points)) > MAX_NODES:
             raise InputError(f"a unit's mesh may have {MAX_NODES:,} nodes, not {nodes:,}")
 
@@ -178,8 +176,8 @@ class Unit(Value):
 
     def _check_clear(self, start: "State", solid: Solid) -> None:
         check.instance("solid", solid, Solid)
-        plan = start._frame.to_plate(solid.centres)[:, :2]
-        if not (np.abs(plan) < self.model.mesh.points[:, :2].max(axis=0)).all(axis=1).any():
+        plan, cast = start._frame.to_plate(solid.centres)[:, :2], self.model.mesh.points[:, :2]
+        if not ((cast.min(axis=0) < plan) & (plan < cast.max(axis=0))).all(axis=1).any():
             return  # it starts off to one side
         above = lowered(self.model.mesh, [start._frame], [start.shape.x], solid)
         if (depth := above.centre[2] - solid.centre[2]) > 0.1 * solid.radii.min():
@@ -264,7 +262,7 @@ class Motion(History):
     def _entries(self) -> dict[str, Any]:
         unit, rows = self.states[0].unit, [_entries(state) for state in self.states]
         return {
-            **model_entries(unit.model),
+            **unit.model._entries(),
             **flat("platform", unit.platform),
             **flat("contact", unit.contact),
             **{f"energy.{name}": values for name, values in self._energies.items()},

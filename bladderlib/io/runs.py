@@ -1,15 +1,21 @@
 """Reading a saved run, of a bladder or of a force-bed unit. See docs/formats.md."""
 
+from contextlib import suppress
+from math import isclose
 from typing import Any
 
 from .. import _checks as check
 from .._archive import part
 from .._files import PathLike
 from .._values import Floats
-from ..dynamics._storage import RUN, model_from
-from ..dynamics.results import Run, Shape
+from ..dynamics.air import Air
+from ..dynamics.materials._material import Material
+from ..dynamics.model import Bladder
+from ..dynamics.results import RUN, Run, Shape
 from ..dynamics.schedule import Schedule
+from ..errors import InputError
 from ..forcebed import Contact, Motion, Platform, Pose, PressureMap, Solid, State, Unit
+from ..mesh import Mesh
 
 
 def load_run(path: PathLike) -> Run | Motion:
@@ -18,7 +24,7 @@ def load_run(path: PathLike) -> Run | Motion:
 
 
 def _build(values: dict[str, Any]) -> Run | Motion:
-    model, t = model_from(values), check.times("t", values["t"])
+    model, t = _model(values), check.times("t", values["t"])
 
     def by_time(name: str, *shape: int | None) -> Floats:
         return check.shaped(name, values[name], (len(t), *shape))
@@ -46,3 +52,21 @@ def _build(values: dict[str, Any]) -> Run | Motion:
     ]
     stored = {name: by_time(f"energy.{name}") for name in ["kinetic", *part("energy", values)]}
     return Motion(t, states, stored, v, work)
+
+
+def _model(values: dict[str, Any]) -> Bladder:
+    kind: Any = Material.kinds[check.option("material", values["material"], Material.kinds)]
+    make: Any = _version_1_mesh if values["version"] == 1 else Mesh
+    mesh, material = make(**part("mesh", values)), kind(**part("material", values))
+    others = {"air": Air(**values["air"]), "mass": values["mass"], "gravity": values["gravity"]}
+    return Bladder(mesh, material, **others)
+
+
+def _version_1_mesh(**fields: Any) -> Mesh:
+    """Such a run was computed with its faces as given, and its volume down to z = 0."""
+    given = Mesh(**fields, as_given=True)
+    with suppress(InputError):
+        usual = Mesh(**fields)
+        if (usual.quads == given.quads).all() and isclose(usual.volume, given.volume):
+            return usual
+    return given

@@ -8,7 +8,7 @@ from .._values import Indices, Points
 from ..errors import InputError
 
 BOUNDARY, BRANCH = -1, -2  # in place of a twin: no other face has that side, or several do
-FLAT = 1e-3  # a surface counts as flat if its volume is under this times its area to the 3/2
+FLAT = 0.02  # a surface counts as flat if its volume is under this times its area to the 3/2
 
 
 def sides_of(faces: Indices) -> Indices:
@@ -68,7 +68,7 @@ def turned_outward(points: Points, faces: Indices, upward: bool) -> Indices:
         for a, b in (x[sides.T] for sides in openings(own)):
             cones += a.mean(axis=0) @ np.cross(b, a).sum(axis=0) / 2
         volume, plan = cones / 3 / size**1.5, areas[:, 2].sum() / size
-        is_sheet = (upward or abs(volume) < FLAT) and abs(plan) > 1e-6
+        is_sheet = (upward or abs(volume) < FLAT) and abs(plan) > abs(volume) + 1e-6
         if (plan if is_sheet else volume) < -1e-12:
             faces[pieces == piece] = own[:, ::-1]
     return faces

@@ -1,5 +1,6 @@
 """The mesh itself, and the checks on what it is made from."""
 
+import warnings
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 
 from .. import _checks as check
 from .._values import Floats, Frozen, Indices, Mask, Points, Value
-from ..errors import InputError
+from ..errors import InputError, ModelWarning
 from ._faces import BOUNDARY, FLAT, openings, sides_of, turned_outward, twins_of, vector_areas
+from ._quality import doubts
 from ._regions import BOX_REGIONS, box_regions
 from ._volume import capped_volume
 
@@ -30,6 +32,7 @@ class Mesh(Value):
     top        (rows, columns) node numbers of the face that a camera sees
     triangles  (F, 3) node numbers, in place of quads
     marks      the regions that `mark` has named: (F,) masks by name
+    as_given   True leaves the quads as they are, and measures the volume down to z = 0
     """
 
     points: Points
@@ -40,6 +43,7 @@ class Mesh(Value):
     top: Indices
     triangles: Indices = field(metadata={"optional": True})
     marks: dict[str, Mask] = field(metadata={"optional": True})
+    as_given: bool = field(default=False, metadata={"optional": True})
 
     def __init__(
         self,
@@ -51,6 +55,7 @@ class Mesh(Value):
         top: Any = (),
         triangles: Any = (),
         marks: Any = None,
+        as_given: bool = False,
     ) -> None:
         points = check.shaped("points", points, (None, 3))
         count = len(points)
@@ -72,6 +77,7 @@ class Mesh(Value):
             quads=_nodes("quads", quads, (None, 4), count),
             top=_nodes("top", top, (None, None), count),
             triangles=_nodes("triangles", triangles, (None, 3), count),
+            as_given=bool(as_given),
         )
         if self.top.size > 2 and self.top.max() <= 1:
             raise InputError("top must hold node numbers, row by row, not a mask of 0s and 1s")
@@ -79,10 +85,10 @@ class Mesh(Value):
             raise InputError(f"springs: both ends of spring {self.lengths.argmin()} coincide")
         if len(self.quads) and len(self.triangles):
             raise InputError("a mesh has quads or triangles, not both: cut each quad in two")
-        if len(self.faces):
-            outward = turned_outward(points, self.faces, upward=self._is_sheet)
+        if len(self.faces) and not as_given:
+            outward = turned_outward(points, self.faces, self._raised and self.top.size == count)
             self._set(**{"quads" if len(self.quads) else "triangles": outward})
-        elif not len(springs):
+        elif not len(springs) + len(self.faces):
             raise InputError("a mesh needs faces, or springs with at least one pair of nodes")
         check.instance("marks", marks := {} if marks is None else marks, dict)
         self._set(marks=Frozen({name: self._region(name, marks[name]) for name in marks}))
@@ -159,25 +165,29 @@ class Mesh(Value):
     @cached_property
     def _shares(self) -> dict[str, Floats]:
         """How much of each face is in each region. Of two that overlap, the later one wins."""
-        box = box_regions(self.points, self.faces, self.top) if self.top.size else {}
-        largest_first = sorted(self.marks, key=lambda name: (-self.marks[name].sum(), name))
-        return box | {name: self.marks[name].astype(float) for name in largest_first}
+        shares = box_regions(self.points, self.faces, self.top) if self.top.size else {}
+        shares |= {name: self.marks[name].astype(float) for name in sorted(self.marks)}
+        sizes = {name: share.sum() for name, share in shares.items()}
+        sizes["rim"] = min(
+            sizes.get(name, np.inf) for name in BOX_REGIONS
+        )  # it beats the other two
+        return {name: shares[name] for name in sorted(shares, key=lambda name: -sizes[name])}
 
     @cached_property
     def _area(self) -> float:
         return float(np.linalg.norm(vector_areas(self.points, self.faces), axis=1).sum())
 
     @property
-    def _is_sheet(self) -> bool:
-        """Is it a box's top alone, above the plate?"""
-        return self.top.size == len(self.points) and self.points[:, 2].min() > 0
+    def _raised(self) -> bool:
+        """Is it a cloth that hangs above the plate, as `sheet_mesh` does?"""
+        return len(self.springs) > 0 and self.points[:, 2].min() > 0
 
     @cached_property
     def _caps(self) -> list[Indices]:
-        """The openings to close. A sheet has rigid walls instead, unless it is cast as a dome."""
+        """The openings to close. A raised cloth has rigid walls instead, unless cast as a dome."""
         caps = openings(self.faces)
         is_dome = capped_volume(self.points.copy(), self.faces, caps)[0] > FLAT * self._area**1.5
-        return [] if self._is_sheet and not is_dome else caps
+        return [] if self.as_given or (self._raised and not is_dome) else caps
 
     def _volume_at(self, x: Points) -> float:
         return capped_volume(x.copy(), self.faces, self._caps)[0]
@@ -200,7 +210,7 @@ def surface_mesh(points: Any, faces: Any) -> Mesh:
         (N, 3) positions in m.
     faces
         Node numbers from 0: (F, 3) for triangles, or (F, 4) for quads. They may run either way
-        round, and are turned outward. A flat sheet has its air beneath it.
+        round, and are turned outward. A nearly flat sheet has its air beneath it.
 
     Examples
     --------
@@ -218,6 +228,8 @@ def surface_mesh(points: Any, faces: Any) -> Mesh:
     sides = sides_of(faces)[twins_of(faces) == BOUNDARY]
     if (boundary := np.isin(np.arange(count), sides[sides[:, 0] != sides[:, 1]])).all():
         raise InputError("every point is on the boundary: neighbouring faces must share points")
+    for doubt in doubts(mesh.points, faces, boundary):
+        warnings.warn(doubt, ModelWarning, stacklevel=2)
     return mesh.fix(boundary)
 
 

@@ -1,5 +1,6 @@
 """Panels side by side, and a thesis figure's number and caption."""
 
+import warnings
 from collections.abc import Sequence
 from itertools import product
 from typing import Any
@@ -66,6 +67,9 @@ def arrange(
         panel |= {"tallest": check.count("height", height, 50)} if height else {}
         described.append(panel | {"title": plot.layout.title.text or ""})
         scales += [source["coloraxis"]] if "cmin" in source.get("coloraxis", {}) else []
+    if len(titles := {s.get("colorbar", {}).get("title", {}).get("text") for s in scales}) > 1:
+        named = " and ".join(sorted(map(repr, titles)))
+        warnings.warn(f"the panels share one colour bar, but show {named}", stacklevel=3)
     if scales:
         low, high = min(s["cmin"] for s in scales), max(s["cmax"] for s in scales)
         layout["coloraxis"] = scales[0] | {"cmin": low, "cmax": high}

@@ -128,7 +128,8 @@ def track(motion: Motion, target: Any, title: str = "") -> Plot:
 def add_platform(parts: _Parts, unit: Unit, pose: Any, at: Any = (0, 0, 0)) -> None:
     """A unit without its bladder. The centre of its base is `at`."""
     (centre, rotation), mesh = unit.platform._frame(*pose), unit.model.mesh
-    plate, down = [*1.06 * np.ptp(mesh.points[:, :2], axis=0), 0.01], 0.006 * rotation[:, 2]
+    half = np.abs(mesh.points[:, :2]).max(axis=0).clip(1.15 * unit.platform.radius)
+    plate, down = [*2.12 * half, 0.01], 0.006 * rotation[:, 2]
     parts.block(at + centre - down, plate, ALUMINIUM, Rotation.from_matrix(rotation))
     parts.block(np.add(at, [0, 0, -0.005]), plate, ALUMINIUM)
     for hinge, joint in at + unit.platform._ends(pose):

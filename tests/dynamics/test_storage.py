@@ -50,6 +50,18 @@ def test_a_version_1_file_opens_whole():
     np.testing.assert_allclose(bl.energy.audit(run), bl.energy.audit(again), atol=1e-6)
 
 
+def test_a_version_1_run_keeps_the_volume_and_the_faces_that_it_was_computed_with(tmp_path):
+    run = bl.load_run(VERSION_1)
+    mesh, lift = run.model.mesh, np.array([0, 0, 0.05])
+    quads = np.vstack([mesh.quads, mesh.quads[-1]])  # a wall's, which adds no volume
+    changes = {"mesh.points": mesh.points + lift, "mesh.quads": quads, "x": run.x + lift}
+    old = bl.load_run(altered(tmp_path, **changes))
+    np.testing.assert_array_equal(old.model.mesh.quads, quads)
+    assert old.volume[0] == pytest.approx(0.3 * 0.2 * 0.15)
+    old.save(tmp_path / "again.npz")
+    assert bl.load_run(tmp_path / "again.npz") == old
+
+
 def test_a_version_2_run_opens_whole():
     run, again = bl.load_run(SAMPLES / "run_v2.npz"), marked_run()
     assert run.model.material == again.model.material and run.model.air == again.model.air

@@ -69,6 +69,12 @@ def test_a_body_that_tips_cannot_swing_a_small_part_through_a_wall(monkeypatch):
     assert np.ptp(toes, axis=0)[2] > 0.1 and np.abs(np.diff(toes, axis=0)).max() < 0.015
 
 
+def test_a_box_with_more_nodes_fixed_does_not_seem_to_bottom_out():
+    model = fb.bed_unit(5, 4).model
+    held = bl.Bladder(model.mesh.fix(lambda p: p[:, 2] < 0.05), model.material)
+    assert fb.Bed(fb.Unit(held), 1, 1).solve(fb.Solid.ball(0.08, 2.0), 1000).clearance > 0.05
+
+
 def test_the_linear_response_predicts_a_small_change(level, quiet, monkeypatch):
     def settled(setting):
         return STRIP._settle(level.patient, setting, list(level.shapes[:, 0]), quiet, np.inf)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -144,6 +146,15 @@ def test_a_wall_that_passes_through_itself_is_warned_of():
         CLOTH.simulate(state, 0.01)
     assert [warning.filename for warning in caught] == [__file__] * 2
     assert "in 2 of 2 frames, from t = 0 to 0.01 s" in str(caught[1].message)
+
+
+def test_a_ball_may_not_start_inside_a_bladder_that_stands_off_centre():
+    mesh = RUBBER.model.mesh
+    aside = fb.Unit(
+        bl.Bladder(replace(mesh, points=mesh.points - [0, 0.3, 0]), bl.Shell(3e5, 4e-3))
+    )
+    with pytest.raises(bl.InputError, match="too low"):
+        aside.simulate(aside.rest(100), 0.1, solid=fb.Solid.ball(0.03, 0.1, (0, -0.3, 0.35)))
 
 
 def test_a_ball_too_heavy_for_the_penalty_is_reported():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial import Delaunay
 from scipy.spatial.transform import Rotation
 
 import bladderlib as bl
@@ -137,3 +138,73 @@ def test_a_bad_surface_is_refused(points, faces, words):
 def test_a_bad_change_is_refused(make, words):
     with pytest.raises(bl.InputError, match=words):
         make()
+
+
+def bumped(rise):
+    x, y, _ = SHEET.points.T
+    shape = np.cos(np.pi * x / 0.3) * np.cos(np.pi * y / 0.3)
+    return replace(SHEET, points=SHEET.points + np.outer(shape, [0, 0, rise]))
+
+
+@pytest.mark.parametrize("rise", [-0.01, -0.001, 0.001, 0.01])
+def test_a_slightly_uneven_sheet_still_acts_as_a_flat_one(rise):
+    cloth = bumped(rise)
+    for mesh in cloth, replace(cloth, top=()):
+        assert mesh.volume == pytest.approx(SHEET.volume, rel=0.05)
+    model = bl.Bladder(bl.surface_mesh(cloth.points, cloth.quads[:, ::-1]), bl.Shell(6e4, 2e-3))
+    assert bl.equilibrium(model, 200).x[:, 2].max() > 0.15
+    assert bl.equilibrium(model, -200).x[:, 2].min() < 0.1
+
+
+def test_a_mark_loses_to_a_smaller_part_of_the_box_and_hides_none():
+    mesh = BOX.mark("all", np.ones(len(BOX.faces), bool))
+    modulus, _ = bl.Shell({"all": 1e4, "top": 9e4}, 1e-3).per_quad(mesh)
+    np.testing.assert_array_equal(modulus, np.where(mesh.regions["top"], 9e4, 1e4))
+
+    wall = bl.Shell(1e4, np.full(len(BOX.faces), 2e-3))
+    marked = BOX.mark("left", lambda c: (c[:, 0] < 0) & (c[:, 2] > 0.099))
+    one, other = (bl.Bladder(m, wall).replace({"thickness.top": 1e-3}) for m in (BOX, marked))
+    assert one.material == other.material
+
+
+def slivered():
+    """A turned square whose rounded outline is not quite straight, so Delaunay fills it out."""
+    grid = np.reshape(np.meshgrid(*[np.linspace(-0.05, 0.05, 11)] * 2), (2, -1)).T
+    plan = (grid @ [[np.cos(0.3), -np.sin(0.3)], [np.sin(0.3), np.cos(0.3)]]).round(6)
+    return np.c_[plan, 0 * plan[:, 0]], Delaunay(plan).simplices
+
+
+def unwelded():
+    around, along = np.meshgrid(np.linspace(0, 2 * np.pi, 7), np.linspace(0, 0.1, 4))
+    points = np.stack([0.02 * np.cos(around), 0.02 * np.sin(around), along], axis=2).reshape(-1, 3)
+    first = np.arange(28).reshape(4, 7)[:-1, :-1].reshape(-1, 1)
+    return points, first + np.array([0, 1, 8, 7])
+
+
+@pytest.mark.parametrize(
+    ("surface", "words"),
+    [
+        ((1000 * BOX.points, BOX.quads), "millimetres"),
+        (slivered(), "over 175°"),
+        (unwelded(), "4 boundary points lie on others"),
+    ],
+)
+def test_a_doubtful_surface_is_warned_of(surface, words):
+    with pytest.warns(bl.ModelWarning, match=words):
+        bl.surface_mesh(*surface)
+
+
+@pytest.mark.filterwarnings("ignore::bladderlib.ModelWarning")
+def test_the_stiffness_of_slivers_does_not_hide_a_small_load():
+    """A clamped disc, on nodes that are strewn at random."""
+    rng, rim = np.random.default_rng(0), np.exp(2j * np.pi * np.arange(96) / 96)
+    inner = np.cos(np.pi / 96) * np.sqrt(rng.random(720)) * np.exp(2j * np.pi * rng.random(720))
+    plan = 0.05 * np.r_[0, inner, rim].view(float).reshape(-1, 2)
+    mesh = bl.surface_mesh(np.pad(plan, [(0, 0), (0, 1)]), Delaunay(plan).simplices)
+    rise = bl.equilibrium(bl.Bladder(mesh, bl.Shell(6e4, 2e-3), gravity=0), 1e-3).x[0, 2]
+    assert rise == pytest.approx(1e-3 * 0.05**4 / (64 * 6e4 * 2e-3**3 / 3), rel=0.03)
+
+
+def test_springs_need_a_mesh_that_has_some():
+    with pytest.raises(bl.InputError, match="give it a Shell"):
+        bl.Bladder(bl.surface_mesh(BOX.points, BOX.quads), bl.Springs(100), mass=1)

@@ -159,3 +159,9 @@ def test_the_thesis_files_refuse_another_mesh(tmp_path):
     with pytest.raises(bl.InputError, match="must be a box"):
         bl.io.write_thesis_run(run, tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+def test_panels_of_different_quantities_say_that_they_share_a_colour_bar(small_run):
+    shape = small_run.at(0.3)
+    with pytest.warns(UserWarning, match="share one colour bar"):
+        plots.panels(plots.shape(shape, color="strain"), plots.shape(shape, color="rise"))

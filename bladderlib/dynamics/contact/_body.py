@@ -69,11 +69,11 @@ class RigidBody(Block):
         spin = self.gyration * frame.spin @ self.orientation
         return np.concatenate([frame.velocity_at(self.q[:3]), spin])
 
-    def into(self, axes: Floats) -> Floats:
+    def jacobian(self, axes: Floats) -> Floats:
         """(6, 6): from these coordinates to a shift along, and a rotation about, other axes."""
-        into = np.zeros((6, 6))
-        into[:3, :3], into[3:, 3:] = axes.T, axes.T @ self.orientation / self.gyration
-        return into
+        matrix = np.zeros((6, 6))
+        matrix[:3, :3], matrix[3:, 3:] = axes.T, axes.T @ self.orientation / self.gyration
+        return matrix
 
     def now(self) -> Solid:
         rates = self.motion[1:] * (not self.resting)

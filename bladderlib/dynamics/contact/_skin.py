@@ -91,7 +91,7 @@ class Samples:
         self, skin: Skin, state: State, centres: Points, radii: Floats, gaps: Floats
     ) -> None:
         """A sphere still feels a sample across its `gaps`."""
-        # A spline strays a little from the box round its nodes, but takes in the gap with that.
+        # A spline strays a little from the box round its nodes. The margin for that covers the gap.
         reach, stray = (radii, 0.1) if skin.curved else (radii + gaps, 0.0)
         self.groups, self.on_top = [], 0
         for group in skin.groups:
@@ -131,10 +131,10 @@ class Samples:
 
 
 def clearance(mesh: Mesh, x: Points) -> float:
-    """The least height of the top above the plate. With no grid, it is the highest quarter."""
-    if not mesh.top.size:
+    """The least height of the top above the plate. But for a box, that is the top quarter."""
+    if not (skin := skin_of(mesh, 0.015)).curved:
         return float(x[mesh.points[:, 2] >= 0.75 * mesh.points[:, 2].max(), 2].min())
-    return float(skin_of(mesh, 0.015).groups[0].sample(x[:, 2:]).min())
+    return float(skin.groups[0].sample(x[:, 2:]).min())
 
 
 @kernel

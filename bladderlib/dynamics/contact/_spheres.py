@@ -87,18 +87,17 @@ class SphereTerm(ContactTerm):
         outer = np.concatenate([rows.reshape(pairs, 4, size), levers], axis=2)[:, :used]
         scaled = slopes[:, :used, :used] @ outer
         whole += outer.reshape(-1, size + 6).T @ scaled.reshape(-1, size + 6)
-        into = self.body.into(state.frame.rotation)
-        whole[:, size:] = whole[:, size:] @ into
-        whole[size:] = into.T @ whole[size:]
+        jacobian = self.body.jacobian(state.frame.rotation)
+        whole[:, size:] = whole[:, size:] @ jacobian
+        whole[size:] = jacobian.T @ whole[size:]
         return Tangent(patch=(nodes, whole))
 
     def energy(self, x: Points) -> float:
         return self.stored
 
     def fault(self, x: Points) -> str | None:
-        if self.penetration > THROUGH:
-            return "a sphere is sinking through the wall. Raise the contact's penalty"
-        return None
+        words = "a sphere is sinking through the wall. Raise the contact's penalty"
+        return words if self.penetration > THROUGH else None
 
 
 @kernel
@@ -128,8 +127,10 @@ def _lever(arm: Vector) -> tuple:
 
 
 @kernel
-def _touch(samples: Floats, areas: Floats, spheres: tuple, loaded: Indices, h: float) -> tuple:
-    """The forces, and if the `loaded` samples are given, the parts of K + h·C."""
+def _touch(
+    samples: Floats, areas: Floats, spheres: tuple, loaded: Indices, damping: float
+) -> tuple:
+    """The forces, and if the `loaded` samples are given, the parts of K + damping·C."""
     centres, radii, soft, motion, lagged, law = spheres
     forces, wrench, energy, power = np.zeros((len(areas), 4)), np.zeros((2, 3)), 0.0, 0.0
     near, found = np.empty(len(areas), np.int64), np.empty((len(areas), 5))
@@ -199,8 +200,8 @@ def _touch(samples: Floats, areas: Floats, spheres: tuple, loaded: Indices, h: f
         for a, b in np.ndindex(3, 3):
             turn = dot(mean, arm) * (a == b) - (mean[a] * arm[b] + arm[a] * mean[b]) / 2
             own[3 + a, 3 + b] += force * turn
-            slopes[pair, 1 + a, 1 + b] = h * slope[a, b]
-        slopes[pair, 0, 0] = by_depth + h * by_rate - force / soft[s]
+            slopes[pair, 1 + a, 1 + b] = damping * slope[a, b]
+        slopes[pair, 0, 0] = by_depth + damping * by_rate - force / soft[s]
         pair += 1
     parts = blocks, shares, levers[:pair], slopes[:pair], own
     return (forces.T, wrench, energy, power, slips, penetration), parts

@@ -19,12 +19,12 @@ from ._spheres import SphereTerm
 from .law import Contact, PlateTerm
 from .solid import Solid
 
-GIVE = 1e-4  # m: the slip that stands for the contact's creep, at rest
+STICK_SLIP = 1e-4  # m: the slip that stands for the contact's creep, at rest
 SLIDING = 0.02  # m, by every sphere that touches
 
 
 class ContactSystem(System):
-    """A wall of one model for each of the `inputs`. With a `body`, each has one of `touches`."""
+    """A wall of one model for each of the `inputs`. With a `solid`, each has one of `touches`."""
 
     def __init__(
         self, model: Bladder, contact: Contact, inputs: Prescribed, solid: Solid | None
@@ -65,7 +65,11 @@ class ContactSystem(System):
         weight = mass * max(self.model.gravity, 1.0)
         if self.body and not held:
             search.settle(max(tolerance, 1e-5) * weight)
-            search.anchor, search.rate, self.body.held = search.q, self.contact.creep / GIVE, False
+            search.anchor, search.rate, self.body.held = (
+                search.q,
+                self.contact.creep / STICK_SLIP,
+                False,
+            )
         search.settle(tolerance * weight)
 
     def accept(self) -> None:

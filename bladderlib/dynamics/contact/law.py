@@ -46,11 +46,6 @@ class Contact(Value):
         """ε under each sphere."""
         return np.minimum(self.softness, radii / 12)
 
-    def _constants(self, resting: bool) -> Floats:
-        """For the kernels. At rest nothing rebounds, so nothing is lost by that."""
-        loss = (1 - self.restitution**2) / (1 + self.restitution**2)
-        return np.array([self.penalty, 0.0 if resting else loss, self.friction, self.creep])
-
 
 @helper
 def normal_force(law: Floats, depth: float, rate: float) -> tuple[float, float, float, float]:
@@ -85,7 +80,9 @@ class ContactTerm(Term):
     smooth = False
 
     def __init__(self, contact: Contact, count: int) -> None:
-        self.laws = {resting: contact._constants(resting) for resting in (False, True)}
+        loss = (1 - contact.restitution**2) / (1 + contact.restitution**2)
+        law = np.array([contact.penalty, loss, contact.friction, contact.creep])  # for the kernels
+        self.laws = {False: law, True: law * [1, 0, 1, 1]}  # by `resting`, when nothing rebounds
         self.slips = self.accepted = self.exact = np.full(count, np.nan)  # NaN where none touches
 
     def begin(self, state: State) -> tuple[Floats, Floats]:

@@ -12,6 +12,7 @@ from ..._threads import one_thread
 from ..._values import Floats, Points
 from ...errors import InputError
 from ...mesh import Mesh
+from ...mesh._regions import BOX_REGIONS
 from .._term import Term
 from ._bending import BendingTerm
 from ._hinges import Hinges
@@ -115,7 +116,7 @@ class Shell(Material):
         value = getattr(self, symbol)
         if isinstance(value, float) or (isinstance(value, dict) and region in value):
             return value if isinstance(value, float) else value[region]
-        weights = _shares(mesh, mesh._shares)[region] + 1e-12 if region else None
+        weights = _shares(mesh, (*BOX_REGIONS, region))[region] + 1e-12 if region else None
         return float(np.average(_spread(symbol, value, mesh), weights=weights))
 
     def _replace(self, mesh: Mesh, changes: Mapping[str, Any]) -> "Shell":
@@ -125,7 +126,7 @@ class Shell(Material):
             old, new = values[symbol], changes[name]
             if region and isinstance(old, np.ndarray):
                 change = check.number(name, new, "positive") - _spread(symbol, old, mesh)
-                new = old + _shares(mesh, mesh._shares)[region] * change
+                new = old + _shares(mesh, (*BOX_REGIONS, region))[region] * change
             elif region:
                 everywhere = dict.fromkeys(("top", "walls") if mesh.top.size else ("other",), old)
                 new = {**(old if isinstance(old, dict) else everywhere), region: new}

@@ -43,6 +43,8 @@ class Springs(Material):
         return _spread("k", self.k, mesh), _spread("c", self.c, mesh)
 
     def _terms(self, mesh: Mesh) -> tuple[Term, ...]:
+        if not len(mesh.springs):
+            raise InputError("this mesh has faces but no springs: give it a Shell")
         return (SpringTerm(mesh, *self.per_spring(mesh)),)
 
     def _units(self, mesh: Mesh) -> dict[str, str]:

@@ -19,11 +19,11 @@ NEWTON_TOLERANCE = 0.1  # in units of the local error allowed
 NEWTON_STEPS = 6
 SAFETY = 0.8
 STALE = 3  # further Newton steps that show the matrix to be out of date
-DRIFT = 2.0  # the factor by which α may change before it is
+DRIFT = 2.0  # the factor by which α may change before the matrix is made anew
 
 
 class Integrator:
-    """Steps y = (positions, velocities, work of all forces, each term's own work) from rest.
+    """Steps y = (positions, velocities, work of all forces, each term's own work) through time.
 
     The past is kept as the divided differences of y over `times`, newest first. They give the
     predictor, the error estimates and the output between steps.

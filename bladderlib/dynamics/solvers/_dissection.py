@@ -37,9 +37,7 @@ class Dissection:
         pairs = np.argsort(nodes)[np.column_stack([rows, columns])]
         slots = np.argsort(first := pairs.min(axis=1), kind="stable")
         first = first[slots]
-        self.fronts: list[Front] = []
-        waiting: list[Indices] = []
-        end = 0
+        self.fronts, waiting, end = list[Front](), list[Indices](), 0
         for own, count in parts:
             start, end = end, end + len(own)
             mine = slots[slice(*np.searchsorted(first, [start, end]))]

@@ -168,6 +168,11 @@ class Matrix:
         outer = (np.abs(u).max() * np.abs(w).sum() for u, w in self.low_rank)
         return float(max(self.data.max(), -self.data.min()) + sum(outer))
 
+    def contrast(self) -> Floats:
+        """For each unknown, how many times stiffer than its node the stiffest is."""
+        own = np.abs(self.data[self.pattern.rows == self.pattern.columns]).sum(axis=(1, 2))
+        return np.divide(own.max(), own, np.ones(len(own)), where=own > 0).repeat(3)
+
     def cholesky(self, diagonal: Floats | float) -> Solve | None:
         """Solves with A + diagonal, the sparse part made symmetric. None if that is indefinite.
 

@@ -40,7 +40,7 @@ class Search:
         self.system, self.bar, self.watch = system, bar, watch
         self.q = self.start = self.anchor = q
         self.size = self.mesh_size = max(np.ptp(w.mesh.points, axis=0).max() for w in system.walls)
-        self.shifts = np.zeros(len(system.walls))
+        self.shifts, self.weights = np.zeros(len(system.walls)), np.ones(len(q))
         self.rate, self.length = 0.0, np.inf  # the length is the last step's
 
     def settle(self, tolerance: float = 0.0) -> None:
@@ -50,19 +50,21 @@ class Search:
         """
         system, self.force = self.system, self.force_at(self.q)
         for _ in range(MAX_ITERATIONS):
-            misses = self.misses()
-            if misses.max() < tolerance:
+            residuals = self.residuals()
+            if residuals.max() < tolerance:
                 return
             matrices = {
                 at: wall.tangent(self.rate, system.columns)
                 for at, wall in enumerate(system.walls)
-                if not misses[at] < tolerance / 4 or any(term.active for term in wall.terms)
+                if not residuals[at] < tolerance / 4 or any(term.active for term in wall.terms)
             }
             noise = ROUNDING * np.max([matrix.scale() for matrix in matrices.values()], initial=0)
-            if not np.isfinite(misses.max() + noise):
+            if not np.isfinite(residuals.max() + noise):
                 raise Stalled("the forces are not finite")
+            for at, matrix in matrices.items():  # a sliver's noise must not hide forces elsewhere
+                self.weights[system.spans[at]] = np.sqrt(matrix.contrast() / 1e3).clip(1)
             rounding = noise * max(np.abs(self.q).max(), self.mesh_size) * len(self.q) ** 0.5
-            if misses.max() > max(tolerance, rounding):
+            if self.residuals().max() > max(tolerance, rounding):
                 self.step(matrices, max(tolerance, rounding / 2))
             elif tolerance or not self.nudge(matrices, 3e3 * noise):
                 return
@@ -75,8 +77,9 @@ class Search:
             force[span] = free @ (force[span] @ free)
         return force
 
-    def misses(self) -> Floats:
-        return np.sqrt([self.force[span] @ self.force[span] for span in self.system.spans])
+    def residuals(self) -> Floats:
+        force = self.weights * self.force
+        return np.sqrt([force[span] @ force[span] for span in self.system.spans])
 
     @property
     def longest(self) -> float:
@@ -101,25 +104,25 @@ class Search:
             if not system.smooth and (part := self.backtrack(step := solve(force))):
                 self.shifts[list(matrices)] /= 4
                 if part == 1 and np.linalg.norm(self.force) < np.linalg.norm(force) / 4:
-                    self.follow(solve, [step], tolerance)
+                    self.broyden(solve, [step], tolerance)
                 return
             if system.smooth:
                 if not attempt and not NEARER < length < np.inf:
-                    if self.follow(solve, [], tolerance):
+                    if self.broyden(solve, [], tolerance):
                         return
                     self.q, self.force, self.length = q, force, length  # it may have led astray
                 exact = system.lone and not system.symmetric
                 if self.try_whole(self.exact_step(matrices[0], solve) if exact else solve(force)):
                     if self.length > NEARER and len(q) > FINE:
-                        self.descend(solve, [(self.q - q, force - self.force)])
+                        self.lbfgs(solve, [(self.q - q, force - self.force)])
                     return
             for at in matrices:
                 self.raise_shift(at)
         raise Stalled("no step leads downhill")
 
-    def follow(self, solve: Solve, steps: list[Floats], tolerance: float) -> bool:
+    def broyden(self, solve: Solve, steps: list[Floats], tolerance: float) -> bool:
         """Broyden's method, while its steps shrink briskly. Did it reach the tolerance?"""
-        while self.misses().max() > tolerance:
+        while self.residuals().max() > tolerance:
             step = solve(self.force)
             for earlier, later in pairwise(steps):
                 step += later * (earlier @ step / (earlier @ earlier))
@@ -132,7 +135,7 @@ class Search:
             steps.append(step)
         return True
 
-    def descend(self, solve: Solve, moves: list[tuple[Floats, Floats]], count: int = 16) -> None:
+    def lbfgs(self, solve: Solve, moves: list[tuple[Floats, Floats]], count: int = 16) -> None:
         """L-BFGS from one factorisation, with earlier `moves` and the force that each relieved.
 
         A fine mesh wrinkles in many short steps, and its matrix costs as much as twenty of these.
@@ -158,22 +161,22 @@ class Search:
         return gmres(shifted, self.force, M=guiding, rtol=rtol, restart=30, maxiter=1)[0]
 
     def try_whole(self, step: Floats) -> bool:
-        """Take a step if the forces do a fair share of the work that the matrix foretold."""
+        """Take a step if the forces do a fair share of the work that the matrix predicted."""
         if not np.abs(step).max() < self.longest:
             return False
         middle, after = self.force_at(self.q + step / 2), self.force_at(self.q + step)
         work = (self.force + 4 * middle + after) @ step / 6  # Simpson's rule
         squares = [step[span] @ step[span] for span in self.system.spans[: len(self.shifts)]]
-        foretold = (self.force @ step + self.shifts @ squares) / 2
-        if not work > 0.1 * foretold > 0:
+        predicted = (self.force @ step + self.shifts @ squares) / 2
+        if not work > 0.1 * predicted > 0:
             return False
         self.move(step, after)
-        if work > 0.7 * foretold:
+        if work > 0.7 * predicted:
             self.shifts /= 10 if self.length < NEAR else 4
         return True
 
     def backtrack(self, step: Floats, tries: int = 30) -> float:
-        """Take as large a part of a step as meets no harder a push back than the push on."""
+        """A line search: halve the step until it ends less steep uphill than it began downhill."""
         system = self.system
         # What jumped through the wall would feel no push back.
         deepest = max(DEEP, system.penetration + 0.05)

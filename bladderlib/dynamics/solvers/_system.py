@@ -77,7 +77,7 @@ class Wall:
             powers[term.works] += term.force(self.seen_by(term), total)
             if block:
                 powers["plate"] += (block.force - before) @ block.rates_on(state.frame)
-        force = total.take(self.dofs)
+        force: Floats = total.take(self.dofs)
         if state.frame is not WORLD:
             force = state.frame.along_world(force)
             powers["plate"] += force @ self.carried
@@ -128,8 +128,8 @@ class System:
         self.terms = [term for wall in walls for term in wall.terms]
         self.smooth = all(term.smooth for term in self.terms)
         self.symmetric = all(term.symmetric for term in self.terms)
-        own = dict.fromkeys(term.stores for term in self.terms if term.stores)
-        self.stores = ["kinetic", *own, "gravitational"]
+        own = {term.stores: term.smooth for term in self.terms if term.stores}
+        self.stores = sorted(["kinetic", *own, "gravitational"], key=lambda s: not own.get(s, True))
         self.works = list(dict.fromkeys(term.works for term in self.terms if term.works))
         framed = any(frame is not WORLD for _, frame in inputs(0.0))
         self.works += ["plate"] * framed
