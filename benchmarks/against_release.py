@@ -1,7 +1,8 @@
 """This tree's times beside an earlier revision's, taken in turn, each in a process of its own.
 
 Times are CPU seconds with the kernels compiled. The sliders' are by the clock, and so are the
-"fresh" cases', which start Python with no compiled code.
+"fresh" cases', which start Python with no compiled code. The best of several counts, since other
+work on the machine only ever adds time.
 """
 
 import argparse
@@ -13,7 +14,6 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter, process_time
 
@@ -23,7 +23,7 @@ import bladderlib as bl
 from bladderlib import forcebed as fb
 
 HERE, RELEASE = Path(__file__).resolve().parents[1], "df9009d"
-ENOUGH = 60  # s: a case that has taken this long is not repeated
+ENOUGH = 40  # s: a case that has taken this long is not repeated
 
 
 def timed(work: Callable[[], object], warm_up: Callable[[], object] | None = None) -> float:
@@ -34,7 +34,7 @@ def timed(work: Callable[[], object], warm_up: Callable[[], object] | None = Non
         began = process_time()
         work()
         times.append(process_time() - began)
-    return median(times)
+    return min(times)
 
 
 def run(case: bl.thesis.Case) -> float:
@@ -119,7 +119,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
     parser.add_argument("--revision", default=RELEASE, help="by default the last release")
-    parser.add_argument("--rounds", type=int, default=3, help="of which the median counts")
+    parser.add_argument("--rounds", type=int, default=5, help="of which the best counts")
     options = parser.parse_args()
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"no case is named {unknown.pop()}. The cases are {', '.join(CASES)}")
@@ -131,7 +131,7 @@ def main() -> None:
             rounds = [(measure(case, Path(earlier)), measure(case, HERE))]
             while len(rounds) < options.rounds and sum(map(sum, rounds)) < ENOUGH:
                 rounds.append((measure(case, Path(earlier)), measure(case, HERE)))
-            before, now = map(median, zip(*rounds, strict=True))
+            before, now = map(min, zip(*rounds, strict=True))
             print(f"{case:16}{before:10.3g}{now:12.3g}{now / before:8.2f}", flush=True)
 
 

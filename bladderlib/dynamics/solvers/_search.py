@@ -61,9 +61,10 @@ class Search:
             noise = ROUNDING * np.max([matrix.scale() for matrix in matrices.values()], initial=0)
             if not np.isfinite(residuals.max() + noise):
                 raise Stalled("the forces are not finite")
-            for at, matrix in matrices.items():  # a sliver's noise must not hide forces elsewhere
-                self.weights[system.spans[at]] = np.sqrt(matrix.contrast() / 1e3).clip(1)
             rounding = noise * max(np.abs(self.q).max(), self.mesh_size) * len(self.q) ** 0.5
+            if residuals.max() <= rounding:  # but a sliver's noise must not hide forces elsewhere
+                for at, matrix in matrices.items():
+                    self.weights[system.spans[at]] = np.sqrt(matrix.contrast() / 1e3).clip(1)
             if self.residuals().max() > max(tolerance, rounding):
                 self.step(matrices, max(tolerance, rounding / 2))
             elif tolerance or not self.nudge(matrices, 3e3 * noise):
