@@ -164,7 +164,7 @@ def starting_shape(model: Bladder, start: Any) -> Points:
     if isinstance(start, Run):
         start = start.at(start.t[-1])
     x = check.shaped("start", start.x if isinstance(start, Shape) else start, mesh.points.shape)
-    if not np.allclose(x[mesh.fixed], mesh.points[mesh.fixed], rtol=0, atol=1e-6):
+    if np.abs(x - mesh.points)[mesh.fixed].max(initial=0) > 1e-6:
         raise InputError("start is a shape of another mesh: its fixed nodes lie elsewhere")
     if not spring_lengths(x, mesh.springs).all():
         raise InputError("start puts both ends of a spring in one place")

@@ -235,7 +235,7 @@ def surface_mesh(points: Any, faces: Any) -> Mesh:
 
 def spring_lengths(x: Points, springs: Indices) -> Floats:
     """(..., S) lengths in m, for (..., N, 3) positions."""
-    return np.linalg.norm(x[..., springs[:, 1], :] - x[..., springs[:, 0], :], axis=-1)
+    return np.sqrt((x.take(springs[:, 1], -2) - x.take(springs[:, 0], -2)) ** 2 @ np.ones(3))
 
 
 def check_size(nodes: int) -> None:
