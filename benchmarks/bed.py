@@ -1,4 +1,4 @@
-"""A body on the bed: one solve, the relief, and a finer mesh. It takes a quarter of an hour."""
+"""A body on the bed: one solve, the relief, and a finer mesh. It takes twenty minutes."""
 
 import sys
 from time import process_time
@@ -36,6 +36,14 @@ def relief() -> None:
             print(support, "\n  from cold:", refined(patient, support.setting), flush=True)
 
 
+def rounding(count: int = 6) -> None:
+    """The same relief, for masses that differ only in their twelfth digit."""
+    for pose in POSES:
+        levels = (BED.best_level(fb.patient(mass=70 + i * 1e-10, pose=pose)) for i in range(count))
+        gains = [1 - fb.relieve(level).mat.peak / level.mat.peak for level in levels]
+        print(f"On the {pose}, the gains are", *(f"{gain:.0%}" for gain in gains), flush=True)
+
+
 def random_poses(count: int = 20) -> None:
     """The named poses in turn, with every limb's angles astray, and of any build and place."""
     rng = np.random.default_rng(1)
@@ -54,6 +62,6 @@ def random_poses(count: int = 20) -> None:
 
 if __name__ == "__main__":
     BED.solve(fb.patient(mass=5), 2000)  # compiles the kernels, or loads them
-    for part in (relief, random_poses):
+    for part in (relief, rounding, random_poses):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()
