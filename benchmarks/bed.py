@@ -1,4 +1,4 @@
-"""A body on the bed: one solve, the relief, and a finer mesh. It takes twenty minutes."""
+"""A body on the bed: one solve, the relief, and a finer mesh. It takes a quarter of an hour."""
 
 import sys
 from time import process_time
