@@ -2,6 +2,17 @@
 
 from ._box import PROTOTYPE, box_faces, box_mesh, box_of, sheet_mesh, sphere_mesh  # noqa: F401
 from ._mesh import FAMILIES, Mesh, spring_lengths, surface_mesh  # noqa: F401
+from ._pouch import pouch_mesh
+from ._revolved import revolved_mesh
 from ._volume import volume_and_areas  # noqa: F401
 
-__all__ = ["FAMILIES", "Mesh", "box_mesh", "sheet_mesh", "sphere_mesh", "surface_mesh"]
+__all__ = [
+    "FAMILIES",
+    "Mesh",
+    "box_mesh",
+    "pouch_mesh",
+    "revolved_mesh",
+    "sheet_mesh",
+    "sphere_mesh",
+    "surface_mesh",
+]

@@ -243,6 +243,25 @@ def check_size(nodes: int) -> None:
         raise InputError(f"a mesh of {nodes:,} nodes is too large: the limit is {MAX_NODES:,}")
 
 
+def edge_for(edge: Any, size: float) -> float:
+    """The argument `edge`, for a shape that is `size` across."""
+    if (length := check.number("edge", edge, "positive")) > size:
+        raise InputError(
+            f"edge is {length:g} m, but the shape is only {size:.3g} m across. "
+            "Give a shorter edge, in metres: 4 mm is 0.004"
+        )
+    return length
+
+
+def check_edge(nodes: float, advice: str = "") -> None:
+    """Refuse an `edge` that would give about this many nodes, before they are made."""
+    if nodes > MAX_NODES:
+        raise InputError(
+            f"edge is too small: it would give {nodes:,.0f} nodes or more, and the limit is "
+            f"{MAX_NODES:,}. Check that all lengths are in metres, then use a larger edge{advice}"
+        )
+
+
 def _nodes(name: str, value: Any, shape: tuple[int | None, ...], count: int) -> Indices:
     if not check.array(name, value).size:
         return np.zeros([side or 0 for side in shape], dtype=np.int64)
