@@ -56,6 +56,7 @@ _MODULES = (
     "forcebed",
     "imaging",
     "io",
+    "laws",
     "mesh",
     "plots",
     "surface",

@@ -6,7 +6,7 @@ import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import as_completed
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from multiprocessing import Pipe
 from pathlib import Path
 from threading import Thread
@@ -121,11 +121,16 @@ def _end_with_parent(lifeline: Any) -> None:
     Thread(target=watch, daemon=True).start()
 
 
+def _is_set(value: Any, default: Any) -> bool:
+    return bool(np.any(value)) if default is MISSING else value is not default
+
+
 def _fingerprint(value: Any) -> str:
     if is_dataclass(value):
-        # An optional field counts only if it holds something, so older saved cases are still found.
-        parts = [(getattr(value, f.name), "optional" in f.metadata) for f in fields(value)]
-        value = [type(value).__name__, *(p for p, optional in parts if not optional or np.any(p))]
+        # An optional field counts only if it is in use, so older saved cases are still found.
+        parts = [(getattr(value, f.name), f) for f in fields(value)]
+        used = (p for p, f in parts if "optional" not in f.metadata or _is_set(p, f.default))
+        value = [type(value).__name__, *used]
     elif isinstance(value, dict):
         value = sorted(value.items())
     if isinstance(value, list | tuple):

@@ -73,4 +73,5 @@ def fit_tensile(test: Any, law: str = "neo-hookean", max_stretch: float = 2.0) -
 
 def _terms(stretch: Floats) -> Floats:
     """The stress for a unit of each of C₁, C₂ and C₃."""
-    return Yeoh(*np.eye(3)).uniaxial(stretch[:, None])
+    j = stretch**2 + 2 / stretch - 3
+    return (Yeoh(1).uniaxial(stretch) * [j**0, 2 * j, 3 * j**2]).T

@@ -9,7 +9,7 @@ from surfaces import ball
 import bladderlib as bl
 from bladderlib._progress import progress_bar
 from bladderlib.dynamics._term import Block, Tangent, Term
-from bladderlib.dynamics.materials.laws import Law
+from bladderlib.dynamics.materials._law import Law
 from bladderlib.dynamics.solvers._bdf import Integrator
 from bladderlib.dynamics.solvers._search import Search
 from bladderlib.dynamics.solvers._system import Inputs, System, Wall
@@ -19,23 +19,18 @@ G = 9.80665
 
 @dataclass(frozen=True, eq=False)
 class Toy(Law):
-    """W = μ·(trace − 2)²/4, so that a stretch λ both ways stores μ·(λ² − 1)²."""
+    """W = μ·((a − 1)² + (b − 1)²)/2, so that a stretch λ both ways stores μ·(λ² − 1)²."""
 
-    shear_modulus: np.ndarray
+    modulus: float
 
-    def energy(self, trace, det):
-        return self.shear_modulus * (trace - 2) ** 2 / 4
+    def energy(self, a, b):
+        return self.modulus * ((a - 1) ** 2 + (b - 1) ** 2) / 2
 
-    def stress(self, trace, det):
-        return self.shear_modulus * (trace - 2) / 2, 0.0
+    def stress(self, a, b):
+        return self.modulus * (a - 1), self.modulus * (b - 1)
 
-    def tangent(self, trace, det):
-        return self.shear_modulus / 2, 0.0, 0.0
-
-
-class ToyShell(bl.Shell):
-    def _law(self, mesh):
-        return Toy(self.per_quad(mesh)[0])
+    def tangent(self, a, b):
+        return self.modulus + 0 * a, 0 * a, self.modulus + 0 * a
 
 
 class Mattress(Term):
@@ -92,7 +87,7 @@ class Hook(Term):
 
 
 def test_a_toy_law_inflates_a_ball_as_its_closed_form_says(tmp_path):
-    model, stretch = bl.Bladder(ball(300), ToyShell(1e5, 1e-3), gravity=0), 1.2
+    model, stretch = bl.Bladder(ball(300), bl.Shell(law=Toy(1e5), thickness=1e-3), gravity=0), 1.2
     pressure = 4 * 1e5 * 1e-3 / 0.05 * (stretch**2 - 1) / stretch
     shape = bl.equilibrium(model, pressure)
     assert np.cbrt(shape.volume / model.mesh.volume) == pytest.approx(stretch, rel=3e-3)

@@ -17,9 +17,9 @@ class BendingTerm(Term):
     stores = "elastic"
     works = "damping"
 
-    def __init__(self, hinges: Hinges, cast: Points, rigidity: Floats, time: float) -> None:
+    def __init__(self, hinges: Hinges, cast: Points, stiffness: Floats, time: float) -> None:
         self.hinges, self.stencil, self.cast = hinges, hinges.stencil, cast
-        self.stiffness, self.time = hinges.stiffness(rigidity), time
+        self.stiffness, self.time = stiffness, time
 
     @cached_property
     def rest(self) -> Floats:
@@ -71,7 +71,7 @@ def _angles(
         n = t
         for wing in range(2):
             tip = nodes[h, 2 + wing]
-            r = minus(row(ghosts, h) if tip == nodes[h, 0] else row(x, tip), start)
+            r = row(ghosts, h) if tip == nodes[h, 0] else minus(row(x, tip), start)
             m, height = unit(plus(r, -dot(r, t), t))  # from the side to the tip
             before, n = n, cross(m, t) if wing else cross(t, m)
             if wing:

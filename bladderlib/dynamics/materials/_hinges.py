@@ -7,8 +7,8 @@ from ...mesh import Mesh
 from ...mesh._faces import twins_of
 from ._membrane import CORNERS, unfolded
 
-# The plate's energy is ½·D·κᵀ·PLATE·κ for κ = (xx, yy, xy), at Poisson's ratio ½.
-PLATE = np.array([[1, 0.5, 0], [0.5, 1, 0], [0, 0, 1]])
+# The plate's energy is ½·D·κᵀ·(PLATE[0] + ν·PLATE[1])·κ, for κ = (xx, yy, xy).
+PLATE = np.array([np.diag([1, 1, 2]), [[0, 1, 0], [1, 0, 0], [0, 0, -2]]])
 ROUND = (np.arange(3)[:, None] + np.arange(3)) % 3  # a triangle's sides, starting from each
 
 
@@ -21,7 +21,7 @@ class Hinges:
     across each side, which comes from the five nearest angles, and is exact for even curvature.
 
     nodes    (H, 4) each hinge's two ends and two tips; with no wing, the first end stands in
-    ghosts   (H, 3) where such a missing wing is held, which clamps the side if its ends are fixed
+    ghosts   (H, 3) where such a wing is held, from that end, which clamps a side whose ends are fixed
     used     (E, h) each element's hinges
     stencil  (E, k) their nodes
     places   (E, h, 4) where in the stencil each hinge's nodes are
@@ -50,7 +50,7 @@ class Hinges:
         listed = np.where(flipped[..., None], hinges[..., [1, 0, 3, 2]], hinges).reshape(-1, 4)
         self.nodes, first, ids = np.unique(listed, True, True, axis=0)
         self.dofs = (3 * self.nodes[..., None] + np.arange(3)).ravel()
-        self.ghosts, self.used = mirrored.reshape(-1, 3)[first], ids.reshape(-1, 3)
+        self.ghosts, self.used = (mirrored - start).reshape(-1, 3)[first], ids.reshape(-1, 3)
         self.stencil, self.correction = np.hstack([corner, wings]), None
         if faces.shape[1] == 4:
             areas, to_curvature = corner_areas.ravel(), np.linalg.pinv(angles, rcond=0.02)
@@ -67,24 +67,26 @@ class Hinges:
             self.used = np.hstack([self.used, ids.ravel()[far]])
             self.stencil = np.hstack([self.stencil, wings.ravel()[far]])
         self.places = (self.nodes[self.used][..., None] == self.stencil[:, None, None]).argmax(3)
-        self.plate = _released(areas[:, None, None] * to_curvature.mT @ PLATE @ to_curvature, free)
+        self.plate = areas[:, None, None] * to_curvature.mT @ PLATE[:, None] @ to_curvature
+        self.free = free
 
-    def stiffness(self, rigidity: Floats) -> Floats:
+    def stiffness(self, rigidity: Floats, poisson: Floats) -> Floats:
         """(E, h, h), for each face's D in N·m. The moment is the same on both sides of a hinge, so
         the thinner side takes more of the angle, and beside a clamp all of it.
         """
+        plate = _released(self.plate[0] + poisson[self.face, None, None] * self.plate[1], self.free)
         own, (inner, outer) = rigidity[self.face, None], self.heights
         ratio = np.where(self.beyond < 0, 0, own / rigidity[self.beyond])
         share = (inner + outer) / (inner + ratio * outer)
         if self.correction is None:
-            return own[..., None] * self.plate * share[:, :, None] * share[:, None, :]
+            return own[..., None] * plate * share[:, :, None] * share[:, None, :]
         # The curvature is not even where D jumps, so there the correction fades.
         weights = self.correction * (4 * ratio / (1 + ratio) ** 2)[..., None]
         weights[..., 1:] *= share.ravel()[self.nearest[..., 1:]]
         weights[..., 0] += inner / (inner + ratio * outer)
         columns = np.hstack([ROUND, np.arange(3, 9).reshape(3, 2)])
         tilts = np.einsum("esj,sjh->esh", weights, np.eye(9)[columns])
-        return own[..., None] * tilts.mT @ self.plate @ tilts
+        return own[..., None] * tilts.mT @ plate @ tilts
 
 
 def _neighbours(faces: Indices, twin: Indices) -> tuple[Indices, Indices, Indices]:

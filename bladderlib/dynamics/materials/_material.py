@@ -36,6 +36,10 @@ class Material(Value):
         """Of each node in kg, if the material has any."""
         return None
 
+    def _stretching(self, mesh: Mesh) -> Floats:
+        """Roughly how stiff the wall is in its plane, in N/m at each node."""
+        raise NotImplementedError
+
     def _units(self, mesh: Mesh) -> dict[str, str]:
         """The unit of each parameter that `replace` and the fit know by name."""
         raise NotImplementedError
@@ -52,8 +56,9 @@ class Material(Value):
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        named = zip(fields(self), map(brief, self._content()), strict=True)  # type: ignore[arg-type]
-        shown = [f"{field.name}={text}" for field, text in named if text != "(0, 0)"]
+        named = zip(fields(self), self._content(), strict=True)  # type: ignore[arg-type]
+        shown = [f"{f.name}={brief(x)}" for f, x in named if x is not f.default and x is not None]
+        shown = [text for text in shown if not text.endswith("(0, 0)")]
         return f"{type(self).__name__}({', '.join(shown)})"
 
 

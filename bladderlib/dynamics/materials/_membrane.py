@@ -13,7 +13,7 @@ from ..._kernels import helper, kernel
 from ..._values import Floats, Indices, Points
 from ..._vectors import Vector, add_to, dot, plus, row
 from .._term import State, Tangent, Term
-from .laws import Law
+from ._law import Law
 
 CORNERS = np.array([[0, 1, 3], [1, 2, 0], [2, 3, 1], [3, 0, 2]])  # a quad's corner triangles
 MIDDLE = [[0.5, 0.5, 0, 0], [0, 0.5, 0.5, 0], [0.5, 0, 0, 0.5]]  # the fifth, from the quad's nodes
@@ -47,16 +47,21 @@ def elements_of(points: Points, faces: Indices) -> Elements:
     return Elements(faces, corners.T, areas, gradients)
 
 
+def squared_stretches(elements: Elements, x: Points) -> Floats:
+    """λ₁² ≥ λ₂², (2, samples, faces). A face's last sample is at its middle."""
+    return _eigenvalues(x, elements.nodes, elements.gradients)
+
+
 class MembraneTerm(Term):
-    """The viscous stress is the small-strain elastic one, of the strain rate × a damping `time`."""
+    """The viscous stress is that of an incompressible fluid, whose `viscosity` is in Pa·s."""
 
     stores = "elastic"
     works = "damping"
 
-    def __init__(self, elements: Elements, law: Law, thickness: Floats, time: float) -> None:
-        self.stencil, self.gradients, self.law = elements.nodes, elements.gradients, law
+    def __init__(self, elements: Elements, law: Law, thickness: Floats, viscosity: Floats) -> None:
+        self.elements, self.stencil, self.law = elements, elements.nodes, law
         self.volumes = elements.areas * thickness
-        self.viscous = self.volumes * law.shear_modulus * time / 2
+        self.viscous = self.volumes * viscosity / 2
 
     def force(self, state: State, out: Points) -> float:
         return self._evaluate(state, 0.0, out, np.empty((0, 0, 0)))
@@ -68,14 +73,14 @@ class MembraneTerm(Term):
         return Tangent(blocks)
 
     def energy(self, x: Points) -> float:
-        invariants = _invariants(x.copy(), self.stencil, self.gradients)
-        return float((self.volumes * self.law.energy(*invariants)).sum())
+        squares = squared_stretches(self.elements, x.copy())
+        return float((self.volumes * self.law.energy(*squares)).sum())
 
     def _evaluate(self, state: State, damping: float, out: Points, blocks: Floats) -> float:
-        law, invariants = self.law, _invariants(state.x, self.stencil, self.gradients)
-        slopes = law.stress(*invariants) + (law.tangent(*invariants) if len(blocks) else ())
+        law, squares = self.law, squared_stretches(self.elements, state.x)
+        slopes = *law.stress(*squares), *(law.tangent(*squares) if len(blocks) else ())
         scaled = np.array([self.viscous, *(self.volumes * slope for slope in slopes)])
-        samples = self.stencil, self.gradients, scaled
+        samples = self.stencil, self.elements.gradients, scaled
         return _evaluate(state.x, state.v, samples, damping, out, blocks)
 
 
@@ -89,15 +94,23 @@ def _columns(x: Points, nodes: Indices, gradients: Floats, s: int, e: int) -> tu
     return f, g
 
 
+@helper
+def _mohr(f: Vector, g: Vector) -> tuple[float, float, float, float]:
+    """Mohr's circle of C = FᵀF: its centre, its radius, and the cosine and sine of its angle."""
+    half, xy = (dot(f, f) - dot(g, g)) / 2, dot(f, g)
+    radius = np.sqrt(half * half + xy * xy)
+    cosine, sine = (half / radius, xy / radius) if radius else (1.0, 0.0)
+    return dot(g, g) + half, radius, cosine, sine
+
+
 @kernel
-def _invariants(x: Points, nodes: Indices, gradients: Floats) -> Floats:
-    """The trace and the determinant of C = FᵀF, (2, samples, faces)."""
+def _eigenvalues(x: Points, nodes: Indices, gradients: Floats) -> Floats:
     out = np.empty((2, len(gradients), len(nodes)))
     for s in range(len(gradients)):
         for e in range(len(nodes)):
             f, g = _columns(x, nodes, gradients, s, e)
-            xx, yy, xy = dot(f, f), dot(g, g), dot(f, g)
-            out[0, s, e], out[1, s, e] = xx + yy, xx * yy - xy * xy
+            centre, radius, _, _ = _mohr(f, g)
+            out[0, s, e], out[1, s, e] = centre + radius, centre - radius
     return out
 
 
@@ -117,9 +130,15 @@ def _evaluate(
         f, g = _columns(x, nodes, gradients, s, e)
         df, dg = _columns(v, nodes, gradients, s, e)
         rate = 2 * dot(f, df), 2 * dot(g, dg), dot(f, dg) + dot(g, df)
-        of_trace, of_det = (1.0, 1.0, 0.0), (dot(g, g), dot(f, f), -2 * dot(f, g))
+        _, radius, cos, sin = _mohr(f, g)
+        # The derivatives by C of λ₁², of λ₂², and of the shear between their directions.
+        of_a, of_b = ((1 + cos) / 2, (1 - cos) / 2, sin), ((1 - cos) / 2, (1 + cos) / 2, -sin)
+        of_shear, shearing = (-sin / 2, sin / 2, cos), 0.0
+        if len(blocks):  # where λ₁ = λ₂, the quotient is replaced by its limit
+            limit = law[3, s, e] + law[5, s, e] - 2 * law[4, s, e]
+            shearing = (law[1, s, e] - law[2, s, e]) / radius if radius > 1e-9 else limit
         drag = _viscous(law[0, s, e], rate)
-        stress = plus(plus(drag, law[1, s, e], of_trace), law[2, s, e], of_det)
+        stress = plus(plus(drag, law[1, s, e], of_a), law[2, s, e], of_b)
         power -= dot(drag, rate)
         for p in range(k):
             m, n = gradients[s, e, p, 0], gradients[s, e, p, 1]
@@ -129,11 +148,11 @@ def _evaluate(
             for a in range(3 if len(blocks) else 0):
                 d = 2 * m * f[a], 2 * n * g[a], m * g[a] + n * f[a]
                 d_rate = 2 * m * df[a], 2 * n * dg[a], m * dg[a] + n * df[a]
-                d_trace, d_det = dot(of_trace, d), dot(of_det, d)
+                da, db = dot(of_a, d), dot(of_b, d)
                 total = _viscous(law[0, s, e], plus(d_rate, damping, d))
-                total = plus(total, law[2, s, e], (d[1], d[0], -2 * d[2]))
-                total = plus(total, law[3, s, e] * d_trace + law[4, s, e] * d_det, of_trace)
-                total = plus(total, law[4, s, e] * d_trace + law[5, s, e] * d_det, of_det)
+                total = plus(total, shearing * dot(of_shear, d), of_shear)
+                total = plus(total, law[3, s, e] * da + law[4, s, e] * db, of_a)
+                total = plus(total, law[4, s, e] * da + law[5, s, e] * db, of_b)
                 for i in range(3):
                     slope[i, 3 * p + a], change[i, 3 * p + a] = d[i], total[i]
                 for q in range(k):  # the stress turns with the sheet

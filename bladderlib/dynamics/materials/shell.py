@@ -1,7 +1,7 @@
 """A wall of real rubber, whose constants do not depend on the mesh."""
 
 from collections.abc import Container, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -9,19 +9,21 @@ import numpy as np
 
 from ... import _checks as check
 from ..._threads import one_thread
-from ..._values import Floats, Points
+from ..._values import Floats, Frozen, Points
 from ...errors import InputError
 from ...mesh import Mesh
 from ...mesh._regions import BOX_REGIONS
 from .._term import Term
 from ._bending import BendingTerm
+from ._formula import Formula
 from ._hinges import Hinges
+from ._law import Law, Patchwork, TensionField
 from ._material import Constant, Material, constant
-from ._membrane import Elements, MembraneTerm, elements_of
-from .laws import Law, Yeoh
+from ._membrane import Elements, MembraneTerm, elements_of, squared_stretches
+from .laws import Gent, Yeoh
 
-# Neo-Hookean shear moduli in Pa, up to a stretch of 2, for the tensile tests of Marechal et al.,
-# "Toward a Common Framework and Database of Materials for Soft Robotics" (2021).
+# Fits to the tensile tests of Marechal et al., "Toward a Common Framework and Database of Materials
+# for Soft Robotics" (2021). Neo-Hookean shear moduli in Pa, up to a stretch of 2:
 PRESETS = {
     "Ecoflex 00-30": 16e3,
     "Ecoflex 00-50": 22e3,
@@ -29,90 +31,185 @@ PRESETS = {
     "Dragon Skin 20": 160e3,
     "Dragon Skin 30": 223e3,
 }
+STIFFENING = {  # and up to a stretch of 4
+    "Ecoflex 00-30": Gent(16e3, 62),
+    "Ecoflex 00-50": Gent(23e3, 46),
+    "Dragon Skin 10": Gent(71e3, 33),
+    "Dragon Skin 20": Gent(191e3, 33),
+    "Dragon Skin 30": Gent(260e3, 37),
+}
 BY_REGION = {"shear_modulus": "Pa", "thickness": "m"}
+WRINKLE_MODULUS = 1e5  # Pa: the most that sets a wrinkling wall's viscosity, or a film would creep
 _constant = partial(constant, nouns=("region", "face"), sign="positive")
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Shell(Material):
-    """An incompressible membrane that also bends like a plate, about the shape it was cast in.
+    """A thin wall that stretches by a law, and bends like a plate about the shape it was cast in.
 
-    shear_modulus  μ in Pa; Young's modulus is 3μ
-    thickness      t in m; the plate's rigidity is μ·t³/3
-    density        in kg/m³, which with the thickness gives the model its mass
-    damping_time   viscosity over modulus in s, like c/k for springs
-    yeoh           (C₂, C₃) in Pa, for the energy μ/2·J + C₂·J² + C₃·J³ with J = I₁ − 3
+    Parameters
+    ----------
+    shear_modulus
+        μ in Pa, for neo-Hookean rubber. Give either this or `law`.
+    thickness
+        In m. This and μ are each a number, one value for each face, or a dict by region. The
+        smaller of two regions wins where they overlap, and "other" stands for all the rest.
+    density
+        In kg/m³, which with the thickness gives the model its mass.
+    damping_time
+        Viscosity over modulus in s, like c/k for springs.
+    yeoh
+        (C₂, C₃) in Pa, which add C₂·J² + C₃·J³ to the energy of `shear_modulus`.
+    law
+        One of `bladderlib.laws`, or your own function from the two principal stretches to the
+        energy in J/m³, or a dict of those by region.
+    bending
+        False makes it a membrane, which is quicker, and right for a thin wall under tension.
+    wrinkling
+        True lets it carry no compression, as a film that wrinkles more finely than the mesh.
 
-    The first two are each a number, one value for each of `mesh.faces`, or a dict by region. A box
-    has "top", "walls" and "rim", and `mesh.mark` adds more. The smaller of two regions wins where
-    they overlap, and "other" stands for all that the dict leaves out.
+    Examples
+    --------
+    >>> from bladderlib.laws import Gent
+    >>> Shell(law=Gent(6e4, limit=30), thickness=5e-4).law
+    Gent(shear_modulus=60000.0, limit=30.0)
     """
 
-    shear_modulus: Constant
+    shear_modulus: Any
     thickness: Constant
     density: float
     damping_time: float
     yeoh: tuple[float, ...]
+    law: Any = field(default=None, metadata={"optional": True})
+    bending: bool = field(default=True, metadata={"optional": True})
+    wrinkling: bool = field(default=False, metadata={"optional": True})
     _stiffness, _damping = "shear_modulus", "damping_time"
     _mapped = tuple(BY_REGION)
 
     def __init__(
         self,
-        shear_modulus: Any,
-        thickness: Any,
+        shear_modulus: Any = None,
+        thickness: Any = None,
         density: float = 1070.0,
         *,
         damping_time: float = 0.05,
         yeoh: Any = (0.0, 0.0),
+        law: Any = None,
+        bending: bool = True,
+        wrinkling: bool = False,
     ) -> None:
+        if (law is None) == (shear_modulus is None) or isinstance(shear_modulus, Law):
+            raise InputError("give a Shell either shear_modulus in Pa, or a law as law=...")
+        if isinstance(law, Mapping):
+            law = Frozen({region: _as_law(f"law.{region}", one) for region, one in law.items()})
+        elif law is not None:
+            law = _as_law("law", law)
         self._set(
-            shear_modulus=_constant("shear_modulus", shear_modulus),
+            shear_modulus=_constant("shear_modulus", shear_modulus) if law is None else None,
             thickness=_constant("thickness", thickness),
             density=check.number("density", density, "positive"),
             damping_time=check.number("damping_time", damping_time, "non-negative"),
             yeoh=tuple(check.shaped("yeoh", yeoh, (2,)).tolist()),
+            law=law,
+            bending=check.option("bending", bending, (True, False)),
+            wrinkling=check.option("wrinkling", wrinkling, (True, False)),
         )
+        if law is not None:
+            if any(self.yeoh):
+                raise InputError("yeoh goes with shear_modulus: use law=laws.Yeoh(c10, c20, c30)")
+            self._set(_stiffness=[*self._law_constants(), "thickness"][0], _mapped=("thickness",))
 
     @classmethod
-    def preset(cls, name: str, thickness: Any) -> "Shell":
-        """A Smooth-On silicone: "Ecoflex 00-30" or "00-50", or "Dragon Skin 10", "20" or "30".
+    def preset(cls, name: str, thickness: Any, stiffening: bool = False) -> "Shell":
+        """A Smooth-On silicone, fitted to the tensile tests of Marechal et al. (2021).
 
-        The moduli are fits up to a stretch of 2 to the data of Marechal et al. (2021).
+        Parameters
+        ----------
+        name
+            "Ecoflex 00-30" or "00-50", or "Dragon Skin 10", "20" or "30".
+        thickness
+            In m.
+        stiffening
+            False gives a neo-Hookean wall, fitted up to a stretch of 2. True gives Gent's law,
+            which stiffens as it balloons, fitted up to a stretch of 4.
         """
-        return cls(PRESETS[check.option("name", name, PRESETS)], thickness)
+        name = check.option("name", name, PRESETS)
+        return (
+            cls(None, thickness, law=STIFFENING[name])
+            if stiffening
+            else cls(PRESETS[name], thickness)
+        )
 
     def per_quad(self, mesh: Mesh) -> tuple[Floats, Floats]:
-        """The shear modulus and the thickness of each of the mesh's faces, (F,) each."""
-        modulus, thickness = (_spread(name, getattr(self, name), mesh) for name in BY_REGION)
-        return modulus, thickness
+        """The shear modulus at small strain and the thickness of each face, (F,) each."""
+        thickness = _spread("thickness", self.thickness, mesh)
+        if self.law is None:
+            return _spread("shear_modulus", self.shear_modulus, mesh), thickness
+        return self._law(mesh).small_strain(thickness.shape)[0], thickness
 
     def _law(self, mesh: Mesh) -> Law:
-        return Yeoh(self.per_quad(mesh)[0] / 2, *self.yeoh)
+        if self.law is None:
+            return _YeohByFace(self.per_quad(mesh)[0] / 2, *self.yeoh)  # type: ignore[arg-type]
+        if isinstance(self.law, Law):
+            return self.law
+        shares = _covering("law", self.law, mesh)
+        return Patchwork([(law, shares[region]) for region, law in self.law.items()])
 
     def _terms(self, mesh: Mesh) -> tuple[Term, ...]:
-        elements, hinges = _geometry(mesh)
-        law, thickness = self._law(mesh), self.per_quad(mesh)[1]
+        elements, law, thickness = _elements(mesh), self._law(mesh), self.per_quad(mesh)[1]
         if thickness.max() > (side := np.ptp(mesh.points, axis=0).max()) / 2:
             raise InputError(
                 f"thickness is {thickness.max():g} m, on a mesh {side:g} m across. Is it in metres?"
             )
-        rigidity = law.shear_modulus * thickness**3 / 3
-        return (
-            MembraneTerm(elements, law, thickness, self.damping_time),
-            BendingTerm(hinges, mesh.points, rigidity, self.damping_time),
-        )
+        (modulus, poisson), time = law.small_strain(thickness.shape), self.damping_time
+        viscous = modulus.clip(max=WRINKLE_MODULUS) if self.wrinkling else modulus
+        law = TensionField(law) if self.wrinkling else law
+        membrane = MembraneTerm(elements, law, thickness, viscous * time)
+        if not self.bending:
+            return (membrane,)
+        stiffness = _hinges(mesh).stiffness(modulus * thickness**3 / 6 / (1 - poisson), poisson)
+        return membrane, BendingTerm(_hinges(mesh), mesh.points, stiffness, time)
+
+    def _stresses(self, mesh: Mesh, x: Points) -> tuple[Floats, Floats]:
+        """Each face's principal Cauchy stresses (F, 2), and its thickness now (F,)."""
+        law, squares = self._law(mesh), stretches(mesh, x).T ** 2
+        if self.wrinkling:
+            squares = np.array(TensionField(law).taut(*squares))
+        thinning = law.thinning(*squares)
+        stresses = 2 * squares * law.stress(*squares) / (np.sqrt(squares.prod(axis=0)) * thinning)
+        return stresses.T, thinning * self.per_quad(mesh)[1]
 
     def _masses(self, mesh: Mesh) -> Floats:
-        each = _geometry(mesh)[0].corner_areas * self.density * self.per_quad(mesh)[1][:, None]
+        each = _elements(mesh).corner_areas * self.density * self.per_quad(mesh)[1][:, None]
         return np.bincount(mesh.faces.ravel(), each.ravel()).astype(float)
+
+    def _stretching(self, mesh: Mesh) -> Floats:
+        stiffest = np.zeros(len(mesh.points))
+        np.maximum.at(stiffest, mesh.faces, np.prod(self.per_quad(mesh), axis=0)[:, None])
+        return stiffest
+
+    def _law_constants(self) -> dict[str, float]:
+        """Those that are one number, by name. With several laws, the name ends in the region."""
+        laws = self.law if isinstance(self.law, dict) else {"": self.law} if self.law else {}
+        return {
+            f"{name}.{region}".rstrip("."): value
+            for region, law in laws.items()
+            for name, value in law._constants().items()
+            if isinstance(value, float)
+        }
 
     def _units(self, mesh: Mesh) -> dict[str, str]:
         suffixes = ["", *(f".{region}" for region in mesh._shares)]
-        units = {name + suffix: unit for name, unit in BY_REGION.items() for suffix in suffixes}
+        units = {name + suffix: BY_REGION[name] for name in self._mapped for suffix in suffixes}
+        for name in self._law_constants():
+            units[name] = "" if name.startswith(("limit", "poisson")) else "Pa"
         return units | {"density": "kg/m³", "damping_time": "s"}
 
     def _value(self, mesh: Mesh, name: str) -> float:
         symbol, _, region = name.partition(".")
+        for known, constant_ in self._law_constants().items():
+            if name in (known, known.partition(".")[0]):
+                return constant_
         value = getattr(self, symbol)
         if isinstance(value, float) or (isinstance(value, dict) and region in value):
             return value if isinstance(value, float) else value[region]
@@ -123,6 +220,11 @@ class Shell(Material):
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         for name in sorted(changes):  # "thickness" before "thickness.rim": the narrower name wins
             symbol, _, region = name.partition(".")
+            if name in self._law_constants():
+                law = values["law"]
+                changed = replace(law[region] if region else law, **{symbol: changes[name]})
+                values["law"] = {**law, region: changed} if region else changed
+                continue
             old, new = values[symbol], changes[name]
             if region and isinstance(old, np.ndarray):
                 change = check.number(name, new, "positive") - _spread(symbol, old, mesh)
@@ -137,17 +239,44 @@ class Shell(Material):
         return mesh.points[mesh.faces].mean(axis=1), _spread(name, getattr(self, name), mesh)
 
 
+def stretches(mesh: Mesh, x: Points) -> Floats:
+    """The principal stretches at each face's middle, the greater first: (F, 2)."""
+    return np.sqrt(squared_stretches(_elements(mesh), x.copy())[:, -1].T.clip(0))
+
+
+class _YeohByFace(Yeoh):
+    def __post_init__(self) -> None:
+        """Its c10 is an array, which the Shell has checked."""
+
+
+def _as_law(name: str, law: Any) -> Law:
+    if isinstance(law, Law):
+        return law
+    if not callable(law) or isinstance(law, type):
+        raise InputError(
+            f"{name} must be a law with its constants, such as laws.Gent(6e4, 30), or a function "
+            f"of two stretches, not {law!r:.60}"
+        )
+    return Formula.of(law)
+
+
 def _spread(name: str, value: Constant, mesh: Mesh) -> Floats:
     if isinstance(value, dict):
-        for region in value:
-            check.option(f"{name}'s region", region, [*mesh._shares, "other"])
-        shares = _shares(mesh, value)
-        if "other" not in value and (left := (shares["other"] > 1e-9).sum()):
-            raise InputError(f"{name} has no value for {left} faces: add their region, or 'other'")
+        shares = _covering(name, value, mesh)
         return np.sum([shares[region] * one for region, one in value.items()], axis=0)
     if isinstance(value, np.ndarray) and len(value) != len(mesh.faces):
         raise InputError(f"{name} has {len(value)} values for {len(mesh.faces)} faces")
     return np.full(len(mesh.faces), value)
+
+
+def _covering(name: str, regions: Mapping[str, Any], mesh: Mesh) -> dict[str, Floats]:
+    """`_shares`, of regions that must cover the mesh."""
+    for region in regions:
+        check.option(f"{name}'s region", region, [*mesh._shares, "other"])
+    shares = _shares(mesh, regions)
+    if "other" not in regions and (left := (shares["other"] > 1e-9).sum()):
+        raise InputError(f"{name} has no value for {left} faces: add their region, or 'other'")
+    return shares
 
 
 def _shares(mesh: Mesh, regions: Container[str]) -> dict[str, Floats]:
@@ -161,12 +290,17 @@ def _shares(mesh: Mesh, regions: Container[str]) -> dict[str, Floats]:
 
 @lru_cache(maxsize=8)
 @one_thread()
-def _geometry(mesh: Mesh) -> tuple[Elements, Hinges]:
+def _elements(mesh: Mesh) -> Elements:
     if len(np.unique(mesh.faces)) < len(mesh.points):
         raise InputError("Shell needs a mesh in which every node belongs to a triangle or a quad")
     corners = mesh.points[mesh.faces]
     arms = np.roll(corners, 1, axis=1) - corners, np.roll(corners, -1, axis=1) - corners
     if not (areas := np.linalg.norm(np.cross(*arms), axis=2)).min() > 1e-9 * areas.max():
         raise InputError(f"mesh: face {areas.min(axis=1).argmin()} has a corner with no area")
-    elements = elements_of(mesh.points, mesh.faces)
-    return elements, Hinges(mesh, elements.corner_areas)
+    return elements_of(mesh.points, mesh.faces)
+
+
+@lru_cache(maxsize=8)
+@one_thread()
+def _hinges(mesh: Mesh) -> Hinges:
+    return Hinges(mesh, _elements(mesh).corner_areas)

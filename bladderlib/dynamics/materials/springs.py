@@ -47,6 +47,9 @@ class Springs(Material):
             raise InputError("this mesh has faces but no springs: give it a Shell")
         return (SpringTerm(mesh, *self.per_spring(mesh)),)
 
+    def _stretching(self, mesh: Mesh) -> Floats:
+        return np.full(len(mesh.points), self.per_spring(mesh)[0].max())
+
     def _units(self, mesh: Mesh) -> dict[str, str]:
         suffixes = ["", *(f".{part}" for part in FAMILIES + BOX_REGIONS)]
         return {name + suffix: text for name, text in UNITS.items() for suffix in suffixes}

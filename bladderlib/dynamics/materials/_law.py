@@ -1,0 +1,115 @@
+"""What a wall needs of its law, and two laws that are made from others."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ... import _checks as check
+from ..._values import Floats, Value
+
+
+class Law(Value):
+    """The energy W of an isotropic sheet, in J for each m³ of it undeformed.
+
+    The methods take a = λ₁² and b = λ₂², the squares of the principal stretches. A frozen dataclass
+    that derives from this is listed in `kinds`, and can be saved.
+    """
+
+    kinds: ClassVar[dict[str, type["Law"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        Law.kinds[cls.__name__] = cls
+
+    def energy(self, a: Any, b: Any) -> Any:
+        raise NotImplementedError
+
+    def stress(self, a: Any, b: Any) -> Any:
+        """W's derivatives by a and by b."""
+        raise NotImplementedError
+
+    def tangent(self, a: Any, b: Any) -> Any:
+        """W's second derivatives: by a twice, by a and b, and by b twice."""
+        raise NotImplementedError
+
+    def thinning(self, a: Any, b: Any) -> Any:
+        """The stretch through the thickness, λ₃."""
+        return (a * b) ** -0.5
+
+    def natural_width(self, a: Any) -> Any:
+        """The b at which a strip, pulled to a, has no stress across it."""
+        return a**-0.5
+
+    def uniaxial(self, stretch: Any) -> Floats:
+        """Force over undeformed area in Pa, for a strip that is pulled to each `stretch`."""
+        stretch = check.array("stretch", stretch, "positive")
+        return 2 * stretch * self.stress(stretch**2, self.natural_width(stretch**2))[0]
+
+    def small_strain(self, shape: tuple[int, ...] = ()) -> tuple[Any, Any]:
+        """The shear modulus in Pa and Poisson's ratio, which set a wall's bending and damping."""
+        along, mixed, _ = self.tangent(np.ones(shape), np.ones(shape))
+        return 2 * (along - mixed), mixed / along
+
+    def _constants(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
+
+
+class Patchwork(Law):
+    """Several laws, each with its share of every face. The arrays' last axis is by face."""
+
+    def __init__(self, parts: Sequence[tuple[Law, Floats]]) -> None:
+        self.parts = [(law, np.flatnonzero(share), share[share != 0]) for law, share in parts]
+
+    def _mixed(self, method: str, count: tuple[int, ...], *squares: Floats) -> Floats:
+        total = np.zeros((*count, *squares[0].shape))
+        for law, faces, share in self.parts:
+            values = getattr(law, method)(*(square[..., faces] for square in squares))
+            total[..., faces] += share * np.array(values)
+        return total
+
+    def energy(self, a: Floats, b: Floats) -> Floats:
+        return self._mixed("energy", (), a, b)
+
+    def stress(self, a: Floats, b: Floats) -> Floats:
+        return self._mixed("stress", (2,), a, b)
+
+    def tangent(self, a: Floats, b: Floats) -> Floats:
+        return self._mixed("tangent", (3,), a, b)
+
+    def thinning(self, a: Floats, b: Floats) -> Floats:
+        return self._mixed("thinning", (), a, b)
+
+    def natural_width(self, a: Floats) -> Floats:
+        return self._mixed("natural_width", (), a)
+
+
+class TensionField(Law):
+    """A sheet that wrinkles where it would be compressed: Pipkin's relaxed energy, for a ≥ b.
+
+    Wrinkles take up the slack, so the material between them is never narrower than its natural
+    width, nor shorter than it was made.
+    """
+
+    def __init__(self, law: Law) -> None:
+        self.law = law
+
+    def taut(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
+        """The material's own a and b."""
+        a = np.maximum(a, 1.0)
+        return a, np.maximum(b, self.law.natural_width(a))
+
+    def energy(self, a: Floats, b: Floats) -> Floats:
+        return self.law.energy(*self.taut(a, b))
+
+    def stress(self, a: Floats, b: Floats) -> Floats:
+        return self.law.stress(*self.taut(a, b))
+
+    def tangent(self, a: Floats, b: Floats) -> Any:
+        own = self.taut(a, b)
+        along, mixed, across = self.law.tangent(*own)
+        pulled, smooth = own[0] < a + 1e-13, own[1] < b + 1e-13
+        return pulled * (along - ~smooth * mixed**2 / across), smooth * mixed, smooth * across
+
+    def thinning(self, a: Floats, b: Floats) -> Floats:
+        return self.law.thinning(*self.taut(a, b))
