@@ -11,36 +11,46 @@ from .errors import CameraError, InputError, ModelWarning, SolverError
 
 if TYPE_CHECKING:
     from .dynamics.air import Air
+    from .dynamics.contact.fixtures import Ball, Grip, Plate
+    from .dynamics.drives import Valve, Volume
     from .dynamics.materials.shell import Shell
     from .dynamics.materials.springs import Springs
     from .dynamics.model import Bladder
     from .dynamics.motion import simulate
-    from .dynamics.rest import equilibrium
+    from .dynamics.rest import equilibrium, inflation_curve
     from .dynamics.results import Run, Shape
     from .dynamics.schedule import Schedule
     from .io import read_points
     from .io.runs import load_run
-    from .mesh import Mesh, box_mesh, sheet_mesh, sphere_mesh, surface_mesh
+    from .mesh import Mesh, box_mesh, pouch_mesh, revolved_mesh, sheet_mesh, sphere_mesh, surface_mesh
     from .sweeps import sweep
 
 __version__ = "0.1.0"
 __all__ = [
     "Air",
+    "Ball",
     "Bladder",
     "CameraError",
+    "Grip",
     "InputError",
     "Mesh",
     "ModelWarning",
+    "Plate",
     "Run",
     "Schedule",
     "Shape",
     "Shell",
     "SolverError",
     "Springs",
+    "Valve",
+    "Volume",
     "box_mesh",
     "equilibrium",
+    "inflation_curve",
     "load_run",
+    "pouch_mesh",
     "read_points",
+    "revolved_mesh",
     "sheet_mesh",
     "simulate",
     "sphere_mesh",
@@ -68,6 +78,12 @@ _HOMES = {
     "Bladder": ".dynamics.model",
     "simulate": ".dynamics.motion",
     "equilibrium": ".dynamics.rest",
+    "inflation_curve": ".dynamics.rest",
+    "Ball": ".dynamics.contact.fixtures",
+    "Grip": ".dynamics.contact.fixtures",
+    "Plate": ".dynamics.contact.fixtures",
+    "Valve": ".dynamics.drives",
+    "Volume": ".dynamics.drives",
     "Run": ".dynamics.results",
     "Shape": ".dynamics.results",
     "Schedule": ".dynamics.schedule",
@@ -77,6 +93,8 @@ _HOMES = {
     "read_points": ".io",
     "Mesh": ".mesh",
     "box_mesh": ".mesh",
+    "pouch_mesh": ".mesh",
+    "revolved_mesh": ".mesh",
     "sheet_mesh": ".mesh",
     "sphere_mesh": ".mesh",
     "surface_mesh": ".mesh",

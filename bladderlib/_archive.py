@@ -27,7 +27,7 @@ class Archive:
         values = {"format": f"bladderlib.{self.noun}", "version": self.version} | values
         arrays = {name: a for name, a in values.items() if isinstance(a, np.ndarray)}
         others = {name: a for name, a in values.items() if name not in arrays}
-        header = json.dumps(others, default=np.ndarray.tolist)  # a dict may hold arrays too
+        header = json.dumps(others, default=_plain)
         save = np.savez_compressed if compress else np.savez
         with atomic(file) as scratch, scratch.open("wb") as stream:
             save(stream, allow_pickle=False, header=header, **arrays)
@@ -65,6 +65,22 @@ class Archive:
         if header.get("format") != f"bladderlib.{self.noun}":
             raise InputError(f"it is not a saved {self.noun}")
         return header
+
+
+def _plain(value: Any) -> Any:
+    """For JSON: an array inside a dict as a list, and a dataclass as its name and its fields."""
+    if isinstance(value, np.ndarray):
+        return value.tolist()
+    return [type(value).__name__, {f.name: getattr(value, f.name) for f in fields(value)}]
+
+
+def rebuilt(value: Any, kinds: dict[str, Any]) -> Any:
+    """A dataclass of one of these kinds, or a dict of them, from the header."""
+    if isinstance(value, dict):
+        return {name: rebuilt(one, kinds) for name, one in value.items()}
+    if value and value[0] not in kinds:
+        raise InputError(f"it holds a {value[0]!r:.40}, which this bladderlib does not know")
+    return value and kinds[value[0]](**value[1])
 
 
 def check_version(version: Any, newest: int, where: str = "") -> None:

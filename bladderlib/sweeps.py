@@ -15,6 +15,7 @@ from ._files import PathLike
 from ._jobs import MAX_CASES, Arrays, run_cases
 from .dynamics._validity import warn_if_unphysical
 from .dynamics.air import gauge
+from .dynamics.drives import Valve, Volume, as_given, by_chamber
 from .dynamics.model import Bladder
 from .dynamics.motion import MAX_OUTPUT_BYTES, Stepping, motion_at, output_times
 from .dynamics.rest import rest_shape
@@ -28,7 +29,7 @@ __all__ = ["sweep"]
 def sweep(
     model: Bladder,
     values: Mapping[str, Any],
-    pressure: float | Schedule = 0.0,
+    pressure: Any = 0.0,
     t_end: float | None = None,
     output_step: float = 0.1,
     *,
@@ -37,9 +38,10 @@ def sweep(
 ) -> pd.DataFrame:
     """A rest shape, or with `t_end` a run, for every combination of `values`.
 
-    `values` lists numbers by the names of `model.replace`, or by "pressure". The table has a column
-    for each, then the last `height` and `volume`, the Shape or Run as `result`, and `error`. A case
-    that fails has its message there, and the others go on.
+    `values` lists numbers by the names of `model.replace`, or by "pressure". Otherwise `pressure`
+    is any that `equilibrium` or `simulate` takes. The table has a column for each name, then the
+    last `height` and `volume`, each fixture's force in N (as "platen.force"), the Shape or Run as
+    `result`, and `error`. A case that fails has its message there, and the others go on.
 
     `executor` is any concurrent.futures.Executor or a Dask client; by default, local processes.
     Each result is saved in `folder`, if one is given, and the same call then resumes from there.
@@ -50,44 +52,63 @@ def sweep(
     axes = {n: check.shaped(f"values[{n!r}]", v, (None,)).tolist() for n, v in values.items()}
     if not axes or not 0 < (count := prod(map(len, axes.values()))) <= MAX_CASES:
         raise InputError(f"values must make from 1 to {MAX_CASES:,} cases")
+    by_chamber(model, pressure)
     if isinstance(pressure, Schedule) and (t_end is None or "pressure" in axes):
         raise InputError("a Schedule needs t_end, and cannot go with a sweep of the pressure")
+    if "pressure" in axes and isinstance(pressure, Mapping | Volume | Valve):
+        raise InputError('pressure is given, so "pressure" cannot be among the values too')
     nodes = len(model.mesh.points)
     t = None if t_end is None else output_times(t_end, output_step, nodes)
     if 24 * count * nodes * (1 if t is None else 2 * len(t)) > MAX_OUTPUT_BYTES:
         raise InputError(f"the results would be over the limit of {MAX_OUTPUT_BYTES / 1e9:g} GB")
 
-    def setting(case: dict[str, float]) -> tuple[Bladder, Schedule]:
+    def setting(case: dict[str, float]) -> tuple[Bladder, Any]:
         changed = model.replace({name: x for name, x in case.items() if name != "pressure"})
-        if isinstance(pressure, Schedule):
+        if isinstance(pressure, Mapping | Schedule | Volume | Valve):
             return changed, pressure
-        return changed, Schedule([0], [gauge("pressure", case.get("pressure", pressure))])
+        return changed, gauge("pressure", case.get("pressure", pressure))
 
     def job(case: dict[str, float]) -> Arrays:
-        changed, schedule = setting(case)
+        changed, drive = setting(case)
         if t is None:
-            return {"x": rest_shape(changed, schedule(0.0)).x}
-        run = motion_at(t, changed, schedule, None, Stepping(1e-8, 1e-9))
-        return {"x": run.x, "v": run.v} | {f"work.{name}": w for name, w in run.work.items()}
+            shape = rest_shape(changed, drive)
+            found = {"x": shape.x} | {f"force.{name}": f for name, f in shape.forces.items()}
+            commanded = shape.commanded
+        else:
+            run = motion_at(t, changed, drive, None, Stepping(1e-8, 1e-9))
+            found = {"x": run.x, "v": run.v} | {f"work.{name}": w for name, w in run.work.items()}
+            commanded = run.commanded
+        each = commanded if model.chambers else {"": commanded}
+        return found | {f"pressure.{name}": p for name, p in each.items()}
 
     for name, numbers in axes.items():  # refuse a bad value before any work is done
         for number in (min(numbers), max(numbers)):
             setting({name: number})
     cases = [dict(zip(axes, numbers, strict=True)) for numbers in product(*axes.values())]
+    measures = ["height", "volume", *(f"{name}.force" for name in model.fixtures)]
 
     def row(case: dict[str, float], found: Arrays | Exception) -> dict[str, Any]:
         if isinstance(found, Exception):
             error = str(found) or repr(found)
-            return case | {"height": np.nan, "volume": np.nan, "result": None, "error": error}
-        changed, schedule = setting(case)
+            return case | dict.fromkeys(measures, np.nan) | {"result": None, "error": error}
+        changed, drive = setting(case)
         result: Shape | Run
+        plain, pressures = isinstance(drive, float | Schedule), part("pressure", found)
         if t is None:
-            result = last = Shape(changed, found["x"], schedule(0.0))
+            commanded = drive if plain else as_given(pressures)
+            result = last = Shape(changed, found["x"], commanded, part("force", found))
         else:
-            result = Run(changed, schedule, t, found["x"], found["v"], part("work", found))
+            if plain:
+                each = dict.fromkeys(
+                    model._gas, drive if callable(drive) else Schedule([0], [drive])
+                )
+            else:
+                each = {name: Schedule(t, values) for name, values in pressures.items()}
+            result = Run(changed, as_given(each), t, found["x"], found["v"], part("work", found))
             last = result.at(t[-1])
         height = last.height if model.mesh.top.size else np.nan
-        return case | {"height": height, "volume": last.volume, "result": result, "error": ""}
+        numbers = height, last.volume, *map(np.linalg.norm, last.forces.values())
+        return case | dict(zip(measures, numbers, strict=True)) | {"result": result, "error": ""}
 
     def tabulate(outcomes: list[Arrays | Exception]) -> pd.DataFrame:
         return pd.DataFrame(map(row, cases, outcomes))

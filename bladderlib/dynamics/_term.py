@@ -1,7 +1,7 @@
 """All that the solvers know about physics: blocks of coordinates, and terms that push on them."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,6 +46,7 @@ class Block:
     q: Floats  # their values at the start
     u: Floats  # and their rates
     force: Floats  # `load` resets it, and terms add to it
+    mechanical = True  # if not, only its rates mean anything, and its force does no work
     longest_step = np.inf  # in m, that a rest search may move anything
 
     def load(self, t: float, q: Floats, u: Floats, resting: bool) -> None:
@@ -73,7 +74,7 @@ class State(NamedTuple):
 
     x: Points  # (N, 3), fixed nodes included
     v: Points
-    pressure: float = 0.0  # commanded, in Pa
+    pressure: Any = 0.0  # commanded, in Pa: one for all the air, or a dict by chamber
     frame: Frame = WORLD
     t: float = 0.0
     blocks: Mapping[str, Block] = {}
@@ -86,12 +87,14 @@ class Tangent(NamedTuple):
 
     On a stencil of two nodes, a 3 × 3 block B stands for [[B, −B], [−B, B]]. The patch is some
     nodes, which may differ from call to call, and a matrix on three coordinates for each of them
-    and then on those of the term's `block`.
+    and then on those of the term's `block`. A block of one coordinate that touches all the nodes
+    has a `border` instead: its column, its row, and the entry where they meet.
     """
 
     blocks: Floats = np.zeros((0, 3, 3))  # (E, 3k, 3k): on x, y and z of each node of the stencil
     low_rank: tuple[tuple[Points, Points], ...] = ()
     patch: tuple[Indices, Floats] | None = None
+    border: tuple[Points, Points, float] | None = None
 
 
 class Term:
@@ -105,9 +108,16 @@ class Term:
     smooth = True  # contact is not: its stiffness jumps as things touch, stick and slip
     active = False  # True while it exerts a force on its block
     penetration = 0.0  # how far something has sunk through the wall, from 0 to 1
+    supplied = 0.0  # the power in W that a moving fixture puts in through it
+    constrains = False  # True if it has `constraints`, which only a rest search keeps
+    reactions: Floats  # which the search finds: each adds its gradient times this to the force
 
     def force(self, state: State, out: Points) -> float:
         """Add the force to `out`. Return the power in W of the part that `energy` leaves out."""
+        return 0.0
+
+    def constraints(self, x: Points) -> tuple[Floats, Floats]:
+        """How far each of k quantities is below its given value, and their gradients (k, N, 3)."""
         raise NotImplementedError
 
     def tangent(self, state: State, damping: float) -> Tangent:

@@ -2,22 +2,24 @@
 
 from dataclasses import dataclass
 from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 
 from .. import _checks as check
 from .._kernels import kernel
-from .._values import Floats, Indices, Points
+from .._values import Floats, Indices, Mask, Points
 from .._vectors import add_to, cross, dot, plus, put, row, unit
 from ..errors import InputError
 from ..mesh import Mesh, volume_and_areas
-from ..mesh._faces import FLAT
+from ..mesh._faces import FLAT, openings
 from ..mesh._volume import capped_volume
 from ._term import State, Tangent, Term
 
 ATMOSPHERE = 101_325.0  # Pa
 RUNAWAY = 1000  # times V₀
 COLLAPSED = 1e-3  # times V₀
+LARGE = 5.0  # m: a mesh beyond this is more likely in the wrong unit
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,16 @@ def gauge(name: str, pressure: object) -> float:
 
 
 class AirTerm(Term):
+    """The air of one `chamber`, whose mesh has only the faces around it. `movable` are the fixed
+    nodes that a grip holds.
+    """
+
     works = "air"
 
-    def __init__(self, mesh: Mesh, air: Air) -> None:
-        self.air, self.mesh, self.stencil = air, mesh, mesh.faces
+    def __init__(
+        self, mesh: Mesh, air: Air, chamber: str = "", movable: Mask | None = None
+    ) -> None:
+        self.air, self.mesh, self.stencil, self.chamber = air, mesh, mesh.faces, chamber
         self.hull = air.volume == "hull" and air.law != "regulated"
         self.share = mesh._area / len(mesh.points) if air.area == "equal" else 0.0
         self.symmetric = not (self.share or self.hull)
@@ -71,11 +79,22 @@ class AirTerm(Term):
             )
         self.table = _opposite_sides(mesh.faces.shape[1])
         self.reference = _hull(mesh.points)[0] if self.hull else mesh.volume
-        # A cap on fixed nodes adds the same volume to every shape.
-        self.caps = [sides for sides in mesh._caps if not mesh.fixed[sides].all()]
+        self.flat = mesh.volume <= FLAT * mesh._area**1.5
+        self.capacity = mesh._area**1.5 if self.flat else mesh.volume
+        # A cap on nodes that never move adds the same volume to every shape.
+        still = mesh.fixed if movable is None else mesh.fixed & ~movable
+        self.caps = [sides for sides in mesh._caps if not still[sides].all()]
+        self.leaks = not mesh.fixed[
+            np.concatenate([np.zeros((0, 2), int), *openings(mesh.faces)])
+        ].all()
         self.added = mesh.volume - capped_volume(mesh.points.copy(), mesh.faces, self.caps)[0]
 
-    def acting(self, x: Points, pressure: float) -> float:
+    def enclosed(self, x: Points) -> tuple[float, Points]:
+        """The volume in m³, and its derivative by the positions."""
+        volume, gradient = capped_volume(x, self.stencil, self.caps)
+        return volume + self.added, gradient
+
+    def acting(self, x: Points, pressure: Any) -> float:
         """The gauge pressure that acts at this shape, in Pa."""
         return self._state(x, pressure)[0]
 
@@ -85,31 +104,40 @@ class AirTerm(Term):
 
     def tangent(self, state: State, damping: float) -> Tangent:
         acting, slope, areas, gradient = self._state(state.x, state.pressure)
+        if not acting and not slope:
+            return Tangent()
         blocks = _blocks(state.x, self.stencil, -acting * self.table, areas, self.share)
         _push(areas, self.share, -slope, state.v, by_volume := np.zeros(areas.shape))
         return Tangent(blocks, ((by_volume, gradient),) if slope else ())
 
     def fault(self, x: Points) -> str | None:
-        volume = capped_volume(x, self.stencil, self.caps)[0] + self.added
-        rest, cube = self.mesh.volume, self.mesh._area**1.5
-        flat = rest <= FLAT * cube  # then it may swell many times over, or bulge either way
-        if abs(volume) > RUNAWAY * cube if flat else volume > RUNAWAY * rest:
-            return "the bladder inflates without bound. Lower the pressure or stiffen the wall"
-        if not flat and volume < COLLAPSED * rest:
-            return (
-                "the bladder has no volume left, and is turning inside out. "
-                "Raise the pressure or stiffen the wall"
-            )
-        return None
+        volume, it = (
+            self.enclosed(x)[0],
+            f"chamber {self.chamber!r}" if self.chamber else "the bladder",
+        )
+        if abs(volume) > RUNAWAY * self.capacity and (self.flat or volume > 0):
+            trouble = "inflates without bound"
+            advice = "Lower the pressure or stiffen the wall, or give a Volume to pass the peak"
+        elif not self.flat and volume < COLLAPSED * self.capacity:  # a sheet may bulge either way
+            trouble = "has no volume left, and is turning inside out"
+            advice = "Raise the pressure or stiffen the wall"
+        else:
+            return None
+        if (size := np.ptp(self.mesh.points, axis=0).max()) > LARGE:
+            advice = f"Its mesh is {size:.3g} m across: is that in millimetres?"
+        return f"{it} {trouble}. {advice}"
 
-    def _state(self, x: Points, pressure: float) -> tuple[float, float, Points, Points]:
+    def _state(self, x: Points, pressure: Any) -> tuple[float, float, Points, Points]:
         """Acting pressure, its derivative by V, the vector areas, and ∂V/∂x for the law's V."""
-        volume, areas = volume_and_areas(x, self.stencil)
+        pressure = pressure[self.chamber] if isinstance(pressure, dict) else pressure
+        volume, gradient = self.enclosed(x)
+        # The air pushes on a cap that a grip holds, but not on one across a free opening.
+        areas = volume_and_areas(x, self.stencil)[1] if self.leaks and self.caps else gradient
         offset = ATMOSPHERE if self.air.law == "sealed" else 0.0
         if self.air.law == "regulated" or pressure + offset == 0:
             return pressure, 0.0, areas, areas
-        inside = capped_volume(x, self.stencil, self.caps) if self.caps else (volume, areas)
-        volume, gradient = _hull(x) if self.hull else (inside[0] + self.added, inside[1])
+        if self.hull:
+            volume, gradient = _hull(x)
         if not volume > 0:
             return np.nan, np.nan, areas, gradient
         gas = (pressure + offset) * self.reference / volume

@@ -1,6 +1,7 @@
-"""Motion under a commanded pressure."""
+"""Motion under a commanded pressure, a syringe or a valve."""
 
 from collections.abc import Callable, Sequence
+from math import cos, pi
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -11,10 +12,14 @@ from .._progress import progress_bar
 from .._threads import one_thread
 from .._values import Floats, Points
 from ..errors import InputError, Interrupted, SolverError
+from ._filling import Filling, Inlet, Pressure, Syringe
+from ._loading import in_the_way
 from ._validity import warn_if_unphysical
-from .air import gauge
+from .air import ATMOSPHERE, gauge
+from .drives import Valve, Volume, as_given, by_chamber
 from .model import Bladder
-from .results import MAX_OUTPUT_BYTES, Run, starting_shape
+from .rest import rest_shape
+from .results import MAX_OUTPUT_BYTES, Run, Shape, starting_shape
 from .schedule import Schedule
 from .solvers._bdf import Integrator
 from .solvers._system import Stalled, System
@@ -31,7 +36,7 @@ class Stepping(NamedTuple):
 
 def simulate(
     model: Bladder,
-    pressure: float | Schedule | Callable[[float], float],
+    pressure: Any,
     t_end: float,
     output_step: float = 0.1,
     rtol: float = 1e-8,
@@ -44,8 +49,12 @@ def simulate(
     """Integrate Eq. 2.4 from rest at t = 0 to `t_end`, and keep a state every `output_step` s.
 
     `pressure` is gauge pascals: a number, a Schedule, or a function of time, which is consulted at
-    least once in each output step. `start` is an earlier shape; the default is the undeformed
-    mesh. A run that takes more than a few seconds shows a progress bar, unless `progress` is off.
+    least once in each output step. It may also be a Volume or a Valve, or a dict of any of these by
+    chamber. A Volume that differs from the start's is made up during the first output step.
+
+    `start` is an earlier shape. The default is the undeformed mesh, or the rest shape if a fixture
+    is in that mesh's way. A run that takes more than a few seconds shows a progress bar, unless
+    `progress` is off.
 
     Raises SolverError, with the computed part as its `run`, if the bladder turns inside out or
     inflates without bound, if `max_steps` steps are not enough, or if it is interrupted.
@@ -60,23 +69,83 @@ def simulate(
 
 def motion_at(t: Floats, model: Bladder, pressure: Any, start: Any, stepping: Stepping) -> Run:
     """`simulate` without its checks and warnings, at any increasing times from 0."""
-    command, stops = command_and_stops(pressure, t)
-    system, shape = System.of(model, command), starting_shape(model, start)
-    (x, v), commanded = np.zeros((2, len(t), *shape.shape)), np.zeros(len(t))
-    commanded[0], (wall,) = command(0.0), system.walls
+    drives, start = (
+        by_chamber(model, pressure),
+        start.at(start.t[-1]) if isinstance(start, Run) else start,
+    )
+    stops = [
+        t[-1:],
+        [one.until for one in model.fixtures.values() if (one.until or np.inf) < t[-1]],
+    ]
+    commands, fillings, blocks = {}, dict[str, Filling](), {}
+    for name, drive in drives.items():
+        commands[name], own = command_and_stops(
+            drive.supply if isinstance(drive, Valve) else 0 if isinstance(drive, Volume) else drive,
+            t,
+        )
+        stops.append(own)
+    shape = _first_shape(model, drives, commands, start)
+    for name, drive in drives.items():
+        gas = model._gas[name]
+        if isinstance(drive, Valve):
+            fillings[name] = Inlet(gas, commands[name], drive)
+        elif isinstance(drive, Volume):
+            fillings[name] = Syringe(gas, _joining(drive, gas.enclosed(shape.x.copy())[0], t[1]))
+            stops.append(_stops(drive.volume, t))
+        if name in fillings:
+            before = gas.acting(shape.x.copy(), shape.commanded)
+            blocks[fillings[name].block] = Pressure(before, float(isinstance(drive, Valve)))
+    corners = np.unique(np.concatenate(stops))
+
+    def command(now: float) -> Any:
+        return as_given({n: 0.0 if n in fillings else one(now) for n, one in commands.items()})
+
+    system = System.of(model, command, list(fillings.values()), blocks)
+    (x, v), (wall,) = np.zeros((2, len(t), *shape.x.shape)), system.walls
+    commanded = {name: np.zeros(len(t)) for name in drives}
 
     def until(now: float, q: Floats, u: Floats) -> float:
-        return stops[np.searchsorted(stops, now, side="right")]
+        return corners[np.searchsorted(corners, now, side="right")]
 
     def record(i: int, q: Floats, u: Floats) -> None:
-        wall.place(q, u)
-        x[i], v[i], commanded[i] = wall.x, wall.v, command(t[i])
+        wall.place(q[system.spans[0]], u[system.spans[0]], t=t[i])
+        x[i], v[i] = wall.x, wall.v
+        found = dict(zip(fillings, ATMOSPHERE * u[system.border], strict=True))
+        for name, values in commanded.items():
+            values[i] = found[name] if name in found else commands[name](t[i])
 
     def result(n: int, work: dict[str, Floats]) -> Run:
-        schedule = command if isinstance(command, Schedule) else Schedule(t[:n], commanded[:n])
-        return Run(model, schedule, t[:n], x[:n], v[:n], work)
+        exact = {
+            n: one for n, one in commands.items() if isinstance(one, Schedule) and n not in fillings
+        }
+        schedules = {
+            name: exact.get(name) or Schedule(t[:n], commanded[name][:n]) for name in drives
+        }
+        return Run(model, as_given(schedules), t[:n], x[:n], v[:n], work)
 
-    return integrate(system, [shape], t, until, record, result, stepping)
+    return integrate(system, [shape.x], t, until, record, result, stepping)
+
+
+def _first_shape(model: Bladder, drives: dict, commands: dict, start: Any) -> Shape:
+    """The start, with the pressure that it has. If a fixture is in its way, the rest shape."""
+    x = starting_shape(model, start)
+    same = isinstance(start, Shape) and start.model.chambers == model.chambers
+    shape = Shape(model, x, start.pressure if same else 0.0)
+    first = {
+        name: Volume(drive._at(0.0))
+        if isinstance(drive, Volume)
+        else shape._by_chamber[name]
+        if isinstance(drive, Valve)
+        else commands[name](0.0)
+        for name, drive in drives.items()
+    }
+    return rest_shape(model, as_given(first), start) if in_the_way(model, x, start) else shape
+
+
+def _joining(drive: Volume, first: float, time: float) -> Callable[[float], float]:
+    """The volume by time. It leaves the `first` smoothly, and has joined the drive's by `time`."""
+    gap = first - drive._at(0.0)
+    return lambda now: drive._at(now) + gap * (1 + cos(pi * min(now / time, 1))) / 2
 
 
 def integrate(
@@ -149,7 +218,13 @@ def command_and_stops(pressure: Any, t: Floats) -> tuple[Callable[[float], float
     if not callable(pressure):
         pressure = Schedule([0], [gauge("pressure", pressure)])
     if isinstance(pressure, Schedule):
-        slopes = np.pad(np.diff(pressure.pressures) / np.diff(pressure.times), 1)
-        corners = pressure.times[np.diff(slopes) != 0]
-        return pressure, np.append(corners[corners < t[-1]], t[-1])
+        return pressure, _stops(pressure, t)
     return lambda now: gauge(f"pressure({now:g})", check.called("pressure", pressure, now)), t
+
+
+def _stops(value: Any, t: Floats) -> Floats:
+    if not isinstance(value, Schedule):
+        return t if callable(value) else t[1:2]
+    slopes = np.pad(np.diff(value.pressures) / np.diff(value.times), 1)
+    corners = value.times[np.diff(slopes) != 0]
+    return np.append(corners[corners < t[-1]], t[-1])

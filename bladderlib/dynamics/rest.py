@@ -1,8 +1,8 @@
 """Stable rest shapes, without integrating the motion."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.sparse.linalg import ArpackError
@@ -12,41 +12,116 @@ from .._kernels import interruptible
 from .._progress import progress_bar
 from .._threads import one_thread
 from .._values import Points
-from ..errors import InputError, SolverError
+from ..errors import InputError, Interrupted, SolverError
+from ._filling import HeldVolume
+from ._floating import Floating
+from ._loading import SLIP_RATE, gripped, stages
+from ._term import Term
 from ._validity import warn_if_unphysical
-from .air import gauge
+from .air import ATMOSPHERE, gauge
+from .drives import Valve, Volume, as_given, by_chamber
 from .model import Bladder
 from .results import Shape, starting_shape
 from .solvers._search import Search
 from .solvers._system import Stalled, System
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-def equilibrium(model: Bladder, pressure: float, start: Any = None) -> Shape:
-    """A stable shape at rest under a commanded gauge pressure in Pa (Eq. 2.21).
 
-    At low pressures a box has several. From `start`, an earlier shape, the search goes downhill to
-    a nearby one. Without it, the result is the one that slow loading of the undeformed mesh
-    reaches with the walls bowed outward.
+def equilibrium(model: Bladder, pressure: Any, start: Any = None) -> Shape:
+    """Find a stable shape at rest, where the forces on every free node cancel (Eq. 2.21).
 
-    Raises SolverError if the bladder turns inside out or inflates without bound.
+    Parameters
+    ----------
+    model
+        The bladder.
+    pressure
+        Commanded gauge pressure in Pa, or a `Volume`, or a dict of them by chamber. A `Valve`
+        stands for its supply's pressure.
+    start
+        An earlier shape to search from. A soft box has several rest shapes, and you get one nearby.
+        Without it, you get the one that slow loading reaches with the walls bowed outward.
+
+    Raises
+    ------
+    SolverError
+        If the bladder turns inside out, or inflates without bound.
     """
     check.instance("model", model, Bladder)
-    shape = rest_shape(model, gauge("pressure", pressure), start)
+    shape = rest_shape(model, pressure, start)
     warn_if_unphysical(model.mesh, shape.x)
     return shape
 
 
-def rest_shape(model: Bladder, pressure: float, start: Any = None) -> Shape:
-    """`equilibrium` without its checks and warnings, for a search that passes through many."""
-    if model.gravity and not model.mesh.fixed.any():
-        raise InputError("no node is fixed, so the bladder would fall: use mesh.fix, or gravity=0")
+def inflation_curve(model: Bladder, volumes: Any) -> "pd.DataFrame":
+    """Fill a bladder as a syringe would, and find its pressure at each volume, past any peak.
+
+    Parameters
+    ----------
+    model
+        The bladder.
+    volumes
+        Enclosed volumes in m³, each searched from the last. With chambers, a dict that has such a
+        list for one of them, and a pressure or a `Volume` for each of the others.
+
+    Returns
+    -------
+    A table of `volume` in m³, `pressure` in Pa, and `shape`. If the search fails part way, the
+    SolverError's `run` is the table so far.
+    """
+    import pandas as pd
+
+    check.instance("model", model, Bladder)
+    others = dict(volumes) if isinstance(volumes, Mapping) else dict.fromkeys(model._gas, volumes)
+    if len(lists := [name for name in others if np.iterable(others[name])]) != 1:
+        raise InputError(
+            "volumes must be a list. With chambers, it is a dict with a list for one of them, "
+            "and a pressure or a Volume for each of the others"
+        )
+    name, rows, shape = lists[0], [], None
+    values = check.shaped("volumes", others[name], (None,), "non-negative")
+    drives = [as_given(others | {name: Volume(value)}) for value in values]
+    for drive in drives:  # refuse a bad one before any work is done
+        by_chamber(model, drive)
+
+    def table() -> pd.DataFrame:
+        return pd.DataFrame(rows, columns=["volume", "pressure", "shape"])
+
+    try:
+        with progress_bar("inflating: {n} of {total} volumes |{bar}|", len(values)) as bar:
+            for value, drive in zip(values, drives, strict=True):
+                shape = rest_shape(model, drive, shape)
+                rows.append((value, shape.pressure[name] if name else shape.pressure, shape))
+                bar.update()
+    except SolverError as error:
+        raise SolverError(str(error), table()) from None
+    except KeyboardInterrupt:
+        raise Interrupted(f"interrupted after {len(rows)} volumes", table()) from None
+    warn_if_unphysical(model.mesh, [shape.x for *_, shape in rows])
+    return table()
+
+
+def rest_shape(model: Bladder, pressure: Any, start: Any = None) -> Shape:
+    """`equilibrium` without its warnings, for a search that passes through many."""
+    drives = {name: _steady(drive) for name, drive in by_chamber(model, pressure).items()}
+    if model.gravity and not model._held.fixed.any() and not model.fixtures:
+        raise InputError(
+            "no node is fixed, so the bladder would fall: use mesh.fix, a Plate, or gravity=0"
+        )
     x = starting_shape(model, start)
-    with searching(f"no rest shape at {pressure:g} Pa") as bar:
-        if start is None and pressure < (lift := lifting_pressure(model)):
+    loads = (f"{d.volume:g} m³" if isinstance(d, Volume) else f"{d:g} Pa" for d in drives.values())
+    with searching(f"no rest shape at {' and '.join(loads)}") as bar:
+        lift = lifting_pressure(model) if start is None else -np.inf
+        if all(isinstance(drive, float) and drive < lift for drive in drives.values()):
             # Under its weight alone a flat wall buckles either way, so let the air choose.
             with suppress(Stalled):
-                x = _settled(model, lift, x, bar)
-        return Shape(model, _settled(model, pressure, x, bar), pressure)
+                x = _settled(model, dict.fromkeys(drives, lift), x, bar).x
+        for stage, loading in stages(model, drives, x, start):
+            x = (shape := _settled(stage, loading, x, bar)).x
+        if min(shape._by_chamber.values()) <= -ATMOSPHERE:
+            raise Stalled("it would take a pressure below vacuum")
+    return Shape(model, x, shape.commanded, shape.forces)
 
 
 @contextmanager
@@ -61,14 +136,31 @@ def searching(failure: str, task: str = "finding the rest shape") -> Iterator[An
 
 
 def lifting_pressure(model: Bladder) -> float:
-    """The whole weight, spread over the plan of the mesh."""
-    if model.mesh.volume <= 0 or model.gravity <= 0:
+    """The whole weight, spread over the plan of a mesh that is alone."""
+    if model.mesh.volume <= 0 or model.gravity <= 0 or model.fixtures or model.chambers:
         return -np.inf
     plan = np.ptp(model.mesh.points[:, :2], axis=0).prod()
     return float(model.node_masses.sum() * model.gravity / plan)
 
 
-def _settled(model: Bladder, pressure: float, x: Points, bar: Any) -> Points:
-    system = System.of(model, lambda t: pressure)
-    Search(system, system.coordinates([x])[0], bar).settle()
-    return system.walls[0].x
+def _steady(drive: Any) -> float | Volume:
+    drive = drive.supply if isinstance(drive, Valve) else drive
+    if callable(drive.volume if isinstance(drive, Volume) else drive):
+        raise InputError("pressure changes with time, so there is no rest shape: use simulate")
+    return drive if isinstance(drive, Volume) else gauge("pressure", drive)
+
+
+def _settled(model: Bladder, drives: dict[str, Any], x: Points, bar: Any) -> Shape:
+    held = {
+        n: HeldVolume(model._gas[n], d.volume) for n, d in drives.items() if isinstance(d, Volume)
+    }
+    pressures, extra = drives | dict.fromkeys(held, 0.0), list[Term](held.values())
+    if not model._held.fixed.any() and len((floating := Floating(model, x)).modes):
+        extra.append(floating)
+    system = System.of(model, lambda t: as_given(pressures), extra)
+    search, (wall,) = Search(system, system.coordinates([gripped(model, x)])[0], bar), system.walls
+    if model._rubs:
+        search.anchor, search.rate = x.take(wall.dofs), SLIP_RATE
+    search.settle()
+    commanded = as_given(pressures | {name: term.reactions[0] for name, term in held.items()})
+    return Shape(model, wall.x, commanded, model._forces(wall.state._replace(pressure=commanded)))

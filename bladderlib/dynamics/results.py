@@ -1,6 +1,7 @@
 """What the solvers return."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,11 +13,13 @@ from .._files import PathLike, writable
 from .._values import Floats, Points, Value
 from ..errors import InputError
 from ..mesh import spring_lengths
+from ._term import State
+from .drives import as_given
+from .materials.shell import Shell, stretches
 from .model import Bladder
-from .schedule import Schedule
 
 MAX_OUTPUT_BYTES = 2 * 10**9
-RUN = Archive("run", version=2, max_bytes=2 * MAX_OUTPUT_BYTES)
+RUN = Archive("run", version=3, max_bytes=2 * MAX_OUTPUT_BYTES)
 
 
 class _Result(Value):
@@ -41,36 +44,86 @@ class _Result(Value):
         """L/L₀ − 1 of each spring, (..., S)."""
         return spring_lengths(self.x, self.model.mesh.springs) / self.model.mesh.lengths - 1
 
+    @property
+    def stretches(self) -> Floats:
+        """Each face's principal stretches λ₁ ≥ λ₂: lengths over undeformed lengths, (..., F, 2)."""
+        return self._each(lambda x: stretches(self.model.mesh, x))
+
+    @property
+    def stresses(self) -> Floats:
+        """Each face's true (Cauchy) stresses along those, in Pa, (..., F, 2). Bending adds more."""
+        return self._each(lambda x: self._shell._stresses(self.model.mesh, x)[0])
+
+    @property
+    def thickness(self) -> Floats:
+        """Each face's thickness as it is stretched, in m, (..., F)."""
+        return self._each(lambda x: self._shell._stresses(self.model.mesh, x)[1])
+
+    @property
+    def volume(self) -> Any:
+        """Enclosed volume in m³, or a dict of them by chamber. A run has one for each time."""
+        return as_given({n: self._each(gas.mesh._volume_at) for n, gas in self.model._gas.items()})
+
+    @property
+    def _shell(self) -> Shell:
+        if not isinstance(self.model.material, Shell):
+            raise InputError("Springs have no stress or thickness: see `strain`, or use a Shell")
+        return self.model.material
+
+    def _each(self, measure: Callable[[Points], Any]) -> Any:
+        return measure(self.x) if self.x.ndim == 2 else np.array([measure(x) for x in self.x])
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Shape(_Result):
-    """Node positions `x`, (N, 3) in m, under a `commanded` gauge pressure in Pa."""
+    """Node positions `x`, (N, 3) in m, under a `commanded` gauge pressure in Pa.
+
+    With chambers, that is a dict. Under a Volume or a Valve, it is the pressure that came about.
+    """
 
     model: Bladder
     x: Points
-    commanded: float
+    commanded: Any
+    _forces: dict[str, Points] | None = field(default=None, metadata={"optional": True})
 
     def __post_init__(self) -> None:
         check.instance("model", self.model, Bladder)
+        given = self.commanded if isinstance(self.commanded, dict) else {}
+        each = {name: given.get(name, self.commanded) for name in self.model._gas}
+        self._by_chamber: dict[str, float]
         self._set(
             x=check.shaped("x", self.x, self.model.mesh.points.shape),
-            commanded=check.number("commanded", self.commanded),
+            _by_chamber={name: check.number("commanded", p) for name, p in each.items()},
+            _forces=self._forces or None,
         )
+        self._set(commanded=as_given(self._by_chamber))
 
     @property
-    def volume(self) -> float:
-        """Enclosed volume in m³."""
-        return self.model.mesh._volume_at(self.x)
+    def pressure(self) -> Any:
+        """The gauge pressure that acts in Pa, or a dict of them by chamber."""
+        x, gases = self.x.copy(), self.model._gas.items()
+        return as_given({name: gas.acting(x, self.commanded) for name, gas in gases})
 
     @property
-    def pressure(self) -> float:
-        """The gauge pressure that acts, in Pa."""
-        return self.model._gas.acting(self.x.copy(), self.commanded)
+    def forces(self) -> dict[str, Points]:
+        """What the wall and its air exert on each fixture, by its name: (3,) in N."""
+        still = State(self.x.copy(), np.zeros(self.x.shape), self.commanded, resting=True)
+        forces = self._forces or self.model._at(0.0)._forces(still)
+        return {name: force.copy() for name, force in forces.items()}
 
     def __repr__(self) -> str:
+        if self.model.chambers:
+            each = (
+                f"{n} at {p:.4g} Pa, {_litres(self.volume[n])}" for n, p in self.pressure.items()
+            )
+            return f"Shape({len(self.x)} nodes; {'; '.join(each)})"
         pressure = f"{self.pressure:.4g} Pa acting of {self.commanded:g} commanded"
         height = f", centre {1e3 * self.height:.1f} mm high" if self.top.size else ""
-        return f"Shape({len(self.x)} nodes, {pressure}, {1e3 * self.volume:.2f} L{height})"
+        return f"Shape({len(self.x)} nodes, {pressure}, {_litres(self.volume)}{height})"
+
+
+def _litres(volume: float) -> str:
+    return f"{1e3 * volume:.2f} L" if abs(volume) >= 1e-3 else f"{1e6 * volume:.4g} mL"
 
 
 class History(Value):
@@ -107,49 +160,70 @@ class Run(_Result, History):
 
     `work` maps "total", and where they are known "damping" and "air", to the work in J done on
     the nodes so far, (T,). `schedule` is the commanded pressure; a function is kept as its values
-    at `t`.
+    at `t`, and so is the pressure that a Volume or a Valve brings about. With chambers it is a dict.
     """
 
     model: Bladder
-    schedule: Schedule
+    schedule: Any
     t: Floats
     x: Points
     v: Points
     work: dict[str, Floats]
 
     @cached_property
-    def commanded(self) -> Floats:
-        """Commanded gauge pressure in Pa, (T,)."""
-        return self.schedule(self.t)
+    def commanded(self) -> Any:
+        """Commanded gauge pressure in Pa, (T,), or a dict of them by chamber."""
+        return self._commanded_at(self.t)
 
     @cached_property
-    def volume(self) -> Floats:
-        """Enclosed volume in m³, (T,)."""
-        return np.array([self.model.mesh._volume_at(x) for x in self.x])
+    def volume(self) -> Any:
+        """Enclosed volume in m³, (T,), or a dict of them by chamber."""
+        return super().volume
 
     @cached_property
-    def pressure(self) -> Floats:
-        """The gauge pressure that acts, in Pa, (T,)."""
-        states = zip(self.x, self.commanded, strict=True)
-        return np.array([self.model._gas.acting(x.copy(), p) for x, p in states])
+    def pressure(self) -> Any:
+        """The gauge pressure that acts in Pa, (T,), or a dict of them by chamber."""
+        states, gases = list(map(self._state, range(len(self.t)))), self.model._gas.items()
+        return as_given(
+            {n: np.array([g.acting(s.x, s.pressure) for s in states]) for n, g in gases}
+        )
+
+    @cached_property
+    def forces(self) -> dict[str, Points]:
+        """What the wall and its air exert on each fixture, by its name: (T, 3) in N."""
+        each = [self.model._forces(self._state(i)) for i in range(len(self.t))]
+        return {name: np.array([one[name] for one in each]) for name in self.model.fixtures}
 
     def at(self, t: float) -> Shape:
         """The shape at the output time nearest to t."""
-        i = self._nearest(t)
-        return Shape(self.model, self.x[i], self.commanded[i])
+        state = self._state(self._nearest(t))
+        return Shape(self.model._at(state.t), state.x, state.pressure, self.model._forces(state))
+
+    def _commanded_at(self, t: Any) -> Any:
+        if isinstance(self.schedule, dict):
+            return {name: schedule(t) for name, schedule in self.schedule.items()}
+        return self.schedule(t)
+
+    def _state(self, i: int) -> State:
+        return State(self.x[i].copy(), self.v[i].copy(), self._commanded_at(self.t[i]), t=self.t[i])
 
     @cached_property
     def _energies(self) -> dict[str, Floats]:  # type: ignore[override]
-        model, masses = self.model, self.model.node_masses
+        model = self.model
+        masses = model.node_masses * ~model._held.fixed  # a grip bears its own nodes
         stored = {"kinetic": np.einsum("n,tni,tni->t", masses, self.v, self.v) / 2}
-        for term in model._terms:
-            if name := term.stores:
-                stored[name] = stored.get(name, 0.0) + np.array([term.energy(x) for x in self.x])
+        for i, (t, x) in enumerate(zip(self.t, self.x, strict=True)):
+            for term in (*model._terms, *model._at(t)._contacts().values()):
+                if term.stores:
+                    stored.setdefault(term.stores, np.zeros(len(self.t)))[i] += term.energy(x)
         lifted = self.x[..., 2] - model.mesh.points[:, 2]
         return stored | {"gravitational": model.gravity * lifted @ masses}
 
     def _entries(self) -> dict[str, Any]:
-        return self.model._entries() | flat("schedule", self.schedule) | {"x": self.x, "v": self.v}
+        entries = self.model._entries() | {"x": self.x, "v": self.v}
+        for name, one in (self.schedule if self.model.chambers else {"": self.schedule}).items():
+            entries |= flat(f"schedule.{name}".rstrip("."), one)
+        return entries
 
     def __repr__(self) -> str:
         span = f"{len(self.t)} instants from {self.t[0]:g} to {self.t[-1]:g} s"
@@ -164,7 +238,11 @@ def starting_shape(model: Bladder, start: Any) -> Points:
     if isinstance(start, Run):
         start = start.at(start.t[-1])
     x = check.shaped("start", start.x if isinstance(start, Shape) else start, mesh.points.shape)
-    if np.abs(x - mesh.points)[mesh.fixed].max(initial=0) > 1e-6:
+    gripped = np.concatenate([np.zeros(0, int), *model._grips.values()])
+    if (
+        np.abs(x - mesh.points)[np.setdiff1d(np.flatnonzero(mesh.fixed), gripped)].max(initial=0)
+        > 1e-6
+    ):
         raise InputError("start is a shape of another mesh: its fixed nodes lie elsewhere")
     if not spring_lengths(x, mesh.springs).all():
         raise InputError("start puts both ends of a spring in one place")

@@ -18,13 +18,16 @@ from ..mesh import FAMILIES
 if TYPE_CHECKING:
     from ..forcebed import Motion, State
 
+BY_FACE = ("stretches", "stresses", "thickness")
+
 
 def write_paraview(
     result: "Shape | Run | State | Motion", path: PathLike, *, overwrite: bool = False
 ) -> Path:
     """Write a shape as `name.vtu`, or a run as `name.pvd` with its frames in `name_frames/`.
 
-    The cells are the surface's faces and the springs. A force-bed unit's State or Motion is written
+    The cells are the surface's faces and the springs. A Shell's faces have their principal
+    `stretches`, `stresses` in Pa and `thickness` in m. A force-bed unit's State or Motion is written
     in the world's frame, with a point of some `radius` for each of its solid's spheres.
     Returns the file to open.
     """
@@ -80,5 +83,11 @@ def _write_frame(instant: "Shape | State", velocity: Points, file: Path) -> None
         points = np.vstack([points, solid.centres])
     blocks = [block for block in blocks if len(block[1])]
     by_cell = {"family": [b[2] for b in blocks], "strain": [b[3] for b in blocks]}
+    for name in () if isinstance(shape.model.material, Springs) else BY_FACE:
+        values = getattr(shape, name)
+        by_cell[name] = [
+            values,
+            *(np.full((len(b[1]), *values.shape[1:]), np.nan) for b in blocks[1:]),
+        ]
     with atomic(file) as scratch:
         meshio.Mesh(points, [b[:2] for b in blocks], data, by_cell).write(scratch, "vtu")

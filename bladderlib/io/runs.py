@@ -5,10 +5,13 @@ from math import isclose
 from typing import Any
 
 from .. import _checks as check
-from .._archive import part
+from .._archive import part, rebuilt
 from .._files import PathLike
 from .._values import Floats
 from ..dynamics.air import Air
+from ..dynamics.contact.fixtures import Fixture
+from ..dynamics.drives import as_given
+from ..dynamics.materials._law import Law
 from ..dynamics.materials._material import Material
 from ..dynamics.model import Bladder
 from ..dynamics.results import RUN, Run, Shape
@@ -32,7 +35,11 @@ def _build(values: dict[str, Any]) -> Run | Motion:
     x, v = (by_time(name, *model.mesh.points.shape) for name in "xv")
     work = {name: by_time(f"work.{name}") for name in ["total", *part("work", values)]}
     if "pose" not in values:
-        return Run(model, Schedule(**part("schedule", values)), t, x, v, work)
+        saved = part("schedule", values)
+        schedules = {
+            name: Schedule(**(part(name, saved) if name else saved)) for name in model._gas
+        }
+        return Run(model, as_given(schedules), t, x, v, work)
 
     unit = Unit(model, Platform(**part("platform", values)), Contact(**part("contact", values)))
     poses, forces, commanded = by_time("pose", 3), by_time("force", 3), by_time("commanded")
@@ -57,9 +64,14 @@ def _build(values: dict[str, Any]) -> Run | Motion:
 def _model(values: dict[str, Any]) -> Bladder:
     kind: Any = Material.kinds[check.option("material", values["material"], Material.kinds)]
     make: Any = _version_1_mesh if values["version"] == 1 else Mesh
-    mesh, material = make(**part("mesh", values)), kind(**part("material", values))
+    mesh, constants = make(**part("mesh", values)), part("material", values)
+    if "law" in constants:
+        constants["law"] = rebuilt(constants["law"], Law.kinds)
     others = {"air": Air(**values["air"]), "mass": values["mass"], "gravity": values["gravity"]}
-    return Bladder(mesh, material, **others)
+    fixtures = rebuilt(values.get("fixtures"), Fixture.kinds)
+    return Bladder(
+        mesh, kind(**constants), **others, chambers=values.get("chambers"), fixtures=fixtures
+    )
 
 
 def _version_1_mesh(**fields: Any) -> Mesh:

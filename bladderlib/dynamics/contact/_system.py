@@ -16,7 +16,7 @@ from ..solvers._system import Prescribed, Stalled, System, Wall
 from ._body import RigidBody
 from ._skin import face_grids, skin_of
 from ._spheres import SphereTerm
-from .law import Contact, PlateTerm
+from .law import Contact, RigidTerm
 from .solid import Solid
 
 STICK_SLIP = 1e-4  # m: the slip that stands for the contact's creep, at rest
@@ -40,7 +40,9 @@ class ContactSystem(System):
             skin = skin_of(model.mesh, float(min(1.3 * np.median(widths), 2 * widths.min(), 0.02)))
             self.touches = [SphereTerm(skin, self.body, contact) for _ in range(count)]
             order, blocks = skin.order, {"body": self.body}
-        extras = ([PlateTerm(model.mesh, contact), *self.touches[i : i + 1]] for i in range(count))
+        extras = (
+            [RigidTerm.floor(model.mesh, contact), *self.touches[i : i + 1]] for i in range(count)
+        )
         super().__init__([Wall(model, extra, order) for extra in extras], inputs, blocks)
 
     def settle(

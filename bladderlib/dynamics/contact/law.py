@@ -1,13 +1,15 @@
-"""The law of contact, and the bladder's contact with its own plate."""
+"""The law of contact, and a wall's contact with a rigid plane or ball."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ... import _checks as check
 from ..._kernels import helper, kernel
-from ..._values import Floats, Points, Value
-from ..._vectors import ZERO, Vector, add_to, dot, plus, row
+from ..._values import Floats, Indices, Points, Value
+from ..._vectors import ZERO, Vector, add_to, dot, minus, plus, row, unit
 from ...errors import InputError
 from ...mesh import Mesh
 from .._term import State, Tangent, Term
@@ -94,42 +96,96 @@ class ContactTerm(Term):
         self.accepted = self.slips
 
 
-class PlateTerm(ContactTerm):
-    """The plane z = 0 holds up any node that reaches it."""
+class RigidTerm(ContactTerm):
+    """A plane with a `normal`, or a ball with a `radius`, keeps points of the wall out.
 
-    def __init__(self, mesh: Mesh, contact: Contact) -> None:
-        super().__init__(contact, len(mesh.points))
-        self.stencil, self.penalty = np.arange(len(mesh.points))[:, None], contact.penalty
+    `samples` is the stencil (E, k), each point's weights on an element's nodes (S, k), and each
+    element's penalty (E,). `motion` gives the plane's or the ball's position and velocity by time.
+    """
+
+    def __init__(
+        self,
+        contact: Contact,
+        samples: tuple[Indices, Floats, Floats],
+        motion: Callable[[float], tuple[Points, Points]],
+        normal: Any = ZERO,
+        radius: float = 0.0,
+    ) -> None:
+        super().__init__(contact, len(samples[0]) * len(samples[1]))
+        self.stencil, self.motion, self.radius = samples[0].copy(), motion, radius
+        self.samples, self.normal = (self.stencil, *samples[1:]), normal
+        self.t, self.touching = np.nan, False
+        self._move_to(0.0)
+
+    @classmethod
+    def floor(cls, mesh: Mesh, contact: Contact) -> "RigidTerm":
+        """The plane z = 0 holds up any node that reaches it."""
+        nodes, still = np.arange(len(mesh.points)), (np.zeros(3), np.zeros(3))
+        samples = nodes[:, None], np.ones((1, 1)), np.full(len(nodes), contact.penalty)
+        return cls(contact, samples, lambda t: still, (0.0, 0.0, 1.0))
 
     def force(self, state: State, out: Points) -> float:
-        return self._evaluate(state, 0.0, out, np.empty((0, 3, 3)))
+        self._move_to(state.t)
+        _, power, self.supplied, depth = self._evaluate(state, 0.0, out, np.empty((0, 0, 0)))
+        self.touching, self.penetration = depth > 0, depth / (self.radius or np.inf)
+        return power
 
     def tangent(self, state: State, damping: float) -> Tangent:
-        if not state.x[:, 2].min() < 0:
+        if not self.touching:
             return Tangent()
-        blocks = np.zeros((len(state.x), 3, 3))
+        blocks = np.zeros((len(self.stencil), *[3 * self.stencil.shape[1]] * 2))
         self._evaluate(state, damping, np.zeros(state.x.shape), blocks)
         return Tangent(blocks)
 
     def energy(self, x: Points) -> float:
-        return float(0.4 * self.penalty * ((-x[:, 2]).clip(0) ** 2.5).sum())
+        slips, still = self.slips, State(x.copy(), np.zeros(x.shape))
+        energy = self._evaluate(still, 0.0, np.zeros(x.shape), np.empty((0, 0, 0)))[0]
+        self.slips = slips
+        return energy
 
-    def _evaluate(self, state: State, damping: float, out: Points, blocks: Floats) -> float:
-        return _on_plate(state.x, state.v, (*self.begin(state), self.slips), damping, out, blocks)
+    def _move_to(self, t: float) -> None:
+        if t != self.t:
+            self.t, self.solid = t, np.array([*self.motion(t), self.normal, [self.radius] * 3])
+
+    def _evaluate(self, state: State, damping: float, out: Points, blocks: Floats) -> Any:
+        contact = *self.begin(state), self.slips, self.solid
+        return _on_rigid(state.x, state.v, self.samples, contact, damping, out, blocks)
 
 
 @kernel
-def _on_plate(
-    x: Points, v: Points, contact: tuple, damping: float, out: Points, blocks: Floats
-) -> float:
-    (law, lagged, slips), power, up = contact, 0.0, (0.0, 0.0, 1.0)
-    for i in range(len(x)):
-        if x[i, 2] < 0:
-            force, elastic, by_depth, by_rate = normal_force(law, -x[i, 2], -v[i, 2])
-            friction, slope, slips[i] = friction_force(law, force, up, row(v, i), lagged[i])
-            power += (force - elastic) * v[i, 2] + dot(friction, row(v, i))
-            add_to(out, i, 1.0, plus(friction, force, up))
-            for a, b in np.ndindex(3 if len(blocks) else 0, 3):
-                normal = up[a] * up[b] * (by_depth + damping * by_rate)
-                blocks[i, a, b] = normal + damping * slope[a, b]
-    return power
+def _on_rigid(
+    x: Points,
+    v: Points,
+    samples: tuple,
+    contact: tuple,
+    damping: float,
+    out: Points,
+    blocks: Floats,
+) -> tuple[float, float, float, float]:
+    """The energy, the power lost, the power that the solid supplies, and the greatest depth."""
+    (stencil, weights, penalties), (law, lagged, slips, solid) = samples, contact
+    energy, power, supplied, deepest, radius = 0.0, 0.0, 0.0, 0.0, solid[3, 0]
+    for at in range(len(slips)):
+        e, s = at // len(weights), at % len(weights)
+        arm, velocity = minus(ZERO, row(solid, 0)), minus(ZERO, row(solid, 1))
+        for p in range(stencil.shape[1]):
+            arm = plus(arm, weights[s, p], row(x, stencil[e, p]))
+        normal, distance = unit(arm) if radius else (row(solid, 2), dot(arm, row(solid, 2)))
+        if not (depth := radius - distance) > 0:
+            continue
+        for p in range(stencil.shape[1]):
+            velocity = plus(velocity, weights[s, p], row(v, stencil[e, p]))
+        scale, parting = penalties[e] / law[0], dot(velocity, normal)
+        force, elastic, by_depth, by_rate = normal_force(law, depth, -parting)
+        friction, slope, slips[at] = friction_force(law, force, normal, velocity, lagged[at])
+        total, turning = plus(friction, force, normal), force / distance if radius else 0.0
+        energy, deepest = energy + 0.4 * scale * elastic * depth, max(deepest, depth)
+        power += scale * ((force - elastic) * parting + dot(friction, velocity))
+        supplied += scale * dot(total, row(solid, 1))
+        for p in range(stencil.shape[1]):
+            add_to(out, stencil[e, p], scale * weights[s, p], total)
+            for q, a, b in np.ndindex(stencil.shape[1] if len(blocks) else 0, 3, 3):
+                entry = normal[a] * normal[b] * (by_depth + damping * by_rate + turning)
+                entry += damping * slope[a, b] - turning * (a == b)
+                blocks[e, 3 * p + a, 3 * q + b] += scale * weights[s, p] * weights[s, q] * entry
+    return energy, power, supplied, deepest

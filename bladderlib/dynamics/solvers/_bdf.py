@@ -39,6 +39,11 @@ class Integrator:
         self.emphasis = np.full(len(self.y), 1.0 if system.smooth else sqrt(size / 6))
         self.emphasis[: 2 * size].reshape(2, -1)[:, : system.border.start] = 1.0
         self.emphasis[self.work] *= 1.0 if system.smooth else 10.0
+        for block, span in system.block_spans:
+            if (
+                not block.mechanical
+            ):  # what has no mass follows from the rest, and so does its error
+                self.emphasis[span], self.emphasis[self.u][span] = 0.0, block.mass * sqrt(size / 6)
         self.solve: Solve | None = None
         self.alpha = 0.0  # at which the smooth terms' matrix was made
         self.rate = 0.5  # of Newton's convergence, when last seen
@@ -52,7 +57,8 @@ class Integrator:
         """Forget the past, as at the start or after a jump in the pressure."""
         u = self.y[self.u]
         force, powers = self.system.force(self.t, self.y[self.q], u)
-        self.table[1] = np.concatenate([u, force / self.system.mass, [force @ u], powers])
+        mass, power = self.system.mass, force @ (self.system.mechanical * u)
+        self.table[1] = np.concatenate([u, force / np.where(mass, mass, np.inf), [power], powers])
         if not np.isfinite(self.table[1]).all():
             raise Stalled("the forces are not finite")
         self.times = np.array([self.t, self.t])
@@ -147,7 +153,9 @@ class Integrator:
             return None
         if iteration >= STALE - contact:
             self.solve = None
-        y[self.work] += (np.array([force @ u, *powers]) - slope[self.work]) / alpha
+        y[self.work] += (
+            np.array([force @ (system.mechanical * u), *powers]) - slope[self.work]
+        ) / alpha
         return y if isfinite(sum(y[self.work].tolist())) else None
 
     def _factor(self, alpha: float, keep: bool) -> Solve | None:

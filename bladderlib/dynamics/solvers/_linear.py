@@ -124,6 +124,7 @@ class Matrix:
         self.data = np.zeros((len(pattern.rows), 3, 3))
         self.low_rank: list[tuple[Floats, Floats]] = []
         self.patches: list[tuple[Indices, slice, Floats]] = []  # unknowns (< 0 if fixed), columns
+        self.borders: list[tuple[slice, Floats, Floats, float]] = []
 
     def add(self, tangent: Tangent, slots: Indices, columns: slice, scale: float) -> None:
         """`slots` are the term's in the pattern, and `columns` are its block's in the border."""
@@ -133,6 +134,10 @@ class Matrix:
             _scatter(tangent.blocks, slots, scale, self.data)
         for u, w in tangent.low_rank:
             self.low_rank = [*self.low_rank, (scale * u.take(dofs), w.take(dofs))]
+        if tangent.border:
+            column, row, corner = tangent.border
+            border = columns, scale * column.take(dofs), scale * row.take(dofs), scale * corner
+            self.borders = [*self.borders, border]
         if tangent.patch:
             at = unknowns(self.pattern.place[tangent.patch[0]])
             self.patches = [*self.patches, (at, columns, scale * tangent.patch[1])]
@@ -147,6 +152,12 @@ class Matrix:
             right[at[free], columns] += dense[free, own]
             below[columns, at[free]] += dense[own, free]
             corner[columns, columns] += dense[own, own]
+        for columns, column, row, entry in self.borders:
+            right[:, columns], below[columns], corner[columns, columns] = (
+                column[:, None],
+                row,
+                entry,
+            )
         return right, below, corner
 
     @cached_property

@@ -9,6 +9,7 @@ from scipy.linalg import block_diag
 from scipy.sparse.linalg import LinearOperator, eigs, gmres
 
 from ..._values import Floats
+from ._constraints import Constraints
 from ._linear import Matrix, Solve
 from ._system import Stalled, System
 
@@ -21,6 +22,7 @@ DEEP = 0.4  # a penetration that calls for short steps
 # Lengths, as fractions of the mesh's size.
 NEAR = 1e-3
 NEARER = 1e-5
+ADVANCE = 1e-2  # the step below which a volume that is still to be reached moves on
 NUDGE = 1e-3
 LONGEST_STEP = 0.05
 
@@ -42,6 +44,8 @@ class Search:
         self.size = self.mesh_size = max(np.ptp(w.mesh.points, axis=0).max() for w in system.walls)
         self.shifts, self.weights = np.zeros(len(system.walls)), np.ones(len(q))
         self.rate, self.length = 0.0, np.inf  # the length is the last step's
+        constrained = any(term.constrains for term in system.terms)
+        self.constraints = Constraints(system.walls[0], q) if constrained else None
 
     def settle(self, tolerance: float = 0.0) -> None:
         """Until each block's force is below a tolerance in N, or is lost in rounding.
@@ -51,7 +55,7 @@ class Search:
         system, self.force = self.system, self.force_at(self.q)
         for _ in range(MAX_ITERATIONS):
             residuals = self.residuals()
-            if residuals.max() < tolerance:
+            if residuals.max() < tolerance and not self.is_short:
                 return
             matrices = {
                 at: wall.tangent(self.rate, system.columns)
@@ -65,7 +69,10 @@ class Search:
             if residuals.max() <= rounding:  # but a sliver's noise must not hide forces elsewhere
                 for at, matrix in matrices.items():
                     self.weights[system.spans[at]] = np.sqrt(matrix.contrast() / 1e3).clip(1)
-            if self.residuals().max() > max(tolerance, rounding):
+            balanced = not self.residuals().max() > max(tolerance, rounding)
+            if self.is_short and (balanced or not ADVANCE < self.length < np.inf):
+                self.advance(matrices[0])
+            elif not balanced:
                 self.step(matrices, max(tolerance, rounding / 2))
             elif tolerance or not self.nudge(matrices, 3e3 * noise):
                 return
@@ -76,7 +83,31 @@ class Search:
         for block, span in self.system.block_spans:
             free = block.freedoms()
             force[span] = free @ (force[span] @ free)
-        return force
+        return self.constraints.balanced(q, force) if self.constraints else force
+
+    def allowed(self, step: Floats) -> Floats:
+        return self.constraints.corrected(self.q, step) if self.constraints else step
+
+    @property
+    def is_short(self) -> bool:
+        """Of meeting the constraints?"""
+        return bool(self.constraints and self.constraints.left.any())
+
+    def advance(self, matrix: Matrix) -> None:
+        """Close as much of the constraints' gaps as one step can."""
+        assert (constraints := self.constraints)
+        self.factor(0, matrix)
+        step = constraints.yielding @ (left := constraints.left)
+        part = min(1.0, 2 * self.longest / np.abs(step).max())
+        for _ in range(30):
+            constraints.left = (1 - part) * left
+            after = self.force_at(self.q + (move := self.allowed(part * step)))
+            if np.isfinite(after).all() and self.system.penetration < DEEP:
+                self.move(move, after)
+                self.length = max(self.length, 2 * ADVANCE * constraints.left.any())
+                return
+            part /= 2
+        raise Stalled("the wall cannot stretch to that volume")
 
     def residuals(self) -> Floats:
         force = self.weights * self.force
@@ -165,6 +196,7 @@ class Search:
         """Take a step if the forces do a fair share of the work that the matrix predicted."""
         if not np.abs(step).max() < self.longest:
             return False
+        step = self.allowed(step)
         middle, after = self.force_at(self.q + step / 2), self.force_at(self.q + step)
         work = (self.force + 4 * middle + after) @ step / 6  # Simpson's rule
         squares = [step[span] @ step[span] for span in self.system.spans[: len(self.shifts)]]
@@ -185,9 +217,9 @@ class Search:
         reach = max([np.abs(step).max() / self.longest, *reaches])
         part, slope = min(1.0, (0.25 if deepest > DEEP else 1) / reach), self.force @ step
         for _ in range(tries if slope > 0 else 0):
-            after = self.force_at(self.q + part * step)
+            after = self.force_at(self.q + (move := self.allowed(part * step)))
             if after @ step > -slope and system.penetration < deepest:
-                self.move(part * step, after)
+                self.move(move, after)
                 return part
             part /= 2
         self.force_at(self.q)
@@ -204,7 +236,14 @@ class Search:
         """Solves with a wall's matrix, once that is shifted enough to be definite."""
         lu_within = NEARER if matrix.pattern.dissection else NEAR
         for _ in range(100):
-            if solve := matrix.cholesky(shift := self.shifts[at]):
+            shift = self.shifts[at]
+            if self.constraints:
+                if guide := matrix.cholesky(shift + self.stiffening(matrix)):
+                    return self.constraints.restricted(matrix, shift, guide)
+                self.raise_shift(at)
+                self.shifts[at] = max(self.shifts[at], self.stiffening(matrix))
+                continue
+            if solve := matrix.cholesky(shift):
                 return solve
             # A gas, or a load with no potential, can hold up a shape whose sparse symmetric part
             # is indefinite. Far from rest, though, such a matrix would lead to saddles.
@@ -212,6 +251,12 @@ class Search:
                 return solve
             self.raise_shift(at)
         raise Stalled("the stiffness is not finite")
+
+    def stiffening(self, matrix: Matrix) -> float:
+        """About the most stiffness that a wall can lack where its constraints hold it."""
+        assert self.constraints
+        reaction = np.abs(self.constraints.reaction).max()
+        return max(2 * reaction / self.size, 1e-10 * matrix.scale(), 1e-12)
 
     def invert_border(self, schur: Floats) -> Floats:
         """Each mode is made stiff enough to go downhill, and no farther than the longest step."""
@@ -225,9 +270,13 @@ class Search:
     def nudge(self, matrices: dict[int, Matrix], margin: float) -> bool:
         """Push an unstable wall off its saddle, if there is one."""
         for at, matrix in matrices.items():
-            if (mode := _unstable_mode(matrix, margin)) is not None:
+            if self.constraints:
+                mode = self.constraints.unstable_mode(matrix, margin, self.stiffening(matrix))
+            else:
+                mode = _unstable_mode(matrix, margin)
+            if mode is not None:
                 mode, self.q = self.system.walls[at].frame.along_world(mode), self.q.copy()
-                self.q[self.system.spans[at]] += NUDGE * self.mesh_size * mode
+                self.q[self.system.spans[at]] += self.allowed(NUDGE * self.mesh_size * mode)
                 self.force, self.length = self.force_at(self.q), np.inf
                 return True
         return False

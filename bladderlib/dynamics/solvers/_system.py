@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import lru_cache
 from itertools import accumulate, pairwise, starmap
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ class Stalled(Exception):
 class Inputs(NamedTuple):
     """What is prescribed for one bladder: the commanded pressure, and where its plate is."""
 
-    pressure: float
+    pressure: Any
     frame: Frame = WORLD
 
 
@@ -39,19 +39,22 @@ class Wall:
     def __init__(
         self, model: Bladder, extra: Sequence[Term] = (), order: Indices | None = None
     ) -> None:
-        self.mesh, self.terms = model.mesh, (*model._terms, *extra)
+        self.mesh, self.terms = model._held, (*model._terms, *model._contacts().values(), *extra)
+        self.holding = model._holding if model._moves else None
         self.steady = [term for term in self.terms if term.smooth and not term.block]
         self.changing = [term for term in self.terms if term not in self.steady]
         self.pattern = pattern_of(self.mesh, [term.stencil for term in self.terms], order)
         self.dofs = self.pattern.dofs
         self.mass = model.node_masses[self.dofs // 3]
         self.weight = -model.gravity * self.mass * (self.dofs % 3 == 2)
-        self.x, self.frame, self.band = self.mesh.points.copy(), WORLD, Band()
+        self.x, self.frame, self.band = model._holding(0.0)[0], WORLD, Band()
         self.v, self.still = np.zeros((2, *self.x.shape))
         self.placed: tuple | None = None  # the state at rest whose steady forces are known
 
-    def place(self, q: Floats, u: Floats, frame: Frame = WORLD) -> None:
+    def place(self, q: Floats, u: Floats, frame: Frame = WORLD, t: float = 0.0) -> None:
         """Set the nodes' positions `x` and velocities `v`."""
+        if self.holding:
+            self.x[:], self.v[:] = self.holding(t)
         self.frame, self.placed = frame, None
         if frame is not WORLD:
             self.carried = frame.velocity_at(places := q.reshape(-1, 3)).ravel()
@@ -65,7 +68,7 @@ class Wall:
         may_idle = state.resting and state.blocks
         placed = (id(state.frame), state.pressure, q.tobytes(), u.tobytes()) if may_idle else None
         if not placed or placed != self.placed:
-            self.place(q, u, state.frame)
+            self.place(q, u, state.frame, state.t)
             self.placed, self.steady_force = placed, np.zeros(self.x.shape)
             for term in self.steady:
                 powers[term.works] += term.force(self.seen_by(term), self.steady_force)
@@ -77,6 +80,9 @@ class Wall:
             powers[term.works] += term.force(self.seen_by(term), total)
             if block:
                 powers["plate"] += (block.force - before) @ block.rates_on(state.frame)
+        if self.holding:
+            by_grips = -np.vdot(total[self.mesh.fixed], self.v[self.mesh.fixed])
+            powers["fixture"] += by_grips + sum(term.supplied for term in self.changing)
         force: Floats = total.take(self.dofs)
         if state.frame is not WORLD:
             force = state.frame.along_world(force)
@@ -132,13 +138,22 @@ class System:
         self.stores = sorted(["kinetic", *own, "gravitational"], key=lambda s: not own.get(s, True))
         self.works = list(dict.fromkeys(term.works for term in self.terms if term.works))
         framed = any(frame is not WORLD for _, frame in inputs(0.0))
-        self.works += ["plate"] * framed
+        self.works += ["plate"] * framed + ["fixture"] * any(wall.holding for wall in walls)
+        self.mechanical = np.ones(len(self.mass))
+        for block, span in self.block_spans:
+            self.mechanical[span] = block.mechanical
         self.lone = len(parts) == 1 and not framed
 
     @classmethod
-    def of(cls, model: Bladder, pressure: Callable[[float], float]) -> "System":
+    def of(
+        cls,
+        model: Bladder,
+        pressure: Callable[[float], Any],
+        extra: Sequence[Term] = (),
+        blocks: Mapping[str, Block] = {},
+    ) -> "System":
         """One bladder on a plate that stays put."""
-        return cls([Wall(model)], lambda t: [Inputs(pressure(t))])
+        return cls([Wall(model, extra)], lambda t: [Inputs(pressure(t))], blocks)
 
     def coordinates(self, shapes: Sequence[Points]) -> tuple[Floats, Floats]:
         """q and u at t = 0, with each wall still, in a shape that is in its plate's frame."""

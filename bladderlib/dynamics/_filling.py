@@ -1,0 +1,102 @@
+"""How a Volume or a Valve enters the equations: its chamber's pressure is one more unknown."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .._values import Floats, Points
+from ._term import Block, State, Tangent, Term
+from .air import ATMOSPHERE, AirTerm
+from .drives import Valve
+
+GAS_ENERGY = 287.05 * 293.15  # R·T of air, in J/kg
+DEAD_SPACE = 1e-3  # times the area to the 3/2: the least air in a chamber and its tube
+LAG = 1e-5  # s, by which a bladder's volume trails its syringe
+
+
+class HeldVolume(Term):
+    """At rest, the pressure is the reaction that keeps the volume."""
+
+    constrains = True
+
+    def __init__(self, gas: AirTerm, volume: float) -> None:
+        self.gas, self.volume, self.stencil = gas, volume, gas.stencil
+
+    def constraints(self, x: Points) -> tuple[Floats, Floats]:
+        volume, gradient = self.gas.enclosed(x)
+        return np.array([self.volume - volume]), gradient[None]
+
+    def tangent(self, state: State, damping: float) -> Tangent:
+        return self.gas.tangent(state._replace(pressure=self.reactions[0]), damping)
+
+
+class Pressure(Block):
+    """Its rate u is a gauge pressure in atmospheres, whose own rate is the block's force.
+
+    With no mass, u is instead whatever keeps that force at zero.
+    """
+
+    mechanical = False
+
+    def __init__(self, pressure: float, mass: float) -> None:
+        self.mass, self.u = np.array([mass]), np.array([pressure / ATMOSPHERE])
+        self.weight, self.q = np.zeros((2, 1))
+
+
+class Filling(Term):
+    """The air of a Pressure block pushes on the wall, and the wall's motion acts back on it."""
+
+    works = "air"
+    block: str
+
+    def __init__(self, gas: AirTerm, command: Callable[[float], float]) -> None:
+        self.gas, self.stencil, self.command = gas, gas.stencil, command
+        self.block = f"air {gas.chamber}"
+
+    def imbalance(self, t: float, pressure: float, volume: float, swelling: float) -> float:
+        """The block's force, given the volume in m³ and its rate."""
+        raise NotImplementedError
+
+    def force(self, state: State, out: Points) -> float:
+        block = state.blocks[self.block]
+        self.pressure = ATMOSPHERE * float(block.u[0])
+        volume, self.gradient = self.gas.enclosed(state.x)
+        self.seen = state.t, self.pressure, volume, float(np.vdot(self.gradient, state.v))
+        block.force += self.imbalance(*self.seen)
+        out += self.pressure * self.gradient
+        return self.pressure * self.seen[3]
+
+    def tangent(self, state: State, damping: float) -> Tangent:
+        steps = np.diag([0, 1e-4, *[1e-7 * self.gas.capacity] * 2])[1:]
+        by_pressure, by_volume, by_swelling = (
+            (self.imbalance(*self.seen) - self.imbalance(*self.seen + step)) / step.sum()
+            for step in steps
+        )
+        border = (
+            -damping * ATMOSPHERE * self.gradient,
+            (by_volume + damping * by_swelling) * self.gradient,
+            damping * ATMOSPHERE * by_pressure,
+        )
+        pushed = self.gas.tangent(state._replace(pressure=self.pressure), damping)
+        return pushed._replace(border=border)
+
+    def fault(self, x: Points) -> str | None:
+        return "its pressure has fallen to vacuum" if self.pressure <= -ATMOSPHERE else None
+
+
+class Syringe(Filling):
+    def imbalance(self, t: float, pressure: float, volume: float, swelling: float) -> float:
+        return (self.command(t) - volume - LAG * swelling) / self.gas.capacity
+
+
+class Inlet(Filling):
+    """The ideal gas law at one temperature: d(P·V)/dt = R·T·ṁ."""
+
+    def __init__(self, gas: AirTerm, command: Callable[[float], float], valve: Valve) -> None:
+        super().__init__(gas, command)
+        self.valve, self.tube = valve, max(DEAD_SPACE * gas.mesh._area**1.5 - gas.mesh.volume, 0)
+
+    def imbalance(self, t: float, pressure: float, volume: float, swelling: float) -> float:
+        inflow = GAS_ENERGY * self.valve._flow(self.command(t), pressure)
+        space = volume + self.tube if volume + self.tube > 0 else np.nan
+        return (inflow - (pressure + ATMOSPHERE) * swelling) / (space * ATMOSPHERE)
