@@ -13,6 +13,7 @@ from .. import _checks as check
 from .._threads import one_thread
 from .._values import Floats, Points
 from ..errors import InputError
+from ..mesh._box import even_top
 from ..surface import Surface
 from .analysis import fit_surface
 from .frame import Frame, Intrinsics
@@ -204,7 +205,7 @@ def _from_shape(
     if (spans >= 1).any():
         raise InputError(f"{shape[0]} × {shape[1]} dots at a pitch of {pitch:g} m overrun the top")
     axes = (np.linspace(-span / 2, span / 2, n) for span, n in zip(spans, shape, strict=True))
-    markers = (surface.top - flat.mean(axis=(0, 1))) * [1, -1, -1] + [0, 0, distance]
+    markers = (even_top(mesh, surface.x) - flat.mean(axis=(0, 1))) * [1, -1, -1] + [0, 0, distance]
     return markers, np.array(np.meshgrid(*axes, indexing="ij")), "simulated"
 
 

@@ -6,33 +6,53 @@ from typing import Any
 import numpy as np
 
 from .. import _checks as check
-from .._values import Indices, Points
+from .._values import Floats, Indices, Points
 from ..errors import InputError
 from ._mesh import Mesh, check_size
 
 PROTOTYPE = (0.3, 0.3, 0.127)
 
 
-def box_mesh(n: int = 10, m: int = 10, size: Any = PROTOTYPE) -> Mesh:
+def box_mesh(n: int = 10, m: int = 10, size: Any = PROTOTYPE, *, grading: float = 0.0) -> Mesh:
     """The bladder: an n × n top on four walls m nodes high, with the bottom ring fixed.
 
-    `size` is (x, y, z) in m. Nodes are in the thesis's order (Fig. 2.3): the top row by row from
-    (−x, +y), then the walls a column at a time, downwards, from the corner (−x, −y) towards +y.
+    Nodes are in the thesis's order (Fig. 2.3): the top row by row from (−x, +y), then the walls a
+    column at a time, downwards, from the corner (−x, −y) towards +y.
+
+    Parameters
+    ----------
+    n, m
+        How many nodes lie along each side of the top, and down each wall.
+    size
+        (x, y, z) in m.
+    grading
+        From 0 to 1: how much the nodes crowd towards the rim, the corners and the foot, where the
+        wall bends most. Along a side from −1 to 1, the node that would be at s moves to
+        s + grading·(sin(πs/2) − s). Try 0.9. A graded box is for a Shell, and has no springs:
+        equal springs at unequal spacings would be a different cloth from place to place.
+
+    Examples
+    --------
+    >>> box_mesh(5, 3, grading=0.9).points[:5, 0].round(3).tolist()
+    [-0.15, -0.103, 0.0, 0.103, 0.15]
     """
     n, m = check.count("n", n, 3), check.count("m", m, 3)
     check_size(n * n + 4 * (n - 1) * (m - 1))
-    points, top = _top_face(n, size)
+    if not 0 <= (grading := check.number("grading", grading)) <= 1:
+        raise InputError(f"grading must be from 0 (evenly spaced) to 1, not {grading:g}")
+    points, top = _top_face(n, size, grading)
     faces = box_faces(n, m)
     ring = np.hstack([wall[:, :-1] for wall in faces[1:]])
     below = np.repeat(points[ring[0]], m - 1, axis=0)
-    below[:, 2] *= np.tile(np.linspace(1, 0, m)[1:], ring.shape[1])
+    below[:, 2] *= np.tile(_spaced(1, 0, m, grading)[1:], ring.shape[1])
 
     ridge = []
     for side, wall in enumerate(faces[1:]):
         beside_rim = np.rot90(top, side)[::-1, 1]
         next_wall = faces[1 + (side + 1) % 4]
         ridge += [(beside_rim[1:-1], wall[1, 1:-1]), (wall[1:-1, -2], next_wall[1:-1, 1])]
-    return _assemble(np.vstack([points, below]), faces, ring[-1], ridge)
+    box = _assemble(np.vstack([points, below]), faces, ring[-1], ridge)
+    return _without_springs(box) if grading else box
 
 
 def sheet_mesh(n: int = 10, size: Any = PROTOTYPE) -> Mesh:
@@ -77,20 +97,51 @@ def box_faces(n: int, m: int) -> list[Indices]:
 
 
 def box_of(mesh: Mesh, reshaped: bool = False) -> tuple[int, int]:
-    """The n and m of a mesh that `box_mesh` made. If `reshaped`, its nodes may have been moved."""
+    """The n and m of a mesh that `box_mesh` made. If `reshaped`, it may be graded or moved."""
     n = len(mesh.top)
     m = (len(mesh.points) - n * n) // (4 * max(n - 1, 1)) + 1
     size = np.ptp(mesh.points, axis=0)
     if min(n, m) >= 3 and size.all():
         box = box_mesh(n, m, size)
+        box = _without_springs(box) if reshaped and not len(mesh.springs) else box
         if box == replace(mesh, points=box.points if reshaped else mesh.points, marks={}):
             return n, m
-    raise InputError("mesh must be a box, as box_mesh makes it")
+    raise InputError("mesh must be a box, as box_mesh makes it with no grading")
 
 
-def _top_face(n: int, size: Any) -> tuple[Points, Indices]:
+def even_top(mesh: Mesh, nodal: Floats) -> Floats:
+    """Values at the nodes, (N, ...), on a grid that is evenly spaced over the undeformed top.
+
+    A `Surface` through that grid has its (u, v) in proportion to distance, on a graded box too.
+    """
+    rest, values = mesh.points[mesh.top], nodal[mesh.top]
+    edges = rest[:, 0] - rest[0, 0], rest[0] - rest[0, 0]
+    if np.allclose(rest, rest[0, 0] + edges[0][:, None] + edges[1]):  # its rows are all alike
+        for axis, edge in enumerate(edges):
+            along = np.append(0, np.linalg.norm(np.diff(edge, axis=0), axis=1).cumsum())
+            if not np.allclose(along, np.linspace(0, along[-1], len(along))):
+                from scipy.interpolate import CubicSpline
+
+                even = np.linspace(0, along[-1], 3 * len(along) - 2)
+                values = CubicSpline(along, values, axis)(even)
+    return values
+
+
+def _without_springs(mesh: Mesh) -> Mesh:
+    return replace(mesh, springs=(), family="structural")  # type: ignore[arg-type]
+
+
+def _spaced(first: float, last: float, count: int, grading: float) -> Floats:
+    s = np.linspace(-1, 1, count)
+    shift = grading * (np.sin(np.pi / 2 * s) - s)
+    return np.linspace(first, last, count) + shift * (last - first) / 2
+
+
+def _top_face(n: int, size: Any, grading: float = 0.0) -> tuple[Points, Indices]:
     width, depth, height = check.shaped("size", size, (3,), "positive")
-    x, y = np.meshgrid(np.linspace(-0.5, 0.5, n) * width, np.linspace(0.5, -0.5, n) * depth)
+    x, y = np.meshgrid(
+        _spaced(-0.5, 0.5, n, grading) * width, _spaced(0.5, -0.5, n, grading) * depth
+    )
     points = np.column_stack([x.ravel(), y.ravel(), np.full(n * n, height)])
     return points, np.arange(n * n).reshape(n, n)
 

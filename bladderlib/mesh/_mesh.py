@@ -167,7 +167,8 @@ class Mesh(Value):
         """How much of each face is in each region. Of two that overlap, the later one wins."""
         shares = box_regions(self.points, self.faces, self.top) if self.top.size else {}
         shares |= {name: self.marks[name].astype(float) for name in sorted(self.marks)}
-        sizes = {name: share.sum() for name, share in shares.items()}
+        areas = np.linalg.norm(vector_areas(self.points, self.faces), axis=1)
+        sizes = {name: round(share @ areas / self._area, 9) for name, share in shares.items()}
         sizes["rim"] = min(
             sizes.get(name, np.inf) for name in BOX_REGIONS
         )  # it beats the other two

@@ -73,7 +73,7 @@ def spring_pattern(
     check.instance("mesh", mesh, Mesh)
     x = mesh.points[:, :2]
     if not (on_top := np.isin(mesh.springs, mesh.top).all(axis=1)).any():
-        raise InputError("mesh has no springs on a top face, as box_mesh's have. Use plots.mesh")
+        raise InputError("mesh has no springs on a top face, as an even box has. Use plots.mesh")
     chosen = on_top if node is None else on_top & (mesh.springs == node).any(axis=1)
     if not chosen.any():
         raise InputError("node must be the number of a node on the mesh's top face")

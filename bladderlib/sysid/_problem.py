@@ -14,6 +14,7 @@ from .._threads import one_thread
 from .._values import Floats, Indices
 from ..dynamics.results import Shape
 from ..errors import InputError, SolverError
+from ..mesh._box import even_top
 from ..surface import Surface
 from ._forward import Forward
 from .comparison import Comparison, Pose, best_turn, places
@@ -73,7 +74,7 @@ class Problem:
     ) -> list[Comparison]:
         found = []
         for grid, uv, at in zip(self.grids, self.on_top(z, turn), self.forward.index, strict=True):
-            predicted = Surface(shapes[at].top)(uv[..., 0], uv[..., 1])
+            predicted = Surface(even_top(self.mesh, shapes[at].x))(uv[..., 0], uv[..., 1])
             found.append(Comparison(shapes[at], grid, pose, pose.apply(grid.points), predicted))
         return found
 
@@ -115,11 +116,11 @@ class Problem:
         """The model's point under each dot, (D, 3); with `tangents`, its slopes (D, 3, z)."""
         parts = []
         for grid, uv, at in zip(self.grids, self.on_top(z, turn), self.forward.index, strict=True):
-            surface, (u, v) = Surface(shapes[at].top), uv[grid.placed].T
+            surface, (u, v) = Surface(even_top(self.mesh, shapes[at].x)), uv[grid.placed].T
             if tangents is None:
                 parts.append(surface(u, v))
                 continue
-            nodes = np.moveaxis(tangents[at][:, self.mesh.top], 0, -1)
+            nodes = even_top(self.mesh, np.moveaxis(tangents[at], 0, -1))
             parts.append(np.tensordot(surface.weights(u, v), nodes, 2))
             if "pitch" in self.parameters.names:
                 outward = u[:, None] * surface(u, v, du=1) + v[:, None] * surface(u, v, dv=1)

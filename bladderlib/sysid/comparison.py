@@ -13,6 +13,7 @@ from ..dynamics.results import Shape
 from ..errors import InputError
 from ..imaging import Grid
 from ..mesh import Mesh
+from ..mesh._box import even_top
 from ..surface import Surface
 
 PITCH_TOLERANCE = 0.25
@@ -134,7 +135,7 @@ def _posed(
         uv = pitch * places(shape.model.mesh, [grids[0], grids[at]], turn)[1]
         if np.abs(uv).max() > EDGE:
             return []
-        predicted.append(Surface(shape.top)(uv[..., 0], uv[..., 1]))
+        predicted.append(Surface(even_top(shape.model.mesh, shape.x))(uv[..., 0], uv[..., 1]))
     seen = np.vstack([grid.points[grid.placed] for grid in grids])
     wanted = np.vstack([points[grid.placed] for points, grid in zip(predicted, grids, strict=True)])
     turned = Rotation.align_vectors(wanted - wanted.mean(axis=0), seen - seen.mean(axis=0))[0]

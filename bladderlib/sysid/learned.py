@@ -22,6 +22,7 @@ from ..dynamics.results import Shape
 from ..errors import InputError, ModelWarning, SolverError
 from ..imaging import Grid
 from ..imaging.grid import lattice_shape
+from ..mesh._box import even_top
 from ..surface import Surface
 from ._parameters import Parameters
 from .comparison import best_turn, check_pitch, places
@@ -117,7 +118,7 @@ def train(
 
     def job(target: Floats) -> Arrays:
         case = parameters.model(reach * target)
-        tops = [rest_shape(case, near.commanded, near).top for near in nominal]
+        tops = [even_top(case.mesh, rest_shape(case, near.commanded, near).x) for near in nominal]
         grids = [Grid(Surface(top)(uv[..., 0], uv[..., 1]), (0, 0, 1)) for top in tops]
         return {"features": _features(nominal, grids, pitch)[0]}
 
