@@ -20,9 +20,17 @@ if TYPE_CHECKING:
     from .dynamics.rest import equilibrium, inflation_curve
     from .dynamics.results import Run, Shape
     from .dynamics.schedule import Schedule
-    from .io import read_points
+    from .io import read_mesh, read_points
     from .io.runs import load_run
-    from .mesh import Mesh, box_mesh, pouch_mesh, revolved_mesh, sheet_mesh, sphere_mesh, surface_mesh
+    from .mesh import (
+        Mesh,
+        box_mesh,
+        pouch_mesh,
+        revolved_mesh,
+        sheet_mesh,
+        sphere_mesh,
+        surface_mesh,
+    )
     from .sweeps import sweep
 
 __version__ = "0.1.0"
@@ -49,6 +57,7 @@ __all__ = [
     "inflation_curve",
     "load_run",
     "pouch_mesh",
+    "read_mesh",
     "read_points",
     "revolved_mesh",
     "sheet_mesh",
@@ -90,6 +99,7 @@ _HOMES = {
     "Shell": ".dynamics.materials.shell",
     "Springs": ".dynamics.materials.springs",
     "load_run": ".io.runs",
+    "read_mesh": ".io",
     "read_points": ".io",
     "Mesh": ".mesh",
     "box_mesh": ".mesh",

@@ -2,6 +2,7 @@
 
 from .campaigns import read_campaign, save_capture
 from .grids import read_grid, write_points
+from .meshes import read_mesh
 from .paraview import write_paraview
 from .points import read_points
 from .tensile import read_tensile
@@ -10,6 +11,7 @@ from .thesis_runs import read_thesis_run, write_thesis_run
 __all__ = [
     "read_campaign",
     "read_grid",
+    "read_mesh",
     "read_points",
     "read_tensile",
     "read_thesis_run",

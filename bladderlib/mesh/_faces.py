@@ -35,7 +35,7 @@ def vector_areas(points: Points, faces: Indices) -> Points:
 def openings(faces: Indices) -> list[Indices]:
     """The sides around each opening, (any, 2)."""
     sides = sides_of(faces)[twins_of(faces) < 0]
-    loop = _pieces(faces.max(initial=0) + 1, *sides.T)[sides[:, 0]]
+    loop = pieces_of(faces.max(initial=0) + 1, *sides.T)[sides[:, 0]]
     return [sides[loop == one] for one in np.unique(loop)]
 
 
@@ -55,7 +55,7 @@ def turned_outward(points: Points, faces: Indices, upward: bool) -> Indices:
     one, other = side // corners, twins[side] // corners
     other = other + count * (starts[side] == starts[twins[side]])
     links = np.r_[one, one + count], np.r_[other, (other + count) % (2 * count)]
-    given, turned = _pieces(2 * count, *links).reshape(2, count)
+    given, turned = pieces_of(2 * count, *links).reshape(2, count)
     if (given == turned).any():
         raise InputError("the faces have no inside and outside: the surface is not orientable")
     faces = np.where((given > turned)[:, None], faces[:, ::-1], faces)
@@ -74,7 +74,21 @@ def turned_outward(points: Points, faces: Indices, upward: bool) -> Indices:
     return faces
 
 
-def _pieces(count: int, one: Indices, other: Indices) -> Indices:
+def flipped(faces: Indices, twins: Indices, due: Indices) -> Indices:
+    """Triangles with each `due` side swapped for the other diagonal, but none changed twice."""
+    sides, tips = sides_of(faces), np.roll(faces, 1, axis=1).ravel()
+    low, high = np.sort([tips[due], tips[twins[due]]], axis=0)
+    keys, once = np.unique(low << 32 | high, return_index=True)
+    due = due[once[~np.isin(keys, np.sort(sides) @ [1 << 32, 1])]]
+    pairs, first = np.array([due, twins[due]]) // 3, np.full(len(faces), len(twins))
+    np.minimum.at(first, pairs.ravel(), np.tile(due, 2))
+    due = due[(first[pairs] == due).all(axis=0)]
+    (a, b), c, d, faces = sides[due].T, tips[due], tips[twins[due]], faces.copy()
+    faces[due // 3], faces[twins[due] // 3] = np.c_[c, a, d], np.c_[d, b, c]
+    return faces
+
+
+def pieces_of(count: int, one: Indices, other: Indices) -> Indices:
     """A label for each of `count` things, shared by all that the given pairs link."""
     links = coo_array((np.ones(len(one)), (one, other)), shape=(count, count))
     return connected_components(links, directed=False)[1]

@@ -18,6 +18,7 @@ from ._volume import capped_volume
 
 FAMILIES = ("structural", "shear", "bend", "ridge")
 MAX_NODES = 25_000
+RESERVED = ("other", "map")  # not names for regions
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -153,7 +154,7 @@ class Mesh(Value):
         return replace(self, marks={**self.marks, name: chosen})
 
     def _region(self, name: str, where: Any) -> Mask:
-        taken = ("other", "map", *(BOX_REGIONS if self.top.size else ()))
+        taken = (*RESERVED, *(BOX_REGIONS if self.top.size else ()))
         if not str(name).isidentifier() or name in taken:
             raise InputError(f"a region's name must be one word, and none of {taken}, not {name!r}")
         mask, count = np.array(where), len(self.faces)

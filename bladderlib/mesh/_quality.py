@@ -17,3 +17,14 @@ def doubts(points: Points, faces: Indices, boundary: Mask) -> Iterator[str]:
     straight = (sides * np.roll(sides, 1, axis=1)).sum(axis=2).max(axis=1) > np.cos(np.radians(5))
     if count := straight.sum():
         yield f"{count} faces have an angle over 175°, and are too stiff. Remove them, or remesh"
+
+
+def slivers(points: Points, faces: Indices) -> str:
+    """Why these faces are too poor to trust, if they are."""
+    sides = np.roll(points[faces], -1, axis=1) - points[faces]
+    sides /= np.linalg.norm(sides, axis=2, keepdims=True).clip(1e-300)
+    cosines = -(sides * np.roll(sides, 1, axis=1)).sum(axis=2)
+    thin = (abs(cosines) > np.cos(np.radians(10))).any(axis=1)
+    if thin.mean() < 0.02 and cosines.min() > np.cos(np.radians(175)):
+        return ""
+    return f"{thin.sum():,} of its {len(faces):,} faces are slivers, which give wrong stresses"

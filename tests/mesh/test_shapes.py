@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial import KDTree
 
 import bladderlib as bl
-from bladderlib.mesh import pouch_mesh, revolved_mesh
+from bladderlib import pouch_mesh, revolved_mesh
 from bladderlib.mesh._faces import sides_of, twins_of, vector_areas
 
 SQUARE = np.array([(0, 0), (0.08, 0), (0.08, 0.08), (0, 0.08)])
