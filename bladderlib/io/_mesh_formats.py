@@ -21,10 +21,12 @@ def read_polygons(file: Path) -> tuple[Any, Blocks]:
     try:
         with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
             return READERS[file.suffix.lower()](file)
-    except (InputError, ImportError):
+    except InputError as error:  # the caller names the file
+        raise InputError(str(error).removeprefix(f"{file}: ")) from None
+    except ImportError:
         raise
     except Exception as error:  # the libraries raise all kinds
-        detail = f" ({str(error)[:80]})" if str(error) else ""
+        detail = f" ({str(error)[:80]})" if type(error) is ValueError else ""
         cause = f"it is damaged, cut off or not a {file.suffix} file{detail}"
         raise InputError(f"{cause}. Export it again") from None
 
@@ -40,7 +42,7 @@ def _stl(file: Path) -> tuple[Any, Blocks]:
     elif (text := read_text(file).lower()).rfind("endsolid") <= text.rfind("endfacet"):
         raise ValueError("it lacks its last line, endsolid")
     else:
-        text = re.sub(r"(?m)^\s*?((?:end)?solid).*", r"\1", text)  # a name may hold any word
+        text = re.sub(r"(?m)^[ \t]*((?:end)?solid).*", r"\1", text)  # a name may hold any word
         found, count = load_stl_ascii(io.BytesIO(text.encode())), text.count("endfacet")
     solids = found.get("geometry", {"": found}).values()
     points = np.vstack([np.zeros((0, 3)), *(solid["vertices"] for solid in solids)])
@@ -78,8 +80,8 @@ def _ply(file: Path) -> tuple[Any, Blocks]:
     from trimesh.exchange.ply import load_ply
 
     data = file.read_bytes()
-    header = data[: data.index(b"end_header") if b"end_header" in data else 0]
-    if not header:
+    header, ended, _ = data.partition(b"\nend_header")
+    if not ended:
         raise ValueError("its header has no end")
     if not (stated := re.search(rb"element\s+face\s+([1-9]\d*)", header)):
         return [], []

@@ -14,7 +14,7 @@ from ..errors import InputError, ModelWarning
 from ..mesh import Mesh, surface_mesh
 from ..mesh._faces import BOUNDARY, sides_of, turned_outward, twins_of, vector_areas
 from ..mesh._mesh import MAX_NODES, RESERVED, check_edge, edge_for
-from ..mesh._quality import slivers
+from ..mesh._quality import flaw
 from ..mesh._remesh import remeshed
 from ..mesh._repair import repaired, triangles_of
 from ..mesh._solid import refuse_solid
@@ -70,7 +70,7 @@ def read_mesh(path: PathLike, unit: str | None = None, edge: float | None = None
             kinds, labels = np.unique(marks, axis=0, return_inverse=True)
             points, faces, labels = remeshed(points, triangles, labels.ravel(), edge)
             check_edge(len(points), ", or smooth away fine creases, which keep their nodes")
-            marks, advice = kinds[labels], "It has details finer than edge: try a shorter one"
+            marks, advice = kinds[labels], "Try a shorter edge, or smooth it first if it is rough"
         if len(points) > MAX_NODES:
             raise InputError(f"its {len(points):,} nodes pass the limit of {MAX_NODES:,}. {advice}")
         if len(np.unique(sides_of(faces)[twins_of(faces) == BOUNDARY])) == len(points):
@@ -78,7 +78,7 @@ def read_mesh(path: PathLike, unit: str | None = None, edge: float | None = None
         with warnings.catch_warnings(action="ignore", category=ModelWarning):  # said better below
             mesh = surface_mesh(points, faces)
     lost = 1 - _area(points, faces) / area
-    if doubt := f"remeshing lost {lost:.0%} of its area" if lost > 0.05 else slivers(points, faces):
+    if doubt := f"remeshing lost {lost:.0%} of its area" if lost > 0.05 else flaw(points, faces):
         warnings.warn(f"{file}: {doubt}. {advice}", ModelWarning, stacklevel=2)
     return replace(mesh, marks={n: m for n, m in zip(names, marks.T, strict=True) if m.any()})
 

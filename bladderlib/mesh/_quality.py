@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._values import Indices, Mask, Points
+from ._faces import vector_areas
 
 
 def doubts(points: Points, faces: Indices, boundary: Mask) -> Iterator[str]:
@@ -19,12 +20,13 @@ def doubts(points: Points, faces: Indices, boundary: Mask) -> Iterator[str]:
         yield f"{count} faces have an angle over 175°, and are too stiff. Remove them, or remesh"
 
 
-def slivers(points: Points, faces: Indices) -> str:
+def flaw(points: Points, faces: Indices) -> str:
     """Why these faces are too poor to trust, if they are."""
     sides = np.roll(points[faces], -1, axis=1) - points[faces]
     sides /= np.linalg.norm(sides, axis=2, keepdims=True).clip(1e-300)
     cosines = -(sides * np.roll(sides, 1, axis=1)).sum(axis=2)
     thin = (abs(cosines) > np.cos(np.radians(10))).any(axis=1)
-    if thin.mean() < 0.02 and cosines.min() > np.cos(np.radians(175)):
-        return ""
-    return f"{thin.sum():,} of its {len(faces):,} faces are slivers, which give wrong stresses"
+    if thin.mean() >= 0.02 or cosines.min() < np.cos(np.radians(175)):
+        return f"{thin.sum():,} of its {len(faces):,} faces are slivers, which give wrong stresses"
+    sizes = np.linalg.norm(vector_areas(points, faces), axis=1)
+    return "its faces are too large to follow a bulge" if sizes.max() > sizes.sum() / 20 else ""

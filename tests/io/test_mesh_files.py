@@ -13,6 +13,7 @@ from bladderlib import pouch_mesh, read_mesh, revolved_mesh
 from bladderlib._files import bundled
 from bladderlib.mesh._faces import BRANCH, twins_of, vector_areas
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*too large to follow:bladderlib.ModelWarning")
 DOME = bundled("data") / "dome.stl"
 CUBE = 20.0 * np.array([(x, y, z) for x in (0, 1) for y in (0, 1) for z in (0, 1)])
 QUADS = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
@@ -100,6 +101,11 @@ def test_an_obj_may_count_backwards_and_name_a_missing_material(tmp_path):
     (tmp_path / "cube.OBJ").write_text("\r\n".join(lines), encoding="utf-8-sig")
     mesh = read_mesh(tmp_path / "cube.OBJ", "mm")
     assert mesh.volume == pytest.approx(8e-6) and list(mesh.regions) == ["region_2nd_wall"]
+
+
+def test_a_box_of_twelve_triangles_is_too_coarse(tmp_path):
+    with pytest.warns(bl.ModelWarning, match="too large.*edge="):
+        read_mesh(obj(tmp_path, CUBE, all=TRIANGLES), "mm")
 
 
 def test_a_pouch_is_not_welded_shut(tmp_path):
@@ -222,6 +228,7 @@ def test_bad_arguments_are_refused_by_cause(arguments, cause):
         ("a.txt", "1 2 3", "kind is not known"),
         ("a.stl", "solid a\nendsolid a", "no faces"),
         ("a.stl", "<html>Not found</html>", "not a .stl file"),
+        pytest.param("a.stl", "solid" + "\n" * 200_000 + "x\nendsolid", "no faces", id="blank"),
         ("a.obj", "v 0 0 0\nv 9 0 0", "no faces"),
         ("a.obj", "v 0 0 0\nv 9 0 0\nv 5 0 0\nf 1 2 3", "no faces with any area"),
         ("a.obj", "v 0 0 0\nv 9 0 0\nv 0 nan 0\nf 1 2 3", "NaN"),
