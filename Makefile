@@ -3,7 +3,8 @@ PYTHON ?= python3
 UV ?= $(or $(shell command -v uv),.tools/bin/uv)
 BIN := .venv/bin
 READY := .venv/.ready
-BENCHMARKS ?= peers interactive scaling reading identification steering mechanism collisions smartmesh bed against_release
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
+BENCHMARKS ?= peers calculix shapes interactive scaling reading identification steering mechanism collisions smartmesh bed against_release
 
 .PHONY: figures lab test lint bench notebooks
 
@@ -24,6 +25,11 @@ lint: $(READY)
 
 bench: $(READY)
 	"$(UV)" sync --frozen --inexact --compile-bytecode --extra test --group lint --group bench
+ifneq ($(filter calculix,$(BENCHMARKS)),)
+	command -v ccx >/dev/null || { command -v apt-get >/dev/null && $(AS_ROOT) apt-get update -qq \
+		&& $(AS_ROOT) apt-get install -y -qq --no-install-recommends calculix-ccx; } \
+		|| echo "apt-get could not install calculix-ccx, so its benchmark will be skipped."
+endif
 	for name in $(BENCHMARKS); do \
 		$(BIN)/python benchmarks/$$name.py || exit; \
 	done

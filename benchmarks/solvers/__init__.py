@@ -1,8 +1,9 @@
 """One module for each solver.
 
-Each has `prepare(case, t, setting)`, which does all the setting up and returns the call to be
-timed. That call gives the nodes at the times `t`, or raises RuntimeError. The setting is a relative
-tolerance, with an absolute one a tenth of it as in the thesis, or else a step in s.
+Each but `calculix_box` has `prepare(case, t, setting)`, which does all the setting up and returns
+the call to be timed. That call gives the nodes at the times `t`, or raises RuntimeError. The
+setting is a relative tolerance, with an absolute one a tenth of it as in the thesis, or else a step
+in s.
 """
 
 from collections.abc import Callable
