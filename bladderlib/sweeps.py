@@ -17,7 +17,7 @@ from .dynamics._validity import warn_if_unphysical
 from .dynamics.air import gauge
 from .dynamics.drives import Valve, Volume, as_given, by_chamber
 from .dynamics.model import Bladder
-from .dynamics.motion import MAX_OUTPUT_BYTES, Stepping, motion_at, output_times
+from .dynamics.motion import MAX_OUTPUT_BYTES, motion_at, output_times, usual_stepping
 from .dynamics.rest import rest_shape
 from .dynamics.results import Run, Shape
 from .dynamics.schedule import Schedule
@@ -75,7 +75,7 @@ def sweep(
             found = {"x": shape.x} | {f"force.{name}": f for name, f in shape.forces.items()}
             commanded = shape.commanded
         else:
-            run = motion_at(t, changed, drive, None, Stepping(1e-8, 1e-9))
+            run = motion_at(t, changed, drive, None, usual_stepping(changed))
             found = {"x": run.x, "v": run.v} | {f"work.{name}": w for name, w in run.work.items()}
             commanded = run.commanded
         each = commanded if model.chambers else {"": commanded}

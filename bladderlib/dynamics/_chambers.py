@@ -38,6 +38,6 @@ def air_terms(
 def _air_term(mesh: Mesh, air: Air, name: str, regions: tuple[str, ...], gripped: bytes) -> AirTerm:
     if regions:  # the new mesh turns these faces away from the air that they enclose
         faces = mesh.faces[np.any([mesh.regions[region] for region in regions], axis=0)]
-        own = {"quads" if len(mesh.quads) else "triangles": faces}
-        mesh = replace(mesh, top=(), marks={}, **own)
+        own: Any = {"quads" if len(mesh.quads) else "triangles": faces, "top": (), "marks": {}}
+        mesh = replace(mesh, **own)
     return AirTerm(mesh, air, name, np.frombuffer(gripped, bool))

@@ -31,8 +31,7 @@ class Floating(Term):
                 felt.append(moves(x) @ fixture._direction)
             elif isinstance(fixture, Ball):
                 felt.append(moves(fixture.centre[None])[:, 0])
-        felt = np.hstack(felt)
-        free = null_space(felt @ felt.T, rcond=1e-12)
+        free = null_space(sum(one @ one.T for one in felt), rcond=1e-12)
         self.modes = np.tensordot(free.T, moves(x), 1) * masses[:, None]
 
     def constraints(self, x: Points) -> tuple[Floats, Floats]:

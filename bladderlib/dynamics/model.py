@@ -16,6 +16,7 @@ from ._chambers import air_terms
 from ._term import State, Term
 from .air import Air, AirTerm
 from .contact.fixtures import Fixture, Grip
+from .contact.law import RigidTerm
 from .materials._material import Material
 
 STANDARD_GRAVITY = 9.80665
@@ -161,20 +162,22 @@ class Bladder(Value):
             x[nodes] += shift
         return x, v
 
-    def _contacts(self) -> dict[str, Term]:
+    def _contacts(self) -> dict[str, RigidTerm]:
         """New terms for the plates and balls."""
         stiffness = self.material._stretching(self.mesh) if self.fixtures else None
         terms = {name: one._term(self.mesh, stiffness) for name, one in self.fixtures.items()}
         return {name: term for name, term in terms.items() if term}
 
-    def _forces(self, state: State) -> dict[str, Points]:
+    def _forces(
+        self, state: State, contacts: dict[str, RigidTerm] | None = None
+    ) -> dict[str, Points]:
         """On each fixture, (3,) in N."""
         forces, total = {}, np.zeros(state.x.shape)
-        for name, term in self._contacts().items():
+        for name, term in (contacts or self._contacts()).items():
             term.force(state, own := np.zeros(state.x.shape))
             forces[name], total = 0.0 - own.sum(axis=0), total + own
-        for term in self._terms if self._grips else ():
-            term.force(state._replace(v=0 * state.v) if state.resting else state, total)
+        for other in self._terms if self._grips else ():
+            other.force(state._replace(v=0 * state.v) if state.resting else state, total)
         total[:, 2] -= self.gravity * self._masses
         forces |= {name: total[nodes].sum(axis=0) for name, nodes in self._grips.items()}
         return {name: forces[name] for name in self.fixtures}

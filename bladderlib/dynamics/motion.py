@@ -1,7 +1,6 @@
 """Motion under a commanded pressure, a syringe or a valve."""
 
 from collections.abc import Callable, Sequence
-from math import cos, pi
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -12,7 +11,7 @@ from .._progress import progress_bar
 from .._threads import one_thread
 from .._values import Floats, Points
 from ..errors import InputError, Interrupted, SolverError
-from ._filling import Filling, Inlet, Pressure, Syringe
+from ._filling import Filling, Inlet, Syringe
 from ._loading import in_the_way
 from ._validity import warn_if_unphysical
 from .air import ATMOSPHERE, gauge
@@ -34,33 +33,54 @@ class Stepping(NamedTuple):
     progress: bool = False
 
 
+def usual_stepping(model: Bladder) -> Stepping:
+    """Each node that touches, sticks or slips would cost hundreds of steps at the tighter ones."""
+    return Stepping(1e-5, 3e-6) if model._contacts() else Stepping(1e-8, 1e-9)
+
+
 def simulate(
     model: Bladder,
     pressure: Any,
     t_end: float,
     output_step: float = 0.1,
-    rtol: float = 1e-8,
-    atol: float = 1e-9,
+    rtol: float | None = None,
+    atol: float | None = None,
     start: Any = None,
     *,
     max_steps: int = 50_000,
     progress: bool = True,
 ) -> Run:
-    """Integrate Eq. 2.4 from rest at t = 0 to `t_end`, and keep a state every `output_step` s.
+    """Integrate Eq. 2.4 through time, from rest at t = 0.
 
-    `pressure` is gauge pascals: a number, a Schedule, or a function of time, which is consulted at
-    least once in each output step. It may also be a Volume or a Valve, or a dict of any of these by
-    chamber. A Volume that differs from the start's is made up during the first output step.
+    Parameters
+    ----------
+    model
+        The bladder.
+    pressure
+        Gauge pressure in Pa: a number, a Schedule, or a function of time, which is consulted at
+        least once in each output step. Or a `Valve` or a `Volume`, or a dict of these by chamber.
+        A Volume that differs from the start's is made up during the first output step.
+    t_end, output_step
+        In s: when to stop, and how often to keep a state.
+    rtol, atol
+        The error allowed in each step, relative and absolute (in m and m/s). By default they are
+        1e-8 and 1e-9, or 1e-5 and 3e-6 with a Plate or a Ball.
+    start
+        An earlier shape. The default is the undeformed mesh, or the rest shape if a fixture is in
+        that mesh's way.
+    max_steps, progress
+        The most steps to take, and whether a run of over a few seconds shows a progress bar.
 
-    `start` is an earlier shape. The default is the undeformed mesh, or the rest shape if a fixture
-    is in that mesh's way. A run that takes more than a few seconds shows a progress bar, unless
-    `progress` is off.
-
-    Raises SolverError, with the computed part as its `run`, if the bladder turns inside out or
-    inflates without bound, if `max_steps` steps are not enough, or if it is interrupted.
+    Raises
+    ------
+    SolverError
+        If the bladder turns inside out or inflates without bound, if `max_steps` are not enough, or
+        if it is interrupted. Its `run` is the part that was computed.
     """
     check.instance("model", model, Bladder)
     t = output_times(t_end, output_step, len(model.mesh.points))
+    usual = usual_stepping(model)
+    rtol, atol = usual.rtol if rtol is None else rtol, usual.atol if atol is None else atol
     limits = *check.tolerances(rtol, atol), check.count("max_steps", max_steps, 1)
     run = motion_at(t, model, pressure, start, Stepping(*limits, progress))
     warn_if_unphysical(model.mesh, run.x, t)
@@ -69,40 +89,29 @@ def simulate(
 
 def motion_at(t: Floats, model: Bladder, pressure: Any, start: Any, stepping: Stepping) -> Run:
     """`simulate` without its checks and warnings, at any increasing times from 0."""
-    drives, start = (
-        by_chamber(model, pressure),
-        start.at(start.t[-1]) if isinstance(start, Run) else start,
-    )
-    stops = [
-        t[-1:],
-        [one.until for one in model.fixtures.values() if (one.until or np.inf) < t[-1]],
-    ]
-    commands, fillings, blocks = {}, dict[str, Filling](), {}
+    drives = by_chamber(model, pressure)
+    shape = _first_shape(model, drives, start.at(start.t[-1]) if isinstance(start, Run) else start)
+    commands, fillings = dict[str, Any](), dict[str, Filling]()
+    stops: list[Any] = [[one.until or np.inf for one in model.fixtures.values()], t[-1:]]
     for name, drive in drives.items():
-        commands[name], own = command_and_stops(
-            drive.supply if isinstance(drive, Valve) else 0 if isinstance(drive, Volume) else drive,
-            t,
-        )
+        gas, before = model._gas[name], shape._by_chamber[name]
+        if isinstance(drive, Volume):
+            own = _stops(drive.volume, t)
+            fillings[name] = Syringe(gas, before, drive, gas.enclosed(shape.x.copy())[0], t[1])
+        elif isinstance(drive, Valve):
+            supply, own = command_and_stops(drive.supply, t)
+            fillings[name] = Inlet(gas, before, drive, supply)
+        else:
+            commands[name], own = command_and_stops(drive, t)
         stops.append(own)
-    shape = _first_shape(model, drives, commands, start)
-    for name, drive in drives.items():
-        gas = model._gas[name]
-        if isinstance(drive, Valve):
-            fillings[name] = Inlet(gas, commands[name], drive)
-        elif isinstance(drive, Volume):
-            fillings[name] = Syringe(gas, _joining(drive, gas.enclosed(shape.x.copy())[0], t[1]))
-            stops.append(_stops(drive.volume, t))
-        if name in fillings:
-            before = gas.acting(shape.x.copy(), shape.commanded)
-            blocks[fillings[name].block] = Pressure(before, float(isinstance(drive, Valve)))
     corners = np.unique(np.concatenate(stops))
 
-    def command(now: float) -> Any:
-        return as_given({n: 0.0 if n in fillings else one(now) for n, one in commands.items()})
+    def command(now: float) -> dict[str, float]:
+        return {name: commands[name](now) if name in commands else 0.0 for name in drives}
 
+    blocks = {one.block: one.unknown for one in fillings.values()}
     system = System.of(model, command, list(fillings.values()), blocks)
-    (x, v), (wall,) = np.zeros((2, len(t), *shape.x.shape)), system.walls
-    commanded = {name: np.zeros(len(t)) for name in drives}
+    (x, v), (wall,), seen = np.zeros((2, len(t), *shape.x.shape)), system.walls, []
 
     def until(now: float, q: Floats, u: Floats) -> float:
         return corners[np.searchsorted(corners, now, side="right")]
@@ -110,42 +119,29 @@ def motion_at(t: Floats, model: Bladder, pressure: Any, start: Any, stepping: St
     def record(i: int, q: Floats, u: Floats) -> None:
         wall.place(q[system.spans[0]], u[system.spans[0]], t=t[i])
         x[i], v[i] = wall.x, wall.v
-        found = dict(zip(fillings, ATMOSPHERE * u[system.border], strict=True))
-        for name, values in commanded.items():
-            values[i] = found[name] if name in found else commands[name](t[i])
+        seen.append(command(t[i]) | dict(zip(fillings, ATMOSPHERE * u[system.border], strict=True)))
 
     def result(n: int, work: dict[str, Floats]) -> Run:
-        exact = {
-            n: one for n, one in commands.items() if isinstance(one, Schedule) and n not in fillings
-        }
-        schedules = {
-            name: exact.get(name) or Schedule(t[:n], commanded[name][:n]) for name in drives
-        }
+        schedules = {name: Schedule(t[:n], [row[name] for row in seen[:n]]) for name in drives}
+        schedules |= {name: one for name, one in commands.items() if isinstance(one, Schedule)}
         return Run(model, as_given(schedules), t[:n], x[:n], v[:n], work)
 
     return integrate(system, [shape.x], t, until, record, result, stepping)
 
 
-def _first_shape(model: Bladder, drives: dict, commands: dict, start: Any) -> Shape:
+def _first_shape(model: Bladder, drives: dict[str, Any], start: Any) -> Shape:
     """The start, with the pressure that it has. If a fixture is in its way, the rest shape."""
-    x = starting_shape(model, start)
-    same = isinstance(start, Shape) and start.model.chambers == model.chambers
-    shape = Shape(model, x, start.pressure if same else 0.0)
-    first = {
-        name: Volume(drive._at(0.0))
-        if isinstance(drive, Volume)
-        else shape._by_chamber[name]
-        if isinstance(drive, Valve)
-        else commands[name](0.0)
-        for name, drive in drives.items()
-    }
-    return rest_shape(model, as_given(first), start) if in_the_way(model, x, start) else shape
-
-
-def _joining(drive: Volume, first: float, time: float) -> Callable[[float], float]:
-    """The volume by time. It leaves the `first` smoothly, and has joined the drive's by `time`."""
-    gap = first - drive._at(0.0)
-    return lambda now: drive._at(now) + gap * (1 + cos(pi * min(now / time, 1))) / 2
+    x, same = starting_shape(model, start), getattr(start, "model", None)
+    shape = Shape(model, x, start.pressure if same and same.chambers == model.chambers else 0.0)
+    if not (model.fixtures and in_the_way(model, x, start)):
+        return shape
+    first = dict[str, Any](shape._by_chamber)
+    for name, drive in drives.items():
+        if isinstance(drive, Volume):
+            first[name] = Volume(drive._at(0.0))
+        elif not isinstance(drive, Valve):
+            first[name] = check.called("pressure", drive, 0.0) if callable(drive) else drive
+    return rest_shape(model, as_given(first), start)
 
 
 def integrate(

@@ -22,11 +22,14 @@ from .air import ATMOSPHERE, gauge
 from .drives import Valve, Volume, as_given, by_chamber
 from .model import Bladder
 from .results import Shape, starting_shape
+from .solvers._constraints import ConstrainedSearch
 from .solvers._search import Search
 from .solvers._system import Stalled, System
 
 if TYPE_CHECKING:
     import pandas as pd
+
+ROUGHLY = 1e-3  # of the mesh's size: the step at which a stage on the way is left
 
 
 def equilibrium(model: Bladder, pressure: Any, start: Any = None) -> Shape:
@@ -79,7 +82,7 @@ def inflation_curve(model: Bladder, volumes: Any) -> "pd.DataFrame":
             "volumes must be a list. With chambers, it is a dict with a list for one of them, "
             "and a pressure or a Volume for each of the others"
         )
-    name, rows, shape = lists[0], [], None
+    name, rows, shape = lists[0], list[Any](), None
     values = check.shaped("volumes", others[name], (None,), "non-negative")
     drives = [as_given(others | {name: Volume(value)}) for value in values]
     for drive in drives:  # refuse a bad one before any work is done
@@ -117,11 +120,13 @@ def rest_shape(model: Bladder, pressure: Any, start: Any = None) -> Shape:
             # Under its weight alone a flat wall buckles either way, so let the air choose.
             with suppress(Stalled):
                 x = _settled(model, dict.fromkeys(drives, lift), x, bar).x
-        for stage, loading in stages(model, drives, x, start):
-            x = (shape := _settled(stage, loading, x, bar)).x
+        *way, last = stages(model, drives, x, start)
+        for stage in way:
+            x = _settled(*stage, x, bar, ROUGHLY).x
+        shape = _settled(*last, x, bar)
         if min(shape._by_chamber.values()) <= -ATMOSPHERE:
             raise Stalled("it would take a pressure below vacuum")
-    return Shape(model, x, shape.commanded, shape.forces)
+    return Shape(model, shape.x, shape.commanded, shape.forces)
 
 
 @contextmanager
@@ -150,17 +155,29 @@ def _steady(drive: Any) -> float | Volume:
     return drive if isinstance(drive, Volume) else gauge("pressure", drive)
 
 
-def _settled(model: Bladder, drives: dict[str, Any], x: Points, bar: Any) -> Shape:
-    held = {
-        n: HeldVolume(model._gas[n], d.volume) for n, d in drives.items() if isinstance(d, Volume)
-    }
+def _settled(model: Bladder, drives: dict[str, Any], x: Points, bar: Any, near: float = 0) -> Shape:
+    volumes = {name: d._at(0.0) for name, d in drives.items() if isinstance(d, Volume)}
+    held = {name: HeldVolume(model._gas[name], volume) for name, volume in volumes.items()}
     pressures, extra = drives | dict.fromkeys(held, 0.0), list[Term](held.values())
     if not model._held.fixed.any() and len((floating := Floating(model, x)).modes):
         extra.append(floating)
-    system = System.of(model, lambda t: as_given(pressures), extra)
-    search, (wall,) = Search(system, system.coordinates([gripped(model, x)])[0], bar), system.walls
-    if model._rubs:
+    system = System.of(model, lambda t: pressures, extra)
+    (wall,), q = system.walls, system.coordinates([gripped(model, x)])[0]
+    search = (ConstrainedSearch if extra else Search)(system, q, bar)
+    rubbing = [term for term in wall.contacts.values() if term.contact.friction]
+    if rubbing:
+        # Friction that took the normal force as it comes would leave no "downhill" to go by.
         search.anchor, search.rate = x.take(wall.dofs), SLIP_RATE
-    search.settle()
+        system.force(-1 / SLIP_RATE, search.anchor, 0 * q, resting=True)  # as the last stage ended
+        for _ in range(2 if near else 8):
+            if max([term.freeze() for term in rubbing]) < 1e-3:
+                break
+            search.settle(near=ROUGHLY / 10)
+    search.settle(near=near)
     commanded = as_given(pressures | {name: term.reactions[0] for name, term in held.items()})
-    return Shape(model, wall.x, commanded, model._forces(wall.state._replace(pressure=commanded)))
+    return Shape(
+        model,
+        wall.x,
+        commanded,
+        model._forces(wall.state._replace(pressure=commanded), wall.contacts),
+    )

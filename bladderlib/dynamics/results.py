@@ -160,7 +160,7 @@ class Run(_Result, History):
 
     `work` maps "total", and where they are known "damping" and "air", to the work in J done on
     the nodes so far, (T,). `schedule` is the commanded pressure; a function is kept as its values
-    at `t`, and so is the pressure that a Volume or a Valve brings about. With chambers it is a dict.
+    at `t`, and so is the pressure that a Volume or a Valve brings about. Chambers make it a dict.
     """
 
     model: Bladder

@@ -7,8 +7,8 @@ import numpy as np
 
 from .._values import Floats, Indices, Points
 from .._vectors import rotation
+from ..dynamics._carrying import ContactSystem
 from ..dynamics.contact._skin import clearance
-from ..dynamics.contact._system import ContactSystem
 from ..dynamics.contact.solid import Solid
 from ..dynamics.solvers._system import Stalled
 from .bed import Bed

@@ -15,10 +15,10 @@ from scipy.spatial import KDTree
 from .. import _checks as check
 from .._kernels import interruptible
 from .._values import Floats, Points, Value
+from ..dynamics._carrying import ContactSystem
 from ..dynamics._term import Frame
 from ..dynamics._validity import warn_if_unphysical
 from ..dynamics.contact._skin import clearance
-from ..dynamics.contact._system import ContactSystem
 from ..dynamics.contact.solid import Solid
 from ..dynamics.rest import rest_shape, searching
 from ..dynamics.solvers._system import Inputs, Stalled

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _checks as check
 from .._values import Floats, Value
-from ..dynamics.contact._system import ContactSystem
+from ..dynamics._carrying import ContactSystem
 
 CELL = 0.05  # m
 MMHG = 133.322387415  # Pa

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .. import _checks as check
-from ..dynamics.contact._system import lowered
+from ..dynamics._carrying import lowered
 from ..errors import InputError, Interrupted
 from ._optimiser import LEAST_PRESSURE, improve, limits, row_of
 from .bed import Bottomed, Support

@@ -11,10 +11,10 @@ import pandas as pd
 from .. import _checks as check
 from .._archive import flat
 from .._values import Floats, Points, Value
+from ..dynamics._carrying import ContactSystem, lowered
 from ..dynamics._term import Frame
 from ..dynamics._validity import warn_if_unphysical
 from ..dynamics.air import gauge
-from ..dynamics.contact._system import ContactSystem, lowered
 from ..dynamics.contact.law import Contact
 from ..dynamics.contact.solid import Solid
 from ..dynamics.model import Bladder

@@ -26,9 +26,9 @@ def write_paraview(
 ) -> Path:
     """Write a shape as `name.vtu`, or a run as `name.pvd` with its frames in `name_frames/`.
 
-    The cells are the surface's faces and the springs. A Shell's faces have their principal
-    `stretches`, `stresses` in Pa and `thickness` in m. A force-bed unit's State or Motion is written
-    in the world's frame, with a point of some `radius` for each of its solid's spheres.
+    The cells are the surface's faces and the springs. A Shell's faces have their `stretches`,
+    `stresses` in Pa and `thickness` in m. A force-bed unit's State or Motion is written in the
+    world's frame, with a point of some `radius` for each of its solid's spheres.
     Returns the file to open.
     """
     from ..forcebed import Motion, State  # which the readers of points need not load

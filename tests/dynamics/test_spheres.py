@@ -7,7 +7,7 @@ from systems import dense
 
 import bladderlib as bl
 from bladderlib import forcebed as fb
-from bladderlib.dynamics.contact._system import ContactSystem
+from bladderlib.dynamics._carrying import ContactSystem
 from bladderlib.dynamics.solvers._system import Inputs
 
 WALL = bl.Shell(2.9e5, 4.3e-3)

@@ -48,7 +48,8 @@ class Fixture(Value):
         return self._place + min(t, stop) * self.velocity, self.velocity * (t <= stop)
 
     def _placed(self, place: Points, velocity: Any = ZERO) -> Self:
-        return replace(self, **{self._position: place}, velocity=velocity, until=None)
+        changes: Any = {self._position: place, "velocity": velocity, "until": None}
+        return replace(self, **changes)
 
     def _check(self, mesh: Mesh) -> None:
         """Refuse a mesh that it cannot go with."""

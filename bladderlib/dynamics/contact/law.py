@@ -114,7 +114,9 @@ class RigidTerm(ContactTerm):
         super().__init__(contact, len(samples[0]) * len(samples[1]))
         self.stencil, self.motion, self.radius = samples[0].copy(), motion, radius
         self.samples, self.normal = (self.stencil, *samples[1:]), normal
-        self.t, self.touching = np.nan, False
+        self.t, self.touching, self.contact = np.nan, False, contact
+        # Each point's normal force and direction: as `force` last saw them, and as friction is to.
+        self.seen, self.frozen = np.zeros((len(self.slips), 4)), np.zeros((0, 4))
         self._move_to(0.0)
 
     @classmethod
@@ -124,10 +126,19 @@ class RigidTerm(ContactTerm):
         samples = nodes[:, None], np.ones((1, 1)), np.full(len(nodes), contact.penalty)
         return cls(contact, samples, lambda t: still, (0.0, 0.0, 1.0))
 
+    def freeze(self) -> float:
+        """Let friction keep the last normal forces. Returns their relative change."""
+        before, self.frozen = self.frozen, self.seen.copy()
+        total = max(self.seen[:, 0].sum(), 1e-100)
+        return np.abs(self.seen - before)[:, 0].sum() / total if len(before) else np.inf
+
     def force(self, state: State, out: Points) -> float:
         self._move_to(state.t)
         _, power, self.supplied, depth = self._evaluate(state, 0.0, out, np.empty((0, 0, 0)))
-        self.touching, self.penetration = depth > 0, depth / (self.radius or np.inf)
+        self.touching, self.penetration = (
+            depth > 0 or len(self.frozen) > 0,
+            depth / (self.radius or np.inf),
+        )
         return power
 
     def tangent(self, state: State, damping: float) -> Tangent:
@@ -148,7 +159,7 @@ class RigidTerm(ContactTerm):
             self.t, self.solid = t, np.array([*self.motion(t), self.normal, [self.radius] * 3])
 
     def _evaluate(self, state: State, damping: float, out: Points, blocks: Floats) -> Any:
-        contact = *self.begin(state), self.slips, self.solid
+        contact = *self.begin(state), self.slips, self.solid, self.seen, self.frozen
         return _on_rigid(state.x, state.v, self.samples, contact, damping, out, blocks)
 
 
@@ -163,7 +174,7 @@ def _on_rigid(
     blocks: Floats,
 ) -> tuple[float, float, float, float]:
     """The energy, the power lost, the power that the solid supplies, and the greatest depth."""
-    (stencil, weights, penalties), (law, lagged, slips, solid) = samples, contact
+    (stencil, weights, penalties), (law, lagged, slips, solid, seen, frozen) = samples, contact
     energy, power, supplied, deepest, radius = 0.0, 0.0, 0.0, 0.0, solid[3, 0]
     for at in range(len(slips)):
         e, s = at // len(weights), at % len(weights)
@@ -171,13 +182,17 @@ def _on_rigid(
         for p in range(stencil.shape[1]):
             arm = plus(arm, weights[s, p], row(x, stencil[e, p]))
         normal, distance = unit(arm) if radius else (row(solid, 2), dot(arm, row(solid, 2)))
-        if not (depth := radius - distance) > 0:
+        depth, seen[at, 0] = max(radius - distance, 0.0), 0.0
+        if not (depth > 0 or (len(frozen) and frozen[at, 0] > 0)):
             continue
         for p in range(stencil.shape[1]):
             velocity = plus(velocity, weights[s, p], row(v, stencil[e, p]))
         scale, parting = penalties[e] / law[0], dot(velocity, normal)
-        force, elastic, by_depth, by_rate = normal_force(law, depth, -parting)
-        friction, slope, slips[at] = friction_force(law, force, normal, velocity, lagged[at])
+        force, elastic, by_depth, by_rate = normal_force(law, max(depth, 1e-100), -parting)
+        seen[at, 0], seen[at, 1], seen[at, 2], seen[at, 3] = force, normal[0], normal[1], normal[2]
+        own = frozen[at] if len(frozen) else seen[at]
+        rubbed = own[1], own[2], own[3]
+        friction, slope, slips[at] = friction_force(law, own[0], rubbed, velocity, lagged[at])
         total, turning = plus(friction, force, normal), force / distance if radius else 0.0
         energy, deepest = energy + 0.4 * scale * elastic * depth, max(deepest, depth)
         power += scale * ((force - elastic) * parting + dot(friction, velocity))

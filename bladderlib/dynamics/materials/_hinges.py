@@ -21,7 +21,7 @@ class Hinges:
     across each side, which comes from the five nearest angles, and is exact for even curvature.
 
     nodes    (H, 4) each hinge's two ends and two tips; with no wing, the first end stands in
-    ghosts   (H, 3) where such a wing is held, from that end, which clamps a side whose ends are fixed
+    ghosts   (H, 3) from that end to where such a wing is held, which clamps a fixed side
     used     (E, h) each element's hinges
     stencil  (E, k) their nodes
     places   (E, h, 4) where in the stencil each hinge's nodes are

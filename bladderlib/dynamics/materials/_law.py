@@ -9,6 +9,8 @@ import numpy as np
 from ... import _checks as check
 from ..._values import Floats, Value
 
+GATHERING, SHALLOW = 0.05, 0.8  # see TensionField
+
 
 class Law(Value):
     """The energy W of an isotropic sheet, in J for each m³ of it undeformed.
@@ -88,7 +90,9 @@ class TensionField(Law):
     """A sheet that wrinkles where it would be compressed: Pipkin's relaxed energy, for a ≥ b.
 
     Wrinkles take up the slack, so the material between them is never narrower than its natural
-    width, nor shorter than it was made.
+    width, nor shorter than it was made. Nothing would then say how the wrinkles are spread, and a
+    mesh would gather them into a few folds. So deep wrinkles also shorten the sheet a little: a
+    grows by GATHERING·d², where d = ln(b·√a / SHALLOW) if that is negative.
     """
 
     def __init__(self, law: Law) -> None:
@@ -96,20 +100,30 @@ class TensionField(Law):
 
     def taut(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
         """The material's own a and b."""
-        a = np.maximum(a, 1.0)
+        a = np.maximum(a + GATHERING * _depth(a, b) ** 2, 1.0)
         return a, np.maximum(b, self.law.natural_width(a))
 
     def energy(self, a: Floats, b: Floats) -> Floats:
         return self.law.energy(*self.taut(a, b))
 
-    def stress(self, a: Floats, b: Floats) -> Floats:
-        return self.law.stress(*self.taut(a, b))
+    def stress(self, a: Floats, b: Floats) -> Any:
+        along, across = self.law.stress(*self.taut(a, b))
+        gathering = GATHERING * _depth(a, b) * along
+        return along + gathering / a, across + 2 * gathering / b
 
     def tangent(self, a: Floats, b: Floats) -> Any:
-        own = self.taut(a, b)
+        own, depth = self.taut(a, b), _depth(a, b)
         along, mixed, across = self.law.tangent(*own)
-        pulled, smooth = own[0] < a + 1e-13, own[1] < b + 1e-13
-        return pulled * (along - ~smooth * mixed**2 / across), smooth * mixed, smooth * across
+        pulled, smooth = own[0] < a + GATHERING * depth**2 + 1e-13, own[1] < b + 1e-13
+        along = pulled * (along - ~smooth * mixed**2 / across)
+        by_a, by_b = 1 + GATHERING * depth / a, 2 * GATHERING * depth / b
+        bend = GATHERING * (depth < 0) * self.law.stress(*own)[0]
+        return (
+            along * by_a**2 + bend * (0.5 - depth) / a**2,
+            along * by_a * by_b + bend / (a * b) + smooth * mixed,
+            along * by_b**2 + 2 * bend * (1 - depth) / b**2 + smooth * across,
+        )
 
-    def thinning(self, a: Floats, b: Floats) -> Floats:
-        return self.law.thinning(*self.taut(a, b))
+
+def _depth(a: Floats, b: Floats) -> Floats:
+    return np.minimum(np.log(b * np.sqrt(a) / SHALLOW), 0.0)

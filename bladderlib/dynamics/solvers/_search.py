@@ -9,7 +9,6 @@ from scipy.linalg import block_diag
 from scipy.sparse.linalg import LinearOperator, eigs, gmres
 
 from ..._values import Floats
-from ._constraints import Constraints
 from ._linear import Matrix, Solve
 from ._system import Stalled, System
 
@@ -22,7 +21,6 @@ DEEP = 0.4  # a penetration that calls for short steps
 # Lengths, as fractions of the mesh's size.
 NEAR = 1e-3
 NEARER = 1e-5
-ADVANCE = 1e-2  # the step below which a volume that is still to be reached moves on
 NUDGE = 1e-3
 LONGEST_STEP = 0.05
 
@@ -44,70 +42,51 @@ class Search:
         self.size = self.mesh_size = max(np.ptp(w.mesh.points, axis=0).max() for w in system.walls)
         self.shifts, self.weights = np.zeros(len(system.walls)), np.ones(len(q))
         self.rate, self.length = 0.0, np.inf  # the length is the last step's
-        constrained = any(term.constrains for term in system.terms)
-        self.constraints = Constraints(system.walls[0], q) if constrained else None
 
-    def settle(self, tolerance: float = 0.0) -> None:
+    def settle(self, tolerance: float = 0.0, near: float = 0.0) -> None:
         """Until each block's force is below a tolerance in N, or is lost in rounding.
 
-        With no tolerance, the shape must be stable too.
+        With no tolerance, the shape must be stable too. A stage on the way may end sooner, with a
+        step shorter than `near`, as a share of the mesh's size.
         """
         system, self.force = self.system, self.force_at(self.q)
         for _ in range(MAX_ITERATIONS):
             residuals = self.residuals()
-            if residuals.max() < tolerance and not self.is_short:
+            if residuals.max() < tolerance:
                 return
             matrices = {
                 at: wall.tangent(self.rate, system.columns)
                 for at, wall in enumerate(system.walls)
                 if not residuals[at] < tolerance / 4 or any(term.active for term in wall.terms)
             }
-            noise = ROUNDING * np.max([matrix.scale() for matrix in matrices.values()], initial=0)
-            if not np.isfinite(residuals.max() + noise):
+            stiffness = np.max([matrix.scale() for matrix in matrices.values()], initial=0)
+            if not np.isfinite(residuals.max() + (rounding := self.rounding(stiffness))):
                 raise Stalled("the forces are not finite")
-            rounding = noise * max(np.abs(self.q).max(), self.mesh_size) * len(self.q) ** 0.5
             if residuals.max() <= rounding:  # but a sliver's noise must not hide forces elsewhere
                 for at, matrix in matrices.items():
                     self.weights[system.spans[at]] = np.sqrt(matrix.contrast() / 1e3).clip(1)
-            balanced = not self.residuals().max() > max(tolerance, rounding)
-            if self.is_short and (balanced or not ADVANCE < self.length < np.inf):
-                self.advance(matrices[0])
-            elif not balanced:
-                self.step(matrices, max(tolerance, rounding / 2))
-            elif tolerance or not self.nudge(matrices, 3e3 * noise):
+            if self.residuals().max() > max(tolerance, rounding):
+                self.step(matrices, np.inf if near else max(tolerance, rounding / 2))
+                if self.length < near:
+                    return
+            elif tolerance or near or not self.nudge(matrices, 3e3 * ROUNDING * stiffness):
                 return
         raise Stalled(f"the search had not settled after {MAX_ITERATIONS} steps")
+
+    def rounding(self, stiffness: float) -> float:
+        """The force that is lost in it, under the largest stiffness."""
+        return ROUNDING * stiffness * max(np.abs(self.q).max(), self.mesh_size) * len(self.q) ** 0.5
+
+    def allowed(self, step: Floats) -> Floats:
+        """The step that is taken in place of this one."""
+        return step
 
     def force_at(self, q: Floats) -> Floats:
         force = self.system.force(0.0, q, self.rate * (q - self.anchor), resting=True)[0]
         for block, span in self.system.block_spans:
             free = block.freedoms()
             force[span] = free @ (force[span] @ free)
-        return self.constraints.balanced(q, force) if self.constraints else force
-
-    def allowed(self, step: Floats) -> Floats:
-        return self.constraints.corrected(self.q, step) if self.constraints else step
-
-    @property
-    def is_short(self) -> bool:
-        """Of meeting the constraints?"""
-        return bool(self.constraints and self.constraints.left.any())
-
-    def advance(self, matrix: Matrix) -> None:
-        """Close as much of the constraints' gaps as one step can."""
-        assert (constraints := self.constraints)
-        self.factor(0, matrix)
-        step = constraints.yielding @ (left := constraints.left)
-        part = min(1.0, 2 * self.longest / np.abs(step).max())
-        for _ in range(30):
-            constraints.left = (1 - part) * left
-            after = self.force_at(self.q + (move := self.allowed(part * step)))
-            if np.isfinite(after).all() and self.system.penetration < DEEP:
-                self.move(move, after)
-                self.length = max(self.length, 2 * ADVANCE * constraints.left.any())
-                return
-            part /= 2
-        raise Stalled("the wall cannot stretch to that volume")
+        return force
 
     def residuals(self) -> Floats:
         force = self.weights * self.force
@@ -139,18 +118,22 @@ class Search:
                     self.broyden(solve, [step], tolerance)
                 return
             if system.smooth:
-                if not attempt and not NEARER < length < np.inf:
+                if not attempt and tolerance < np.inf and not NEARER < length < np.inf:
                     if self.broyden(solve, [], tolerance):
                         return
                     self.q, self.force, self.length = q, force, length  # it may have led astray
                 exact = system.lone and not system.symmetric
                 if self.try_whole(self.exact_step(matrices[0], solve) if exact else solve(force)):
-                    if self.length > NEARER and len(q) > FINE:
-                        self.lbfgs(solve, [(self.q - q, force - self.force)])
+                    self.follow(solve, self.q - q, force - self.force, tolerance)
                     return
             for at in matrices:
                 self.raise_shift(at)
         raise Stalled("no step leads downhill")
+
+    def follow(self, solve: Solve, move: Floats, relief: Floats, tolerance: float) -> None:
+        """After a whole step, take more with the same factorisation where that pays."""
+        if self.length > NEARER and len(self.q) > FINE:
+            self.lbfgs(solve, [(move, relief)])
 
     def broyden(self, solve: Solve, steps: list[Floats], tolerance: float) -> bool:
         """Broyden's method, while its steps shrink briskly. Did it reach the tolerance?"""
@@ -236,14 +219,7 @@ class Search:
         """Solves with a wall's matrix, once that is shifted enough to be definite."""
         lu_within = NEARER if matrix.pattern.dissection else NEAR
         for _ in range(100):
-            shift = self.shifts[at]
-            if self.constraints:
-                if guide := matrix.cholesky(shift + self.stiffening(matrix)):
-                    return self.constraints.restricted(matrix, shift, guide)
-                self.raise_shift(at)
-                self.shifts[at] = max(self.shifts[at], self.stiffening(matrix))
-                continue
-            if solve := matrix.cholesky(shift):
+            if solve := matrix.cholesky(shift := self.shifts[at]):
                 return solve
             # A gas, or a load with no potential, can hold up a shape whose sparse symmetric part
             # is indefinite. Far from rest, though, such a matrix would lead to saddles.
@@ -251,12 +227,6 @@ class Search:
                 return solve
             self.raise_shift(at)
         raise Stalled("the stiffness is not finite")
-
-    def stiffening(self, matrix: Matrix) -> float:
-        """About the most stiffness that a wall can lack where its constraints hold it."""
-        assert self.constraints
-        reaction = np.abs(self.constraints.reaction).max()
-        return max(2 * reaction / self.size, 1e-10 * matrix.scale(), 1e-12)
 
     def invert_border(self, schur: Floats) -> Floats:
         """Each mode is made stiff enough to go downhill, and no farther than the longest step."""
@@ -270,35 +240,30 @@ class Search:
     def nudge(self, matrices: dict[int, Matrix], margin: float) -> bool:
         """Push an unstable wall off its saddle, if there is one."""
         for at, matrix in matrices.items():
-            if self.constraints:
-                mode = self.constraints.unstable_mode(matrix, margin, self.stiffening(matrix))
-            else:
-                mode = _unstable_mode(matrix, margin)
-            if mode is not None:
+            if (mode := self.unstable_mode(matrix, margin)) is not None:
                 mode, self.q = self.system.walls[at].frame.along_world(mode), self.q.copy()
                 self.q[self.system.spans[at]] += self.allowed(NUDGE * self.mesh_size * mode)
                 self.force, self.length = self.force_at(self.q), np.inf
                 return True
         return False
 
-
-def _unstable_mode(matrix: Matrix, margin: float) -> Floats | None:
-    """An eigenvector whose eigenvalue has a real part below −margin, if there is one."""
-    if not margin or matrix.cholesky(margin):
-        return None
-    shift = margin
-    while not matrix.cholesky(shift):
-        shift *= 10
-    # Every eigenvalue lies to the right of −shift, so those nearest to it are the least stable.
-    if not (solve := matrix.lu(2 * shift)):
-        raise Stalled("its stability could not be decided")
-    guess = np.random.default_rng(0).normal(size=len(matrix.pattern.dofs))
-    values, modes = eigs(_operator(solve, matrix), min(4, len(guess) - 2), v0=guess, tol=1e-10)
-    stiffness = (1 / values).real - 2 * shift
-    if stiffness.min() > -margin:
-        return None
-    mode = modes[:, stiffness.argmin()]
-    return (mode / mode[np.abs(mode).argmax()]).real
+    def unstable_mode(self, matrix: Matrix, margin: float) -> Floats | None:
+        """An eigenvector whose eigenvalue has a real part below −margin, if there is one."""
+        if not margin or matrix.cholesky(margin):
+            return None
+        shift = margin
+        while not matrix.cholesky(shift):
+            shift *= 10
+        # Every eigenvalue lies to the right of −shift, so those nearest to it are the least stable.
+        if not (solve := matrix.lu(2 * shift)):
+            raise Stalled("its stability could not be decided")
+        guess = np.random.default_rng(0).normal(size=len(matrix.pattern.dofs))
+        values, modes = eigs(_operator(solve, matrix), min(4, len(guess) - 2), v0=guess, tol=1e-10)
+        stiffness = (1 / values).real - 2 * shift
+        if stiffness.min() > -margin:
+            return None
+        mode = modes[:, stiffness.argmin()]
+        return (mode / mode[np.abs(mode).argmax()]).real
 
 
 def _operator(apply: Solve, like: Matrix) -> LinearOperator:

@@ -39,7 +39,8 @@ class Wall:
     def __init__(
         self, model: Bladder, extra: Sequence[Term] = (), order: Indices | None = None
     ) -> None:
-        self.mesh, self.terms = model._held, (*model._terms, *model._contacts().values(), *extra)
+        self.mesh, self.contacts = model._held, model._contacts()
+        self.terms = (*model._terms, *self.contacts.values(), *extra)
         self.holding = model._holding if model._moves else None
         self.steady = [term for term in self.terms if term.smooth and not term.block]
         self.changing = [term for term in self.terms if term not in self.steady]

@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ..._values import Points
-from ...errors import InputError
-from ...mesh import Mesh
-from .._term import Frame
-from ..model import Bladder
-from ..solvers._search import Search, Watch
-from ..solvers._system import Prescribed, Stalled, System, Wall
-from ._body import RigidBody
-from ._skin import face_grids, skin_of
-from ._spheres import SphereTerm
-from .law import Contact, RigidTerm
-from .solid import Solid
+from .._values import Points
+from ..errors import InputError
+from ..mesh import Mesh
+from ._term import Frame
+from .contact._body import RigidBody
+from .contact._skin import face_grids, skin_of
+from .contact._spheres import SphereTerm
+from .contact.law import Contact, RigidTerm
+from .contact.solid import Solid
+from .model import Bladder
+from .solvers._search import Search, Watch
+from .solvers._system import Prescribed, Stalled, System, Wall
 
 STICK_SLIP = 1e-4  # m: the slip that stands for the contact's creep, at rest
 SLIDING = 0.02  # m, by every sphere that touches
