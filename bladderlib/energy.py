@@ -23,8 +23,9 @@ def audit(run: History) -> pd.DataFrame:
 
     The thesis's run files hold only the total work, so their tables lack the last three.
 
-    A force-bed unit's motion adds "contact", stored where things overlap, and "plate_work", which
-    the plate does as it moves. Friction and impacts count as dissipated.
+    A Plate or a Ball adds "contact", stored where things overlap, and a moving fixture does
+    "fixture_work". In a force-bed unit's motion that is "plate_work". Friction and impacts count as
+    dissipated.
     """
     if not isinstance(run, History):
         raise InputError(f"run must be a Run or a Motion, not {type(run).__name__}")

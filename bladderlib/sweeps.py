@@ -116,7 +116,7 @@ def sweep(
     identity = [model, pressure, t]
     table = tabulate(run_cases("sweeping", job, cases, identity, executor, folder, tabulate))
     for result in table.result.dropna():
-        warn_if_unphysical(model.mesh, result.x, t)
+        warn_if_unphysical(model, result.x, t)
     if failed := (table.error != "").sum():
         warnings.warn(f"{failed} of {count} cases failed; see `error`", ModelWarning, stacklevel=2)
     return table

@@ -1,6 +1,7 @@
 """Warnings for results that solve the equations, but that no real bladder could take."""
 
 import warnings
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,19 +11,35 @@ from .._values import Floats, Indices, Points
 from .._vectors import Vector, cross, dot, minus, row
 from ..errors import ModelWarning
 from ..mesh import Mesh
+from ..mesh._faces import sides_of, twins_of, vector_areas
+from .contact.fixtures import Plate
+from .materials.shell import Shell
+from .model import Bladder
+
+THICK = 0.25  # a wall's thickness times its curvature: a tube that is a quarter of its radius thick
 
 
 def warn_if_unphysical(
-    mesh: Mesh, x: Any, t: Floats | None = None, stacklevel: int = 3, plate: bool = True
+    model: Bladder, x: Any, t: Floats | None = None, stacklevel: int = 3, plate: bool = True
 ) -> None:
-    """Look for a wall that crosses itself, and for nodes below a `plate` that has no contact.
+    """Look for a wall that is thick or crosses itself, and nodes below a `plate` with no contact.
 
     `x` is one shape or several. With times `t` they are a run's frames, and the warning says when.
     """
+    mesh, wall = model.mesh, model.material
+    if isinstance(wall, Shell):
+        thickness = wall.per_quad(mesh)[1] @ (sizes := _sizes(mesh)) / sizes.sum()
+        if thickness * _curvature(mesh) > THICK:
+            warnings.warn(
+                f"the wall is {1e3 * thickness:.3g} mm thick, and its shape curves on a radius of "
+                f"about {1e3 / _curvature(mesh):.2g} mm. A Shell is for thin walls: take the "
+                "result as rough, or use a solid finite-element model",
+                ModelWarning,
+                stacklevel,
+            )
     shapes = np.reshape(x, (-1, *mesh.points.shape))
     troubles, lowest = [], shapes[..., 2].min(axis=1)
-    stands = mesh.fixed.any() and mesh.points[:, 2].min() >= 0 < mesh.volume
-    if plate and stands and (below := lowest < -1e-9).any():
+    if plate and _stands(model) and (below := lowest < -1e-9).any():
         when = "" if t is None else f" from t = {t[below.argmax()]:g} s"
         troubles.append(f"nodes are below the plate{when}, by up to {-1e3 * lowest.min():.3g} mm")
     if len(frames := np.flatnonzero([_crosses(one, mesh.faces) for one in shapes])):
@@ -34,6 +51,30 @@ def warn_if_unphysical(
     if troubles:
         unreal = ". Nothing in the model stops that, so a real bladder would differ"
         warnings.warn(", and ".join(troubles) + unreal, ModelWarning, stacklevel)
+
+
+def _stands(model: Bladder) -> bool:
+    """Is it clamped to the plane z = 0, with no Plate to hold it up?"""
+    mesh, z = model.mesh, model.mesh.points[:, 2]
+    clamped = mesh.fixed.any() and (mesh.top.size or z[mesh.fixed].max() < 1e-9)
+    held_up = any(isinstance(one, Plate) and one.normal[2] > 0 for one in model.fixtures.values())
+    return bool(clamped and z.min() >= 0 < mesh.volume and not held_up)
+
+
+def _sizes(mesh: Mesh) -> Floats:
+    return np.linalg.norm(vector_areas(mesh.points, mesh.faces), axis=1)
+
+
+@lru_cache(maxsize=8)
+def _curvature(mesh: Mesh) -> float:
+    """The mean of |κ₁| + |κ₂| in 1/m, folds included. A flat sheet counts as curved by its span."""
+    twins, corners = twins_of(mesh.faces), mesh.faces.shape[1]
+    normals = vector_areas(mesh.points, mesh.faces) / _sizes(mesh)[:, None]
+    side = np.flatnonzero(twins > np.arange(len(twins)))
+    cosines = np.vecdot(normals[side // corners], normals[twins[side] // corners]).clip(-1, 1)
+    start, end = mesh.points[sides_of(mesh.faces)[side].T]
+    folding = np.arccos(cosines) @ np.linalg.norm(end - start, axis=1)
+    return float(max(folding / mesh._area, np.sqrt(np.pi / mesh._area)))
 
 
 def _crosses(x: Points, faces: Indices) -> bool:

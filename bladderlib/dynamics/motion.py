@@ -83,7 +83,7 @@ def simulate(
     rtol, atol = usual.rtol if rtol is None else rtol, usual.atol if atol is None else atol
     limits = *check.tolerances(rtol, atol), check.count("max_steps", max_steps, 1)
     run = motion_at(t, model, pressure, start, Stepping(*limits, progress))
-    warn_if_unphysical(model.mesh, run.x, t)
+    warn_if_unphysical(model, run.x, t)
     return run
 
 

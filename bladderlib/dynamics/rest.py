@@ -53,7 +53,7 @@ def equilibrium(model: Bladder, pressure: Any, start: Any = None) -> Shape:
     """
     check.instance("model", model, Bladder)
     shape = rest_shape(model, pressure, start)
-    warn_if_unphysical(model.mesh, shape.x)
+    warn_if_unphysical(model, shape.x)
     return shape
 
 
@@ -101,7 +101,7 @@ def inflation_curve(model: Bladder, volumes: Any) -> "pd.DataFrame":
         raise SolverError(str(error), table()) from None
     except KeyboardInterrupt:
         raise Interrupted(f"interrupted after {len(rows)} volumes", table()) from None
-    warn_if_unphysical(model.mesh, [shape.x for *_, shape in rows])
+    warn_if_unphysical(model, [shape.x for *_, shape in rows])
     return table()
 
 

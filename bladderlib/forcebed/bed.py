@@ -234,7 +234,7 @@ class Bed(Value):
                 ModelWarning,
                 stacklevel=3,
             )
-        warn_if_unphysical(self.unit.model.mesh, shapes, stacklevel=4, plate=False)
+        warn_if_unphysical(self.unit.model, shapes, stacklevel=4, plate=False)
         forces, moments = np.moveaxis(np.reshape([t.wrench for t in system.touches], shape), 2, 0)
         mat = read(system, self._grid)
         return Support(self, setting, solid, np.reshape(shapes, shape), forces, moments, mat)

@@ -62,7 +62,7 @@ class Unit(Value):
         does not matter. Raises SolverError if it then slides or rolls off.
         """
         state = self._rest(pressure, solid, pose, held=False)
-        warn_if_unphysical(self.model.mesh, state.shape.x, plate=False)
+        warn_if_unphysical(self.model, state.shape.x, plate=False)
         return state
 
     def simulate(
@@ -145,7 +145,7 @@ class Unit(Value):
         system, shape = ContactSystem(self.model, self.contact, inputs, start.solid), start.shape.x
         states, rows, v = list[State](), list[dict[str, float]](), np.zeros((len(t), *shape.shape))
         motion = integrate(system, [shape], t, until, record, result, stepping)
-        warn_if_unphysical(self.model.mesh, [s.shape.x for s in states], t, 4, plate=False)
+        warn_if_unphysical(self.model, [s.shape.x for s in states], t, 4, plate=False)
         return motion
 
     def _state(self, system: ContactSystem, pose: Any) -> "State":

@@ -152,7 +152,7 @@ def fit(
     for failure in verdict.failures:
         warnings.warn(f"The fit is not to be trusted. {failure}", ModelWarning, stacklevel=2)
     for shape in solution.shapes[: len(forward.states)]:
-        warn_if_unphysical(model.mesh, shape.x)
+        warn_if_unphysical(model, shape.x)
     fitted = parameters.model(z)
     notes = verdict.failures + verdict.notes + notes + _assumptions(fitted, parameters, seen)
     laid = (

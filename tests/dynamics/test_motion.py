@@ -162,7 +162,7 @@ def test_nodes_below_the_plate_do_not_hide_a_crossing(small_run):
     x[1, top[1, 1]] = -0.3, 0.01, 0.02  # through a wall
     x[2, top[2, 2], 2] = -0.01
     with pytest.warns(bl.ModelWarning, match=r"plate from t = 0.2 s.*itself in 1 of 4 .* 0.1 s"):
-        warn_if_unphysical(small_run.model.mesh, x, small_run.t)
+        warn_if_unphysical(small_run.model, x, small_run.t)
 
 
 @pytest.mark.parametrize("pressed", [True, False])

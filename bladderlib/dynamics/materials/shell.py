@@ -1,6 +1,6 @@
 """A wall of real rubber, whose constants do not depend on the mesh."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache, partial
 from typing import Any
@@ -15,6 +15,7 @@ from ...mesh import Mesh
 from ...mesh._regions import BOX_REGIONS
 from .._term import Term
 from ._bending import BendingTerm
+from ._by_region import covering, shares_of, spread
 from ._formula import Formula
 from ._hinges import Hinges
 from ._law import Law, Patchwork, TensionField
@@ -142,9 +143,9 @@ class Shell(Material):
 
     def per_quad(self, mesh: Mesh) -> tuple[Floats, Floats]:
         """The shear modulus at small strain and the thickness of each face, (F,) each."""
-        thickness = _spread("thickness", self.thickness, mesh)
+        thickness = spread("thickness", self.thickness, mesh)
         if self.law is None:
-            return _spread("shear_modulus", self.shear_modulus, mesh), thickness
+            return spread("shear_modulus", self.shear_modulus, mesh), thickness
         return self._law(mesh).small_strain(thickness.shape)[0], thickness
 
     def _law(self, mesh: Mesh) -> Law:
@@ -152,7 +153,7 @@ class Shell(Material):
             return _YeohByFace(self.per_quad(mesh)[0] / 2, *self.yeoh)  # type: ignore[arg-type]
         if isinstance(self.law, Law):
             return self.law
-        shares = _covering("law", self.law, mesh)
+        shares = covering("law", self.law, mesh)
         return Patchwork([(law, shares[region]) for region, law in self.law.items()])
 
     def _terms(self, mesh: Mesh) -> tuple[Term, ...]:
@@ -213,8 +214,8 @@ class Shell(Material):
         value = getattr(self, symbol)
         if isinstance(value, float) or (isinstance(value, dict) and region in value):
             return value if isinstance(value, float) else value[region]
-        weights = _shares(mesh, (*BOX_REGIONS, region))[region] + 1e-12 if region else None
-        return float(np.average(_spread(symbol, value, mesh), weights=weights))
+        weights = shares_of(mesh, (*BOX_REGIONS, region))[region] + 1e-12 if region else None
+        return float(np.average(spread(symbol, value, mesh), weights=weights))
 
     def _replace(self, mesh: Mesh, changes: Mapping[str, Any]) -> "Shell":
         values = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -227,8 +228,8 @@ class Shell(Material):
                 continue
             old, new = values[symbol], changes[name]
             if region and isinstance(old, np.ndarray):
-                change = check.number(name, new, "positive") - _spread(symbol, old, mesh)
-                new = old + _shares(mesh, (*BOX_REGIONS, region))[region] * change
+                change = check.number(name, new, "positive") - spread(symbol, old, mesh)
+                new = old + shares_of(mesh, (*BOX_REGIONS, region))[region] * change
             elif region:
                 everywhere = dict.fromkeys(("top", "walls") if mesh.top.size else ("other",), old)
                 new = {**(old if isinstance(old, dict) else everywhere), region: new}
@@ -236,7 +237,7 @@ class Shell(Material):
         return type(self)(**values)
 
     def _elements(self, mesh: Mesh, name: str) -> tuple[Points, Floats]:
-        return mesh.points[mesh.faces].mean(axis=1), _spread(name, getattr(self, name), mesh)
+        return mesh.points[mesh.faces].mean(axis=1), spread(name, getattr(self, name), mesh)
 
 
 def stretches(mesh: Mesh, x: Points) -> Floats:
@@ -258,34 +259,6 @@ def _as_law(name: str, law: Any) -> Law:
             f"of two stretches, not {law!r:.60}"
         )
     return Formula.of(law)
-
-
-def _spread(name: str, value: Constant, mesh: Mesh) -> Floats:
-    if isinstance(value, dict):
-        shares = _covering(name, value, mesh)
-        return np.sum([shares[region] * one for region, one in value.items()], axis=0)
-    if isinstance(value, np.ndarray) and len(value) != len(mesh.faces):
-        raise InputError(f"{name} has {len(value)} values for {len(mesh.faces)} faces")
-    return np.full(len(mesh.faces), value)
-
-
-def _covering(name: str, regions: Mapping[str, Any], mesh: Mesh) -> dict[str, Floats]:
-    """`_shares`, of regions that must cover the mesh."""
-    for region in regions:
-        check.option(f"{name}'s region", region, [*mesh._shares, "other"])
-    shares = _shares(mesh, regions)
-    if "other" not in regions and (left := (shares["other"] > 1e-9).sum()):
-        raise InputError(f"{name} has no value for {left} faces: add their region, or 'other'")
-    return shares
-
-
-def _shares(mesh: Mesh, regions: Container[str]) -> dict[str, Floats]:
-    """How much of each face falls to each of these regions, and how much to none."""
-    shares: dict[str, Floats] = {"other": np.ones(len(mesh.faces))}
-    for name in filter(regions.__contains__, reversed(mesh._shares)):
-        shares[name] = shares["other"] * mesh._shares[name]
-        shares["other"] -= shares[name]
-    return shares
 
 
 @lru_cache(maxsize=8)
