@@ -90,10 +90,17 @@ def energy(table: pd.DataFrame, title: str = "", tolerance: float | None = None)
 
 
 def ledger(table: pd.DataFrame, title: str = "") -> Plot:
-    """Each entry of `energy.audit`'s ledger over time."""
+    """Each entry of `energy.audit`'s ledger over time, with those of contact if there are any."""
     names = ["air_work", "elastic", "dissipated", "gravitational", "kinetic"]
-    series = {name.replace("air_work", "air's work"): _column(table, name) for name in names}
-    return curves(table.index, series, "time (s)", "energy (J)", title, styles={"kinetic": "dash"})
+    series = {name: _column(table, name) for name in names}
+    series |= {
+        n: _column(table, n) for n in ("contact", "fixture_work", "plate_work") if n in table
+    }
+    most = np.abs(list(series.values())).max()
+    unit, factor = ("µJ", 1e6) if 0 < most < 1e-5 else ("mJ", 1e3) if 0 < most < 0.01 else ("J", 1)
+    series = {name.replace("_work", "'s work"): factor * each for name, each in series.items()}
+    y_title = f"energy ({unit})"
+    return curves(table.index, series, "time (s)", y_title, title, styles={"kinetic": "dash"})
 
 
 def _column(table: pd.DataFrame, name: str) -> Any:

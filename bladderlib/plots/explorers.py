@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -10,15 +11,17 @@ import numpy as np
 
 from .. import _checks as check
 from .._values import Floats
+from ..dynamics.materials._formula import Formula
 from ..dynamics.materials.shell import Shell
 from ..dynamics.materials.springs import CLOTH, Springs
 from ..dynamics.model import Bladder
 from ..dynamics.motion import Stepping, motion_at, simulate
 from ..dynamics.rest import equilibrium, rest_shape
-from ..dynamics.results import Run, Shape
+from ..dynamics.results import Run, Shape, _litres
 from ..errors import InputError, Interrupted, SolverError
 from ..mesh import FAMILIES, Mesh, box_mesh
 from . import charts, meshes, shapes
+from ._fixtures import fixtures
 from ._layout import panels
 from ._player import playable
 from ._style import RED, Plot, Trace, dots, mm
@@ -40,10 +43,11 @@ def explore_bladder(
     ----------
     model
         K and c stand for its structural springs, and the others keep their ratios to them. For a
-        Shell the two are its shear modulus and its damping time. The chart follows the centre of
-        the top face, or the highest point of a mesh that has none.
+        Shell the two are its shear modulus and its damping time, and its whole law is scaled
+        with the modulus. The chart follows the centre of the top face, or the highest point of a
+        mesh that has none.
     pressure, max_pressure
-        Where the pressure's slider starts and ends, in Pa gauge.
+        Where the pressure's slider starts and ends, in Pa gauge. All chambers get that pressure.
     """
     dials, spot = _Dials(model), _spot(model.mesh)
     if not dials.c:
@@ -68,15 +72,17 @@ def explore_bladder(
         except SolverError as error:
             run = error.run
         whole = len(run.t) == len(t)
-        shape = equilibrium(bladder, pressure, start=run if whole else None)
+        shape = equilibrium(bladder._at(span), pressure, start=run if whole else None)
         heights = np.pad(mm(_height(run)), (0, len(t) - len(run.t)), constant_values=np.nan)
         first_heights = heights if first_heights is None else first_heights
         film = _inflation(run, shape, room(shape), t, first_heights, heights)
         film.layout.meta = film.layout.meta | {"autoplay": c != last_c}
         last_c = c
+        volume = sum(shape.volume.values()) if model.chambers else shape.volume
+        acting = max(shape.pressure.values()) if model.chambers else shape.pressure
         status = (
             f"At rest the {spot} is {mm(_height(shape)):.1f} mm high, and the bladder holds "
-            f"{1e3 * shape.volume:.2f} L, with {shape.pressure:.0f} Pa acting. "
+            f"{_litres(volume)}, with {acting:.0f} Pa acting. "
             f"Damping time: {dials.lag(k, c):.2g} s."
         )
         cut_short = f" It vibrates too fast to follow here beyond {run.t[-1]:.2g} s."
@@ -110,7 +116,8 @@ def _inflation(run: Run, rest: Shape, room: Any, t: Floats, first: Floats, now: 
 
     def moving(shape: Shape, time: float) -> list[Trace]:
         at = np.array([[time / 1e3, _height(shape)]])
-        return [*shapes.skin(shape), dots(at, RED, 11, showlegend=False, cliponaxis=False)]
+        marker = dots(at, RED, 11, showlegend=False, cliponaxis=False)
+        return [*shapes.skin(shape), *fixtures(shape, room), marker]
 
     frames = {f"t = {time:.2f} s": moving(run.at(time), time) for time in run.t[::4]}
     frames["at rest"] = moving(rest, t[-1])
@@ -158,9 +165,7 @@ def explore_families(model: Bladder) -> Explorer:
     @lru_cache(maxsize=16)
     def fall(families: tuple[str, ...]) -> Any:
         springs = Springs(dict.fromkeys(families, k), dict.fromkeys(families, c))
-        bladder = Bladder(
-            model.mesh, springs, air=model.air, mass=model.mass, gravity=model.gravity
-        )
+        bladder = replace(model, material=springs)
         try:
             return simulate(bladder, 0.0, 1.0, 0.005, **QUICK)
         except Interrupted:
@@ -243,23 +248,26 @@ class _Dials:
         check.instance("model", model, Bladder)
         self.model, material = model, model.material
         self.shell = isinstance(material, Shell)
-        names = material._stiffness, material._damping
-        k, self.c = (
-            material._value(model.mesh, n if self.shell else f"{n}.structural") for n in names
-        )
-        self.k = k / 1e3 if self.shell else k
+        if isinstance(material, Shell):
+            k, self.c = float(material.per_quad(model.mesh)[0].mean()), material.damping_time
+            k = float(f"{k / 1e3:.12g}")
+        else:
+            k, self.c = (material._value(model.mesh, f"{name}.structural") for name in "kc")
+        self.k = k
         if not k:
             raise InputError("model: its structural springs need stiffness, for K to scale")
 
     def scaled(self, k: float, c: float) -> Bladder:
         material, mesh = self.model.material, self.model.mesh
         if isinstance(material, Shell):
-            modulus, yeoh = (
-                material.per_quad(mesh)[0] * k / self.k,
-                np.multiply(material.yeoh, k / self.k),
-            )
-            shell = Shell(modulus, material.thickness, material.density, damping_time=c, yeoh=yeoh)
-            return Bladder(mesh, shell, air=self.model.air, gravity=self.model.gravity)
+            ratio = k / self.k
+            if material.law is None:
+                modulus, yeoh = material.per_quad(mesh)[0], np.array(material.yeoh)
+                shell = replace(material, shear_modulus=ratio * modulus, yeoh=ratio * yeoh)
+            else:
+                shell = replace(material, law=_stiffer(material.law, ratio))
+            changes: dict[str, Any] = {"material": replace(shell, damping_time=c), "mass": None}
+            return replace(self.model, **changes)
         stiff, damped = (material._elements(mesh, name)[1] for name in "kc")
         return self.model.replace({"k": stiff * k / self.k, "c": damped * c / (self.c or 1)})
 
@@ -267,16 +275,26 @@ class _Dials:
         return c if self.shell else c / k
 
     def stiffness(self) -> Any:
-        return (
-            slider("μ (kPa)", self.k, 100, 2000)
-            if self.shell
-            else slider("K (N/m)", self.k, 200, 1e5)
-        )
+        if not self.shell:
+            return slider("K (N/m)", self.k, 200, 1e5)
+        ends = (100, 2000) if 100 < self.k < 2000 else (self.k / 4, 4 * self.k)
+        return slider("μ (kPa)", self.k, *ends)
 
     def damping(self) -> Any:
         if self.shell:
             return slider("damping time (s)", self.c, 0.02, 1)
         return slider("c (N·s/m)", self.c, 100, 5000)
+
+
+def _stiffer(law: Any, ratio: float) -> Any:
+    """A law, or a dict of them, with `ratio` times the energy at every stretch."""
+    if isinstance(law, dict):
+        return {region: _stiffer(one, ratio) for region, one in law.items()}
+    if isinstance(law, Formula):
+        last = len(law.steps) + 1
+        return Formula((*law.steps, ratio, ("multiply", last, last + 1)))
+    moduli = law._constants().keys() - {"limit", "poisson", "alpha"}
+    return replace(law, **{name: np.multiply(ratio, getattr(law, name)) for name in moduli})
 
 
 def _follower() -> Callable[[Bladder, float], Shape]:

@@ -159,18 +159,20 @@ def small_png(image: Image.Image, **notes: str) -> bytes:
     return stream.getvalue()
 
 
-def save_gif(run: Run, path: PathLike, frames: int = 15, *, overwrite: bool = False) -> Path | None:
+def save_gif(
+    run: Run, path: PathLike, frames: int = 15, *, overwrite: bool = False, color: str | None = None
+) -> Path | None:
     """Write a run as a GIF, at about a second for each frame, and return its path.
 
-    Where there is no browser to draw it, says so and returns None.
+    `color` is as for `animate`. Where there is no browser to draw it, says so and returns None.
     """
-    times, file = shapes.frame_times(run, frames), writable(path, overwrite)
+    (stills, view), file = shapes.film(run, frames, color), writable(path, overwrite)
     if file.suffix.lower() != ".gif":
         raise InputError(f"{file}: the name must end in .gif")
     if not find_browser():
         print(f"The GIF was not saved: {NO_BROWSER}.")
         return None
-    plots = [shapes.shape(run.at(t), shapes.moment(run, t), within=run.x) for t in times]
+    plots = [view(traces, label) for label, traces in stills.items()]
     first, *others = render([plot.to_dict() for plot in plots], scale=1)
     with atomic(file) as scratch:
         first.save(
@@ -178,7 +180,7 @@ def save_gif(run: Run, path: PathLike, frames: int = 15, *, overwrite: bool = Fa
             "GIF",
             save_all=True,
             append_images=others,
-            duration=max(4000 // len(times), 40),
+            duration=max(4000 // len(stills), 40),
             loop=0,
         )
     return file

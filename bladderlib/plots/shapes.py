@@ -1,7 +1,7 @@
 """Meshes, shapes and runs in 3D."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -9,13 +9,16 @@ import numpy as np
 
 from .. import _checks as check
 from .._values import Floats, Indices, Points
+from ..dynamics.contact.fixtures import Grip
 from ..dynamics.materials.springs import Springs
 from ..dynamics.results import Run, Shape
 from ..errors import InputError
 from ..mesh import Mesh, spring_lengths, volume_and_areas
+from ._fixtures import cut_through, fixtures
 from ._player import playable
 from ._scene import face_edges, patches, scene, solid
 from ._style import (
+    AMBER,
     CURVE_COLORS,
     FAMILY_COLORS,
     GREY,
@@ -29,16 +32,26 @@ from ._style import (
     dots,
     drawing,
     evenly,
+    extent_of,
     lines,
     mm,
     text,
 )
 
 CROWDED = 500  # faces: with more than this, lines and dots are drawn finer
+BY_NODE = ("displacement", "rise")
+# Stress is in kPa however large it is, so that any two panels can share a colour bar.
+BY_FACE = {
+    "stress": "largest true stress (kPa)",
+    "stretch": "largest stretch λ₁",
+    "thickness": "thickness (mm)",
+}
+# Light with hardly any shadow, so that a face's colour can be read off the bar.
+EVEN = {"ambient": 0.9, "diffuse": 0.15, "facenormalsepsilon": 0, "vertexnormalsepsilon": 0}
 
 
 def shape(shape: Shape, title: str = "", color: str | None = None, within: Any = None) -> Plot:
-    """A simulated shape on its plate.
+    """A simulated shape on its plate, with its fixtures.
 
     Parameters
     ----------
@@ -47,7 +60,8 @@ def shape(shape: Shape, title: str = "", color: str | None = None, within: Any =
     color
         None for a plain surface. "displacement" is how far each node has moved, and "rise" how far
         upward. "strain" colours the structural springs, or the edges of a mesh that has none.
-        "family" draws every spring.
+        "family" draws every spring. "stress" is each face's largest principal true stress,
+        "stretch" its largest stretch, and "thickness" its thickness now.
     within
         More points for the view to take in, (..., 3) in m, so that panels can share one scale.
     """
@@ -55,7 +69,7 @@ def shape(shape: Shape, title: str = "", color: str | None = None, within: Any =
     rest = shape.model.mesh
     extra: dict[str, Any] = {}
     if color is not None:
-        check.option("color", color, ("displacement", "rise", "strain", "family"))
+        check.option("color", color, (*BY_NODE, *BY_FACE, "strain", "family"))
     if color == "strain":
         ends = edges(rest)
         strain = 100 * (spring_lengths(shape.x, ends) / spring_lengths(rest.points, ends) - 1)
@@ -67,19 +81,17 @@ def shape(shape: Shape, title: str = "", color: str | None = None, within: Any =
         if not len(rest.springs):
             raise InputError('color="family" draws springs, and this mesh has none')
         traces = [skin(shape, "#dcebf5")[0], *_springs(shape)]
-    elif color is not None:
-        moved = mm(shape.x - rest.points)
-        values = moved[:, 2] if color == "rise" else np.linalg.norm(moved, axis=1)
-        span = min(values.min(), 0), max(values.max(), 0)
-        extra["coloraxis"] = colors(f"{color} (mm)", *span, diverging=color == "rise")
-        traces = skin(shape, values)
     else:
-        traces = skin(shape)
-    return scene([*traces, *plate(rest)], title, "simulated", within, **extra)
+        (traces,), extra = _painted([shape], color)
+    traces += [*fixtures(shape, within), *plate(rest)]
+    return scene(traces, title, "simulated", within, **extra)
 
 
 def sections(shapes: Mapping[str, Shape], title: str = "") -> Plot:
-    """Cuts through the middle of some `shapes`, by name, over that of the first one undeformed."""
+    """Cuts through the middle of some `shapes`, by name, over that of the first one undeformed.
+
+    A plate or a ball is dashed, in its shape's colour, and a gripped region is broad and yellow.
+    """
     check.instance("shapes", shapes, Mapping)
     check.count("the number of shapes", len(shapes), 1)
     traces: list[Trace] = []
@@ -87,27 +99,106 @@ def sections(shapes: Mapping[str, Shape], title: str = "") -> Plot:
         check.instance("each shape", shape, Shape)
         rest = shape.model.mesh
         traces = traces or [lines(_cut(rest, rest.points), GREY, 1.5, "dot", name="undeformed")]
+        y = _middle(rest)
+        for label, fixture in shape.model.fixtures.items():
+            look: dict[str, Any] = {"name": text(label), "legendgroup": label, "legendrank": 1001}
+            look["showlegend"] = all(trace.get("legendgroup") != label for trace in traces)
+            if isinstance(fixture, Grip):
+                if len(held := _cut(rest, shape.x, rest.regions[fixture.region])):
+                    traces.append(lines(held, AMBER, 8, **look))
+            elif len(outline := cut_through(fixture, shape.x, y)):
+                traces.append(lines(outline, color, 1.5, "7px,4px", **look))
         traces.append(lines(_cut(rest, shape.x), color, 2.5, name=text(name)))
     return drawing(traces, title, "simulated", "xz")
 
 
-def animate(run: Run, title: str = "", frames: int = 36) -> Plot:
-    """A run with a play button and a time slider. It needs no kernel once it is drawn."""
-    times = frame_times(run, frames)
-    plot = shape(run.at(times[0]), title, within=run.x)
-    return playable(plot, {moment(run, t): skin(run.at(t)) for t in times})
+def animate(run: Run, title: str = "", frames: int = 36, color: str | None = None) -> Plot:
+    """A run with a play button and a time slider. It needs no kernel once it is drawn.
+
+    `color` is "displacement", "rise", "stress", "stretch" or "thickness", as for `shape`, on one
+    scale for the whole run.
+    """
+    moving, view = film(run, frames, color)
+    return playable(view(next(iter(moving.values())), title), moving)
 
 
-def skin(shape: Shape, color: Any = SKIN) -> list[Trace]:
-    """The surface, its faces' edges, and in a heavier line those that are sharp."""
+def film(
+    run: Run, frames: int, color: str | None
+) -> tuple[dict[str, list[Trace]], Callable[[list[Trace], str], Plot]]:
+    """The traces of some instants, by label, and what makes a panel of any of them and a title."""
+    check.instance("run", run, Run)
+    if color is not None:
+        check.option("color", color, (*BY_NODE, *BY_FACE))
+    times = run.t[evenly(len(run.t), check.count("frames", frames, 2))].tolist()
+    stills = [run.at(t) for t in times]
+    skins, extra = _painted(stills, color)
+    held = [fixtures(still, run.x) for still in stills]
+    within = extent_of([trace for traces in held for trace in traces], "xyz", run.x) / 1e3
+
+    def view(traces: list[Trace], title: str) -> Plot:
+        return scene([*traces, *plate(run.model.mesh)], title, "simulated", within, **extra)
+
+    labels = (f"t = {t:g} s, {pascals(s.commanded)}" for t, s in zip(times, stills, strict=True))
+    return {label: [*a, *b] for label, a, b in zip(labels, skins, held, strict=True)}, view
+
+
+def pascals(pressure: float | Mapping[str, float]) -> str:
+    """A pressure in words, or each chamber's."""
+    if isinstance(pressure, Mapping):
+        return ", ".join(f"{name} {pascals(one)}" for name, one in pressure.items())
+    if abs(pressure) > 9999:
+        return f"{pressure / 1e3:.4g} kPa"
+    return f"{pressure:.4g} Pa" if abs(pressure) > 1e-3 else "0 Pa"
+
+
+def _painted(
+    shapes: Sequence[Shape], color: str | None
+) -> tuple[list[list[Trace]], dict[str, Any]]:
+    """Each shape's `skin`, and the layout of one colour bar that takes in the undeformed value."""
+    if color is None:
+        return [skin(shape) for shape in shapes], {}
+    model = shapes[0].model
+    values = [_values(shape, color) for shape in shapes]
+    every = np.array([*values, _values(Shape(model, model.mesh.points, 0), color)]).round(9)
+    title = BY_FACE.get(color, f"{color} (mm)")
+    axis = colors(title, every.min(), every.max(), diverging=color == "rise")
+    if color in BY_FACE:
+        axis["cmax"] += 1e-3 * (axis["cmax"] == axis["cmin"])
+        axis["colorbar"] |= {"tickformat": ",~f", "nticks": 7}
+    skins = [skin(s, v, color in BY_FACE) for s, v in zip(shapes, values, strict=True)]
+    return skins, {"coloraxis": axis}
+
+
+def _values(shape: Shape, color: str) -> Floats:
+    if color in BY_NODE:
+        moved = mm(shape.x - shape.model.mesh.points)
+        return moved[:, 2] if color == "rise" else np.linalg.norm(moved, axis=1)
+    if not len(shape.model.mesh.faces):
+        raise InputError(f'color="{color}" is of faces, and this mesh has none')
+    if color == "stretch":
+        return shape.stretches[:, 0]
+    if isinstance(shape.model.material, Springs):
+        raise InputError(f'color="{color}" needs a Shell: Springs have none. Try color="strain"')
+    return mm(shape.thickness) if color == "thickness" else shape.stresses.max(axis=1) / 1e3
+
+
+def skin(shape: Shape, color: Any = SKIN, by_face: bool = False) -> list[Trace]:
+    """The surface, its faces' edges, and in a heavier line those that are sharp.
+
+    `color` is one colour, or a value for each node, or `by_face`.
+    """
     rest = shape.model.mesh
     nodes, faces, sharp = patches(rest.points, rest.faces)
-    paint = color if isinstance(color, str) else color[nodes]
+    look: dict[str, Any]
+    if by_face:  # a quad is drawn as two triangles
+        paint, look = color.repeat(faces.shape[1] - 2), {"intensitymode": "cell", "lighting": EVEN}
+    else:
+        paint, look = color if isinstance(color, str) else color[nodes], {}
     if not rest.top.size:  # an opening's rim is an edge too
         sides, numbers = face_edges(rest.faces)
         sharp = np.vstack([sharp, sides[np.bincount(numbers.ravel()) == 1]])
     return [
-        solid(inset(rest, shape.x)[nodes], faces, paint),
+        solid(inset(rest, shape.x)[nodes], faces, paint, **look),
         lines(shape.x[edges(rest)], "#4a6272", 2 * fineness(rest)),
         lines(shape.x[sharp], INK, 5),
     ]
@@ -144,15 +235,6 @@ def plate(mesh: Mesh) -> list[Trace]:
     return [solid(corners, np.array([[0, 1, 2, 3]]), PALE, hoverinfo="skip")]
 
 
-def frame_times(run: Run, frames: int) -> list[float]:
-    check.instance("run", run, Run)
-    return run.t[evenly(len(run.t), check.count("frames", frames, 2))].tolist()
-
-
-def moment(run: Run, t: float) -> str:
-    return f"t = {t:g} s, {run.schedule(t):.4g} Pa"
-
-
 def _springs(shape: Shape) -> list[Trace]:
     """Each family that has stiffness. Those that skip a node are bowed, so that they show."""
     rest, material, traces = shape.model.mesh, shape.model.material, []
@@ -169,11 +251,14 @@ def _springs(shape: Shape) -> list[Trace]:
     return [*traces, dots(x, INK, 2.8)]
 
 
-def _cut(mesh: Mesh, x: Points) -> Floats:
+def _middle(mesh: Mesh) -> float:
+    return (mesh.points[:, 1].min() + mesh.points[:, 1].max()) / 2
+
+
+def _cut(mesh: Mesh, x: Points, region: Any = slice(None)) -> Floats:
     """Where the points of the undeformed mesh's middle plane have gone, as lines of (x, z)."""
     links, numbers = face_edges(mesh.faces) if len(mesh.faces) else (edges(mesh), None)
-    across = mesh.points[:, 1]
-    y = across[links] - (across.min() + across.max()) / 2 - 1e-9
+    y = mesh.points[links, 1] - _middle(mesh) - 1e-9
     if not (crossing := (y[:, 0] < 0) != (y[:, 1] < 0)).any():
         raise InputError("this mesh has no surface across its middle to cut")
     weights = np.abs(y[crossing, ::-1]) / np.abs(y[crossing]).sum(axis=1, keepdims=True)
@@ -181,9 +266,10 @@ def _cut(mesh: Mesh, x: Points) -> Floats:
     if numbers is None:  # with no faces to follow, go round the origin
         return after[np.argsort(np.arctan2(before[:, 0], before[:, 2] + 1e-3))][:, ::2]
     # The plane enters a face by one edge, and leaves it by another.
+    numbers = numbers[region]
     pairs = (np.cumsum(crossing) - 1)[numbers[crossing[numbers]]].reshape(-1, 2)
     pieces = [[*after[path], [np.nan] * 3] for path in _paths(pairs, before[:, 0])]
-    return np.vstack(pieces)[:-1, ::2]
+    return np.vstack([np.empty((0, 3)), *pieces])[:-1, ::2]
 
 
 def _paths(pairs: Indices, x: Floats) -> list[list[int]]:
