@@ -1,4 +1,4 @@
-"""Meshes of triangles."""
+"""Meshes other than the box, and a model on them."""
 
 import numpy as np
 from scipy.spatial import ConvexHull, Delaunay
@@ -23,6 +23,44 @@ def ball(count=150, radius=0.05):
     z, angle = np.linspace(-1, 1, 2 * count + 1)[1::2], 2.399963 * np.arange(count)
     x = radius * np.c_[np.sqrt(1 - z**2) * np.cos(angle), np.sqrt(1 - z**2) * np.sin(angle), z]
     return bl.surface_mesh(x, ConvexHull(x).simplices)
+
+
+def circle(radius, count=200):
+    angle = np.linspace(0, 2 * np.pi, count, endpoint=False)
+    return radius * np.c_[np.cos(angle), np.sin(angle)]
+
+
+def disc(edge=0.01, radius=0.05):
+    return bl.revolved_mesh([(0, 0), (radius, 0)], edge)
+
+
+def globe(edge=0.012, radius=0.05):
+    angle = np.linspace(0, np.pi, 400)
+    return bl.revolved_mesh(radius * np.c_[np.sin(angle), np.cos(angle)], edge)
+
+
+def twin_tubes(across=3, along=8, edge=0.005):
+    """Two square tubes along x, open at x = 0, that share a wall at y = 0."""
+    (x, y, z), faces = np.eye(3, dtype=int), []
+    sheets = [((0, at, 0), x, z, along, across) for at in (-across, 0, across)]
+    sheets += [((0, -across, at), x, y, along, 2 * across) for at in (0, across)]
+    for corner, u, v, *counts in [*sheets, ((along, -across, 0), y, z, 2 * across, across)]:
+        square = np.array([0 * u, u, u + v, v])
+        faces += [corner + i * u + j * v + square for i, j in np.ndindex(*counts)]
+    points, quads = np.unique(np.reshape(faces, (-1, 3)), axis=0, return_inverse=True)
+    mesh = bl.surface_mesh(edge * points, quads.reshape(-1, 4))
+    mesh = mesh.mark("left", lambda c: c[:, 1] > 0).mark("right", lambda c: c[:, 1] < 0)
+    return mesh.mark("septum", lambda c: c[:, 1] == 0)
+
+
+TWO_CHAMBERS = {"left": ["left", "septum"], "right": ["right", "septum"]}
+
+
+def membrane(mesh, law=None, thickness=5e-4, wrinkling=False, **parts):
+    """With no weight and no bending, as closed forms have it. By default μ is 100 kPa."""
+    law = law or bl.laws.NeoHooke(1e5)
+    wall = bl.Shell(law=law, thickness=thickness, bending=False, wrinkling=wrinkling)
+    return bl.Bladder(mesh, wall, gravity=0, **parts)
 
 
 def triangulated(sheet, scatter=0.0):

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from surfaces import TWO_CHAMBERS, membrane, twin_tubes
 
 import bladderlib as bl
 
@@ -23,6 +24,23 @@ class Counting(ThreadPoolExecutor):
 def test_local_processes_give_what_a_loop_gives(small, small_run):
     table = bl.sweep(small, {"k": [500, 1000], "c": [800]}, small_run.schedule, 0.3)
     assert table.result[1] == small_run and table.height[0] > table.height[1]
+
+
+@pytest.mark.parametrize("t_end", [None, 0.2])
+def test_a_sweep_takes_chambers_laws_and_fixtures_and_resumes(t_end, tmp_path):
+    press = {"platen": bl.Plate((0, 0, 0.0105), (0, 0, -1))}
+    model = membrane(twin_tubes(2, 4), bl.laws.Gent(1e5, 30), chambers=TWO_CHAMBERS, fixtures=press)
+    drive, changes = {"left": bl.Volume(3e-6), "right": 500}, {"limit": 9, "platen.z": 0.011}
+    changed = model.replace(changes)
+    alone = (
+        bl.simulate(changed, drive, t_end).at(t_end) if t_end else bl.equilibrium(changed, drive)
+    )
+    for submitted in 1, 0:
+        with Counting(1) as pool:
+            values = {name: [value] for name, value in changes.items()}
+            table = bl.sweep(model, values, drive, t_end, executor=pool, folder=tmp_path)
+        assert pool.submitted == submitted and table.volume[0] == pytest.approx(alone.volume)
+        assert table["platen.force"][0] == pytest.approx(alone.forces["platen"][2])
 
 
 def test_a_failure_spares_the_others_and_a_second_call_resumes(small, tmp_path):

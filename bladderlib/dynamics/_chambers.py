@@ -11,7 +11,6 @@ from .. import _checks as check
 from .._values import Frozen, Mask
 from ..errors import InputError
 from ..mesh import Mesh
-from ..mesh._faces import BRANCH, twins_of
 from .air import Air, AirTerm
 
 
@@ -41,9 +40,4 @@ def _air_term(mesh: Mesh, air: Air, name: str, regions: tuple[str, ...], gripped
         faces = mesh.faces[np.any([mesh.regions[region] for region in regions], axis=0)]
         own: Any = {"quads" if len(mesh.quads) else "triangles": faces, "top": (), "marks": {}}
         mesh = replace(mesh, **own)
-    elif (twins_of(mesh.faces) == BRANCH).any():
-        raise InputError(
-            "three faces meet on an edge of the mesh, so some wall has air on both sides or on "
-            'neither. Name the regions around the air, as in chambers={"air": ["outer"]}'
-        )
     return AirTerm(mesh, air, name, np.frombuffer(gripped, bool))

@@ -12,7 +12,7 @@ from .._values import Floats, Indices, Mask, Points
 from .._vectors import add_to, cross, dot, plus, put, row, unit
 from ..errors import InputError
 from ..mesh import Mesh, volume_and_areas
-from ..mesh._faces import FLAT, openings
+from ..mesh._faces import BRANCH, FLAT, openings, twins_of
 from ..mesh._volume import capped_volume
 from ._term import State, Tangent, Term
 
@@ -87,6 +87,7 @@ class AirTerm(Term):
         self.leaks = not mesh.fixed[
             np.concatenate([np.zeros((0, 2), int), *openings(mesh.faces)])
         ].all()
+        self.branches = not (chamber or mesh.as_given) and (twins_of(mesh.faces) == BRANCH).any()
         self.added = mesh.volume - capped_volume(mesh.points.copy(), mesh.faces, self.caps)[0]
 
     def enclosed(self, x: Points) -> tuple[float, Points]:

@@ -24,7 +24,8 @@ class Volume(Value):
     Parameters
     ----------
     volume
-        All that the chamber encloses, in m³. For `simulate`, it may be a function of time in s.
+        All that the chamber encloses, in m³. For `simulate`, it may be a function of time in s,
+        which is followed with a lag of a thousandth of the output step.
 
     Examples
     --------
@@ -102,6 +103,11 @@ def by_chamber(model: Bladder, drive: Any) -> dict[str, Any]:
     for name in drive:
         check.option("each chamber of pressure", name, model._gas)
     for name, gas in model._gas.items():
+        if gas.branches:
+            raise InputError(
+                "three faces meet on an edge of the mesh, so some wall has air on both sides or on "
+                'neither. Name the regions around the air, as in chambers={"air": ["outer"]}'
+            )
         if name not in drive:
             raise InputError(f"pressure has no value for {name!r}. Give 0 for an open chamber")
         if isinstance(drive[name], Volume | Valve):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from surfaces import dome
+from surfaces import TWO_CHAMBERS, dome, twin_tubes
 
 import bladderlib as bl
 from bladderlib import forcebed as fb
@@ -18,6 +18,29 @@ def marked_run():
     mesh = dome(2).mark("cap", lambda centres: centres[:, 2] > 0.03)
     model = bl.Bladder(mesh, bl.Shell({"cap": 2e5, "other": 1e5}, 2e-3), air=bl.Air("sealed"))
     return bl.simulate(model, bl.Schedule([0, 0.2], [0, 2000]), 0.2)
+
+
+def pressed_run():
+    """With every kind of law, drive and fixture that needs its own entry."""
+    mesh = twin_tubes(2, 3).mark("tip", lambda centres: centres[:, 0] > 0.0149)
+    laws = {
+        "left": bl.laws.Ogden((6e4, 1e3), (2, 5)),
+        "right": lambda x, y: 5e4 * (x**2 + y**2 + (x * y) ** -2 - 3),
+        "other": bl.laws.Gent(2e5, 30),
+    }
+    fixtures = {
+        "platen": bl.Plate((0, 0, 0.0102), (0, 0, -1), 0.2),
+        "probe": bl.Ball((0.008, 0.0205, 0.005), 0.01, velocity=(0, -0.005, 0), until=0.1),
+        "clamp": bl.Grip("tip", velocity=(0.002, 0, 0)),
+    }
+    wall = bl.Shell(law=laws, thickness=5e-4, bending=False)
+    model = bl.Bladder(mesh, wall, gravity=0, chambers=TWO_CHAMBERS, fixtures=fixtures)
+    return bl.simulate(model, {"left": bl.Valve(4e3, 1e-10), "right": bl.Volume(1.6e-6)}, 0.2)
+
+
+def wrinkled_run():
+    wall = bl.Shell(law=bl.laws.Film(3e5, 0.4), thickness=1e-3, wrinkling=True)
+    return bl.simulate(bl.Bladder(dome(2), wall), 500, 0.1)
 
 
 def unit_motion(loaded=True):
@@ -70,6 +93,19 @@ def test_a_version_2_run_opens_whole():
     np.testing.assert_allclose(bl.energy.audit(run), bl.energy.audit(again), atol=1e-6)
 
 
+def test_a_version_3_run_opens_whole():
+    run, again = bl.load_run(SAMPLES / "run_v3.npz"), pressed_run()
+    for part in "material", "chambers", "fixtures":
+        assert getattr(run.model, part) == getattr(again.model, part)
+    np.testing.assert_allclose(run.x, again.x, atol=1e-6)
+    for name in run.model.chambers:
+        np.testing.assert_allclose(run.pressure[name], again.pressure[name], rtol=0.01)
+    for name, force in run.forces.items():
+        assert np.linalg.norm(force[-1]) > 1e-3
+        np.testing.assert_allclose(force, again.forces[name], rtol=0.02, atol=1e-3)
+    np.testing.assert_allclose(bl.energy.audit(run), bl.energy.audit(again), atol=1e-6)
+
+
 def test_a_version_2_motion_opens_whole():
     motion, again = bl.load_run(SAMPLES / "motion_v2.npz"), unit_motion()
     assert motion.at(0).unit == again.at(0).unit
@@ -77,7 +113,9 @@ def test_a_version_2_motion_opens_whole():
     np.testing.assert_allclose(bl.energy.audit(motion), bl.energy.audit(again), atol=1e-5)
 
 
-@pytest.mark.parametrize("make", [marked_run, unit_motion, lambda: unit_motion(loaded=False)])
+@pytest.mark.parametrize(
+    "make", [marked_run, pressed_run, wrinkled_run, unit_motion, lambda: unit_motion(loaded=False)]
+)
 def test_any_motion_comes_back_as_it_was(make, tmp_path):
     (motion := make()).save(tmp_path / "motion.npz")
     assert bl.load_run(tmp_path / "motion.npz") == motion

@@ -22,6 +22,15 @@ def test_a_shape_for_paraview(small_run, tmp_path):
     np.testing.assert_allclose(read.points - read.point_data["displacement"], mesh.points)
 
 
+def test_a_shell_s_faces_carry_their_stretch_stress_and_thickness(tmp_path):
+    mesh = bl.box_mesh(4, 3)
+    shape = bl.Shape(bl.Bladder(mesh, bl.Shell(1e5, 4e-3)), 2 * mesh.points, 0)
+    cells = meshio.read(bl.io.write_paraview(shape, tmp_path / "shape.vtu")).cell_data_dict
+    for name, value in {"stretches": 2, "stresses": 1e5 * (4 - 1 / 16), "thickness": 1e-3}.items():
+        assert len(cells[name]["quad"]) == len(mesh.faces)
+        np.testing.assert_allclose(cells[name]["quad"], value)
+
+
 def test_a_run_for_paraview(small_run, tmp_path):
     frames = ElementTree.parse(write_paraview(small_run, tmp_path / "run.pvd")).findall(
         ".//*[@file]"

@@ -54,6 +54,17 @@ def test_each_preset_is_the_fit_to_its_real_test(public, name):
     )
 
 
+@pytest.mark.parametrize("name", PRESETS)
+def test_each_stiffening_preset_follows_its_real_test_to_a_stretch_of_4(public, name):
+    (file,) = (public / "tensile").glob(f"{name}*.csv")
+    test = bl.io.read_tensile(file)
+    test = test[: test.stress.argmax()].query("1 < stretch <= 4")
+    law = bl.Shell.preset(name, 1e-3, stiffening=True).law
+    error = np.sqrt(np.mean((law.uniaxial(test.stretch) - test.stress) ** 2))
+    assert error < 0.04 * test.stress.max()
+    assert error < fit_tensile(test, max_stretch=4).rms / 1.5
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

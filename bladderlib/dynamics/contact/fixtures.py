@@ -14,6 +14,7 @@ from .law import Contact, RigidTerm
 
 SINKING = 3e-5  # m that the wall sinks into a fixture, under a force like its own tension
 SMALL = 0.03  # m: a mesh smaller than this sinks less, in proportion
+RAMP = 1e-3  # s that a grip takes to start or stop: a jerk would give a liquid infinite pressure
 MAX_DIVISIONS = 24  # of a face's side, for the points at which a ball touches it
 
 
@@ -143,7 +144,7 @@ class Ball(Fixture):
 
     def _divisions(self, mesh: Mesh) -> int:
         """Enough that the ball bulges between the points by no more than it sinks."""
-        spacing = min(np.sqrt(6 * self.radius * SINKING), self.radius / 4)
+        spacing = min(np.sqrt(4 * self.radius * SINKING), self.radius / 4)
         return int(np.ceil(1.5 * np.sqrt(mesh._area / len(mesh.points)) / spacing))
 
     def _check(self, mesh: Mesh) -> None:
@@ -196,6 +197,12 @@ class Grip(Fixture):
     region: str
     shift: Any = ZERO
     _position = "shift"
+
+    def _motion(self, t: float) -> tuple[Points, Points]:
+        since = np.maximum([t, t - (self.until or np.inf)], 0)
+        speeds = np.minimum(since / RAMP, 1)
+        travels = speeds * (since - speeds * RAMP / 2)
+        return self.shift + self.velocity * (travels @ [1, -1]), self.velocity * (speeds @ [1, -1])
 
     def _check(self, mesh: Mesh) -> None:
         if not mesh.regions:

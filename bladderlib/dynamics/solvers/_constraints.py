@@ -25,6 +25,7 @@ class ConstrainedSearch(Search):
         gaps, self.normals = self.measure(q)
         self.left = gaps * (np.abs(gaps) > 1e-12 * self.size * np.abs(self.normals).sum(axis=1))
         self.guide: Solve | None = None
+        self.stiffer = 2.0  # see `factor`
 
     def measure(self, q: Floats) -> tuple[Floats, Floats]:
         """The gaps (k,), and the gradients (k, coordinates) along which they close."""
@@ -85,15 +86,19 @@ class ConstrainedSearch(Search):
     def factor(self, at: int, matrix: Matrix) -> Solve:
         """Past a balloon's peak, the matrix is definite only among the allowed steps, and so has no
         Cholesky factor. One that is stiffer by about pressure over size does, and is the guide.
+        A bulge on a long tube is far smaller than the mesh, and needs more.
         """
-        lacking = 2 * np.abs(self.reaction).max() / self.size
+        lacking = self.stiffer * np.abs(self.reaction).max() / self.size
         lacking = max(lacking, 1e-10 * matrix.scale(), 1e-12)
         for _ in range(100):
             if guide := matrix.cholesky((shift := self.shifts[at]) + lacking):
                 self.guide_by(guide)
                 return lambda force: self.conjugate_gradients(matrix, shift, force, 1e-2)[0]
-            self.raise_shift(at)
-            self.shifts[at] = max(self.shifts[at], lacking)
+            if self.length < SHORT and self.stiffer < 100:
+                self.stiffer, lacking = 4 * self.stiffer, 4 * lacking
+            else:
+                self.raise_shift(at)
+                self.shifts[at] = max(self.shifts[at], lacking)
         raise Stalled("the stiffness is not finite")
 
     def guide_by(self, guide: Solve) -> None:
