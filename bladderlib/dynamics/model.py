@@ -136,6 +136,10 @@ class Bladder(Value):
         own = {name: changes.get(name, value) for name, value in own.items()}
         return Bladder(self.mesh, material, **own, chambers=self.chambers, fixtures=fixtures)
 
+    def _check_plain(self, use: str) -> None:
+        if self.chambers or self.fixtures:
+            raise InputError(f"model: {use} needs a bladder with one chamber, and no fixtures")
+
     @property
     def _rubs(self) -> bool:
         return any(getattr(fixture, "friction", 0) for fixture in self.fixtures.values())

@@ -46,8 +46,7 @@ class Unit(Value):
         for name, kind in (("model", Bladder), ("platform", Platform), ("contact", Contact)):
             check.instance(name, getattr(self, name), kind)
         mesh = self.model.mesh
-        if self.model.chambers or self.model.fixtures:
-            raise InputError("model: a unit's bladder has one chamber, and no fixtures")
+        self.model._check_plain("a unit")
         if not (len(mesh.faces) and mesh.fixed.any()):
             raise InputError("model: a unit's mesh needs faces, and fixed nodes to hold it")
         if abs(lowest := mesh.points[:, 2].min()) > 1e-6 and mesh.top.size in (0, len(mesh.points)):

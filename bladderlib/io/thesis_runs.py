@@ -45,6 +45,7 @@ def write_thesis_run(run: Run, path: PathLike, *, overwrite: bool = False) -> Pa
     """
     check.instance("run", run, Run)
     model, mesh = run.model, run.model.mesh
+    model._check_plain("a file for the thesis's listings")
     n, m = box_of(mesh)
     if not isinstance(model.material, Springs):
         raise InputError("run: the thesis's files hold only Springs. Use run.save for a Shell")

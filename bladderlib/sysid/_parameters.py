@@ -35,6 +35,7 @@ class Parameters:
         bounds: Mapping[str, Any],
         smoothing: float,
     ) -> None:
+        model._check_plain("identification")
         material = model.material
         units = material._units(model.mesh) | ({} if model._own_mass else {"mass": "kg"})
         maps = [f"{name}.map" for name in material._mapped]

@@ -110,6 +110,7 @@ def _checked(shapes: Any) -> list[Shape]:
     for shape in shapes:
         check.instance("each shape", shape, Shape)
         check.instance("each shape's material", shape.model.material, Springs)
+        shape.model._check_plain("the force balance")
         if shape.model.mesh != shapes[0].model.mesh:
             raise InputError("shapes must all be of one mesh")
     return shapes

@@ -135,6 +135,20 @@ def test_a_bad_fixture_is_refused_by_cause(make, words):
         membrane(dome(), fixtures={"it": make()})
 
 
+def test_what_would_overlook_a_fixture_refuses_it(small, scans, tmp_path):
+    press = {"platen": bl.Plate((0, 0, 0.2), DOWN)}
+    model = bl.Bladder(bl.box_mesh(4, 3), small.material, mass=0.2, fixtures=press)
+    run = bl.simulate(model, 100, 0.1)
+    for use in (
+        lambda: bl.forcebed.Unit(model),
+        lambda: bl.sysid.fit(model, [bl.sysid.Observation(scans[101], 0)]),
+        lambda: bl.sysid.force_balance(run.at(0.1)),
+        lambda: bl.io.write_thesis_run(run, tmp_path),
+    ):
+        with pytest.raises(bl.InputError, match="no fixtures"):
+            use()
+
+
 def test_a_free_body_with_weight_is_refused():
     with pytest.raises(bl.InputError, match="would fall"):
         bl.equilibrium(bl.Bladder(ball(), bl.Shell(1e5, 1e-3)), 100)
