@@ -67,7 +67,7 @@ def _rulers(low: Floats, high: Floats, screen: Floats) -> tuple[Floats, list[dic
     """
     longest = (high - low).max() or 1.0
     corners = np.array(list(product(*zip(low, high, strict=True))))
-    strokes, labels = [np.empty((0, 2, 3))], []
+    strokes, labels, numbered = [np.empty((0, 2, 3))], [], list[Floats]()
     for axis, name in enumerate("xyz"):
         along = np.eye(3)[axis]
         shortening = np.linalg.norm(screen @ along)
@@ -84,6 +84,10 @@ def _rulers(low: Floats, high: Floats, screen: Floats) -> tuple[Floats, list[dic
         ends = start + tick + np.outer([low[axis], high[axis]], along)
         strokes += [ends[None], np.stack([marks, marks + tick], axis=1)]
         for mark, value in zip(marks + tick, values, strict=True):
+            place = start + value * along
+            if axis == 1 and any(np.linalg.norm(place - p) < 0.02 * longest for p in numbered):
+                continue  # at the corner where the rulers meet, there is room for one number
+            numbered.append(place)
             words = f"{value + 0:g}".replace("-", "−")
             labels.append(_ruler_label(mark, words, outward * [3 + 5.5 * len(words), 11]))
         if axis == 2:

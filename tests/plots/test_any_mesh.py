@@ -107,6 +107,11 @@ def test_the_near_nodes_of_a_ball_are_numbered():
     assert 10 < len(plots.mesh(ball(30), numbers=True).layout.scene.annotations) < 25
 
 
+def test_two_rulers_do_not_both_number_the_corner_where_they_meet():
+    texts = [note.text for note in plots.mesh(dome(4)).layout.scene.annotations]
+    assert (texts.count("−50"), texts.count("50")) == (1, 2)
+
+
 def test_a_run_plays():
     run = bl.simulate(bl.Bladder(dome(3), SHELL), 2000, 0.2, rtol=1e-4, atol=1e-6)
     first, _, last = (frame.data[0] for frame in plots.animate(run).frames)
