@@ -20,6 +20,7 @@ OTHER_BOX = {"N": 6, "M": 4, "SIZE": (0.4, 0.2, 0.15), "MASS": 0.6}
         ("08", OTHER_BOX),
         ("12", {"TARGET": (-0.09, 0.06)}),
         ("12", {"TARGET": (0.1, 0.1)}),
+        ("17", {"EDGE": 0.008, "SILICONE": "'Dragon Skin 20'", "ADDED": 2e-4, "PRESSURE": 3000}),
     ],
     ids=str,
 )
