@@ -129,9 +129,9 @@ def test_a_film_moves_the_plate_and_colours_every_frame_on_one_scale(pressed):
 
 
 def test_a_film_keeps_a_departing_ball_in_view():
-    probe = bl.Ball((0, 0, 0.07), 0.01, velocity=(0, 0, 1))
+    probe = bl.Ball((0, 0, 0.09), 0.03, velocity=(0, 0, 1))
     run = bl.simulate(bl.Bladder(dome(3), SHELL, gravity=0, fixtures={"probe": probe}), 0, 0.2)
-    assert plots.animate(run).layout.scene.zaxis.range[1] > 280
+    assert plots.animate(run).layout.scene.zaxis.range[1] > 320
 
 
 def test_the_ledger_that_is_drawn_balances_under_a_moving_plate(pressed):
