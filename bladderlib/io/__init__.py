@@ -1,6 +1,7 @@
 """Files of points, campaigns, and other programs' formats. docs/formats.md describes each."""
 
 from .campaigns import read_campaign, save_capture
+from .examples import example
 from .grids import read_grid, write_points
 from .meshes import read_mesh
 from .paraview import write_paraview
@@ -9,6 +10,7 @@ from .tensile import read_tensile
 from .thesis_runs import read_thesis_run, write_thesis_run
 
 __all__ = [
+    "example",
     "read_campaign",
     "read_grid",
     "read_mesh",

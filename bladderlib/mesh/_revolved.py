@@ -1,12 +1,13 @@
 """Surfaces of revolution."""
 
+import warnings
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from .._values import Floats, Indices
-from ..errors import InputError
+from ..errors import InputError, ModelWarning
 from ._lines import divided, line_of, shortest_side
 from ._mesh import MAX_NODES, Mesh, check_edge, edge_for, surface_mesh
 
@@ -57,7 +58,15 @@ def revolved_mesh(profile: Any, edge: float) -> Mesh:
         rings.append((total + np.arange(count), angles))
         total += count
     strips = [_strip(*one, *other) for one, other in pairwise(rings + rings[:closed])]
-    return surface_mesh(np.vstack(points), np.vstack(strips))
+    mesh = surface_mesh(np.vstack(points), np.vstack(strips))
+    if total > max(4000, 6 * mesh._area / edge**2):
+        warnings.warn(
+            f"the mesh has {total:,} nodes and will be slow, since each point of the profile gets "
+            f"a ring of them. Give fewer points, about {edge:g} m apart",
+            ModelWarning,
+            stacklevel=2,
+        )
+    return mesh
 
 
 def _strip(one: Indices, one_angles: Floats, other: Indices, other_angles: Floats) -> Indices:

@@ -75,7 +75,7 @@ def test_past_the_peak_only_a_volume_holds_the_shape():
     model = membrane(ball())
     past = bl.equilibrium(model, bl.Volume(6 * model.mesh.volume))
     assert past.volume == pytest.approx(6 * model.mesh.volume, rel=1e-9)
-    with pytest.raises(bl.SolverError, match="without bound.*Volume"):
+    with pytest.raises(bl.SolverError, match=r"without bound.*Volume"):
         bl.equilibrium(model, 1.001 * past.pressure, past)
     before = bl.equilibrium(model, past.pressure)
     assert bl.equilibrium(model, bl.Volume(before.volume)).pressure == pytest.approx(past.pressure)

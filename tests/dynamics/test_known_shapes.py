@@ -1,4 +1,4 @@
-"""Whole bladders against closed forms and independent solutions. docs/checks.md lists them."""
+"""Whole bladders against closed forms and independent solutions. docs/results.md lists them."""
 
 from pathlib import Path
 
@@ -44,7 +44,8 @@ def test_a_clamped_disc_through_its_peak(name):
 def peak(mesh, volumes):
     """By a parabola through the three highest pressures, over μ·t/R."""
     curve = bl.inflation_curve(membrane(mesh), mesh.volume * volumes)
-    assert 0 < (at := curve.pressure.argmax()) < len(volumes) - 1
+    at = curve.pressure.argmax()
+    assert 0 < at < len(volumes) - 1
     a, b, c = curve.pressure[at - 1 : at + 2]
     return [(b + (c - a) ** 2 / (8 * (2 * b - a - c))) / 50]
 

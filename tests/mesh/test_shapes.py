@@ -132,3 +132,9 @@ def test_any_star_is_a_pouch():
 def test_bad_lines_are_refused_by_cause(make, line, edge, cause):
     with pytest.raises(bl.InputError, match=cause):
         make(line, edge)
+
+
+def test_a_crowded_profile_is_warned_of():
+    angle = np.linspace(0, np.pi, 150)
+    with pytest.warns(bl.ModelWarning, match="fewer points"):
+        bl.revolved_mesh(0.05 * np.c_[np.sin(angle), np.cos(angle)], edge=0.006)

@@ -15,7 +15,7 @@ from .law import Contact, RigidTerm
 SINKING = 3e-5  # m that the wall sinks into a fixture, under a force like its own tension
 SMALL = 0.03  # m: a mesh smaller than this sinks less, in proportion
 RAMP = 1e-3  # s that a grip takes to start or stop: a jerk would give a liquid infinite pressure
-MAX_DIVISIONS = 24  # of a face's side, for the points at which a ball touches it
+MAX_DIVISIONS = 30  # of a face's side, for the points at which a ball touches it
 
 
 @dataclass(frozen=True, eq=False, repr=False)
