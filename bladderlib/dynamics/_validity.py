@@ -41,7 +41,8 @@ def warn_if_unphysical(
     troubles, lowest = [], shapes[..., 2].min(axis=1)
     if plate and _stands(model) and (below := lowest < -1e-9).any():
         when = "" if t is None else f" from t = {t[below.argmax()]:g} s"
-        troubles.append(f"nodes are below the plate{when}, by up to {-1e3 * lowest.min():.3g} mm")
+        base = "the plate" if mesh.top.size else "the plate at z = 0 that the mesh is clamped to"
+        troubles.append(f"nodes are below {base}{when}, by up to {-1e3 * lowest.min():.3g} mm")
     if len(frames := np.flatnonzero([_crosses(one, mesh.faces) for one in shapes])):
         troubles.append("the wall has passed through itself")
         if t is not None:

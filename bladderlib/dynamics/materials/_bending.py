@@ -38,9 +38,9 @@ class BendingTerm(Term):
         (angles, rates), slopes, second = self._measure(state.x, state.v, True)
         hinges, v = self.hinges, state.v[self.hinges.nodes].reshape(-1, 12, 1)
         change = (1 + damping * self.time) * slopes + self.time * (second @ v)[..., 0]
-        measured = angles + self.time * rates, slopes, change, second
-        blocks = np.zeros((len(self.stencil), *[3 * self.stencil.shape[1]] * 2))
-        _add_blocks(hinges.used, hinges.places, self.stiffness, measured, blocks)
+        measured = self._moments(angles + self.time * rates), slopes, change, second
+        blocks = np.empty((len(self.stencil), *[3 * self.stencil.shape[1]] * 2))
+        _fill_blocks(hinges.used, hinges.places, self.stiffness, measured, blocks)
         return Tangent(blocks)
 
     def energy(self, x: Points) -> float:
@@ -96,26 +96,27 @@ def _angles(
 
 
 @kernel
-def _add_blocks(
+def _fill_blocks(
     used: Indices, places: Indices, stiffness: Floats, measured: tuple, blocks: Floats
 ) -> None:
     """A hinge pushes with moment·∂θ/∂x, and both of those change as the nodes move."""
-    bent, slopes, change, second = measured
+    moments, slopes, change, second = measured
     by_x, at = np.empty(blocks.shape[1]), np.empty((used.shape[1], 12), np.uint64)
     for e in range(len(used)):
+        blocks[e] = 0.0
         for i in range(at.size):
             at[i // 12, i % 12] = 3 * places[e, i // 12, i % 12 // 3] + i % 3
         for one in range(used.shape[1]):
-            moment, h = 0.0, used[e, one]
+            h = used[e, one]
             by_x[:] = 0.0
             for other in range(used.shape[1]):
                 k, j = stiffness[e, one, other], used[e, other]
-                moment += k * bent[j]
                 for i in range(12):
                     by_x[at[other, i]] += k * change[j, i]
             for i in range(12):
                 line, slope = at[one, i], slopes[h, i]
                 for j in range(len(by_x)):
                     blocks[e, line, j] += slope * by_x[j]
-                for j in range(12):
-                    blocks[e, line, at[one, j]] += moment * second[h, i, j]
+                for j in range(12 if moments[h] else 0):
+                    blocks[e, line, at[one, j]] += moments[h] * second[h, i, j]
+            moments[h] = 0.0  # the first element to use a hinge has taken all of its moment

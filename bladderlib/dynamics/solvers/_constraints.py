@@ -25,7 +25,7 @@ class ConstrainedSearch(Search):
         gaps, self.normals = self.measure(q)
         self.left = gaps * (np.abs(gaps) > 1e-12 * self.size * np.abs(self.normals).sum(axis=1))
         self.guide: Solve | None = None
-        self.stiffer = 2.0  # see `factor`
+        self.stiffer = 1.25  # see `factor`
 
     def measure(self, q: Floats) -> tuple[Floats, Floats]:
         """The gaps (k,), and the gradients (k, coordinates) along which they close."""
@@ -75,7 +75,7 @@ class ConstrainedSearch(Search):
             gaps, normals = self.measure(self.q + step)
             more = self.yielding @ _small_solve(normals @ self.yielding, gaps - self.left)
             step = step + more
-            if not np.abs(more).max() > 1e-9 * np.abs(step).max():
+            if not np.abs(more).max() > max(1e-9 * np.abs(step).max(), 1e-14 * self.size):
                 break
         return step
 
@@ -88,8 +88,9 @@ class ConstrainedSearch(Search):
         Cholesky factor. One that is stiffer by about pressure over size does, and is the guide.
         A bulge on a long tube is far smaller than the mesh, and needs more.
         """
-        lacking = self.stiffer * np.abs(self.reaction).max() / self.size
-        lacking = max(lacking, 1e-10 * matrix.scale(), 1e-12)
+        loads = np.linalg.norm(self.reaction.reshape(-1, 3), axis=1).repeat(3)
+        lacking = self.stiffer * loads.clip(loads.max() / 10) / self.size
+        lacking = lacking.clip(max(1e-10 * matrix.scale(), 1e-12))
         for _ in range(100):
             if guide := matrix.cholesky((shift := self.shifts[at]) + lacking):
                 self.guide_by(guide)
@@ -98,7 +99,7 @@ class ConstrainedSearch(Search):
                 self.stiffer, lacking = 4 * self.stiffer, 4 * lacking
             else:
                 self.raise_shift(at)
-                self.shifts[at] = max(self.shifts[at], lacking)
+                self.shifts[at] = max(self.shifts[at], lacking.max())
         raise Stalled("the stiffness is not finite")
 
     def guide_by(self, guide: Solve) -> None:
