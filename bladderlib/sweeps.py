@@ -39,9 +39,10 @@ def sweep(
     """A rest shape, or with `t_end` a run, for every combination of `values`.
 
     `values` lists numbers by the names of `model.replace`, or by "pressure". Otherwise `pressure`
-    is any that `equilibrium` or `simulate` takes. The table has a column for each name, then the
-    last `height` and `volume`, each fixture's force in N (as "platen.force"), the Shape or Run as
-    `result`, and `error`. A case that fails has its message there, and the others go on.
+    is a number, a Schedule, a Volume or a Valve, or a dict of them by chamber. The table has a
+    column for each name, then the last `height` and `volume`, each fixture's force in N (as
+    "platen.force"), the Shape or Run as `result`, and `error`. A case that fails has its message
+    there, and the others go on.
 
     `executor` is any concurrent.futures.Executor or a Dask client; by default, local processes.
     Each result is saved in `folder`, if one is given, and the same call then resumes from there.

@@ -80,7 +80,8 @@ class Filling(Term):
         return pushed._replace(border=border)
 
     def fault(self, x: Points) -> str | None:
-        return "its pressure has fallen to vacuum" if self.pressure <= -ATMOSPHERE else None
+        trouble = "its pressure has fallen to vacuum. Change its volume more gradually"
+        return trouble if self.pressure <= -ATMOSPHERE else None
 
 
 class Syringe(Filling):
@@ -118,5 +119,5 @@ class Inlet(Filling):
 
     def imbalance(self, t: float, pressure: float, volume: float, swelling: float) -> float:
         inflow = GAS_ENERGY * self.valve._flow(self.supply(t), pressure)
-        space = volume + self.tube if volume + self.tube > 0 else np.nan
+        space = max(volume, 0) + self.tube or np.nan  # a sheet may sag below its rim
         return (inflow - (pressure + ATMOSPHERE) * swelling) / (space * ATMOSPHERE)

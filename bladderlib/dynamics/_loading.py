@@ -10,20 +10,28 @@ from scipy.sparse.linalg import spsolve
 
 from .._values import Points
 from ..mesh._faces import sides_of
+from .contact.law import Contact
 from .drives import Volume
 from .model import Bladder
 from .results import Run, Shape
 
 Stage = tuple[Bladder, dict[str, Any]]
-SLIP_RATE = 10.0  # 1/s: at rest, friction resists a stage's slip as it would this times the speed
+CREEP = 2e-6  # of the mesh's size: about how far what friction holds still slips, in each stage
 FRICTION_STAGES = 8  # since what friction holds depends on the way there
 SOFT_STRAIN = 0.02
 
 
-def stages(model: Bladder, drives: dict[str, Any], x: Points, start: Any) -> Iterator[Stage]:
+def slip_rate(model: Bladder) -> float:
+    """In 1/s. At rest, friction resists a stage's slip as it would a speed of this times that."""
+    return Contact.creep / (CREEP * np.ptp(model.mesh.points, axis=0).max())
+
+
+def stages(
+    model: Bladder, drives: dict[str, Any], x: Points, start: Any, air_first: bool
+) -> Iterator[Stage]:
     """Models and their drives that lead from `start`, at `x`, to these.
 
-    From the undeformed mesh, the air comes first, and then the fixtures close in.
+    The fixtures close in after the air has come, or else while it comes.
     """
     start = start.at(start.t[-1]) if isinstance(start, Run) else start
     known = isinstance(start, Shape) and start.model.chambers == model.chambers
@@ -41,7 +49,7 @@ def stages(model: Bladder, drives: dict[str, Any], x: Points, start: Any) -> Ite
     if start is None:
         clear = model._placed({n: one._placed(places[n]) for n, one in model.fixtures.items()})
         yield from ((clear, load) for load in _softened(model, drives))
-        if count:
+        if count and air_first:
             yield from _between(model, (places, places), (loads, drives), 1)
             loads = drives
     yield from _between(model, (places, ends), (loads, drives), count)
@@ -65,8 +73,12 @@ def _first_places(model: Bladder, x: Points, start: Any) -> dict[str, Points]:
     places, before = {}, _fixtures_of(start)
     for name, one in model.fixtures.items():
         outward = sum(gas.enclosed(x.copy())[1] for gas in model._gas.values())
-        known = type(before.get(name)) is type(one)
-        places[name] = before[name]._place if known else one._clear_of(x, outward)
+        if type(before.get(name)) is type(one):
+            places[name] = before[name]._place
+        elif name in model._grips:
+            places[name] = (x - model.mesh.points)[model._grips[name]].mean(axis=0)
+        else:
+            places[name] = one._clear_of(x, outward)
     return places
 
 
@@ -92,7 +104,7 @@ def _between(model: Bladder, places: tuple, loads: tuple, count: int) -> Iterato
     count = max(count, FRICTION_STAGES if model._rubs else 1)
     for share in np.arange(1, count + 1) / count:
         fixtures = {
-            name: one._placed(blend(a, b, share), SLIP_RATE * (b - a) / count)
+            name: one._placed(blend(a, b, share), slip_rate(model) * (b - a) / count)
             for (name, one), a, b in zip(
                 model.fixtures.items(), *(p.values() for p in places), strict=True
             )

@@ -84,9 +84,13 @@ class AirTerm(Term):
         # A cap on nodes that never move adds the same volume to every shape.
         still = mesh.fixed if movable is None else mesh.fixed & ~movable
         self.caps = [sides for sides in mesh._caps if not still[sides].all()]
-        self.leaks = not mesh.fixed[
-            np.concatenate([np.zeros((0, 2), int), *openings(mesh.faces)])
-        ].all()
+        rim = np.concatenate([np.zeros((0, 2), int), *openings(mesh.faces)])
+        self.leaks, self.sheet = (
+            not mesh.fixed[rim].all(),
+            self.flat and (len(rim) > 0 or not mesh._area),
+        )
+        # A sheet may bulge either way, and a pouch may be empty.
+        self.least = -np.inf if self.sheet else COLLAPSED * self.capacity * (-1 if self.flat else 1)
         self.branches = not (chamber or mesh.as_given) and (twins_of(mesh.faces) == BRANCH).any()
         self.added = mesh.volume - capped_volume(mesh.points.copy(), mesh.faces, self.caps)[0]
 
@@ -112,14 +116,12 @@ class AirTerm(Term):
         return Tangent(blocks, ((by_volume, gradient),) if slope else ())
 
     def fault(self, x: Points) -> str | None:
-        volume, it = (
-            self.enclosed(x)[0],
-            f"chamber {self.chamber!r}" if self.chamber else "the bladder",
-        )
-        if abs(volume) > RUNAWAY * self.capacity and (self.flat or volume > 0):
+        volume = self.enclosed(x)[0]
+        it = f"chamber {self.chamber!r}" if self.chamber else "the bladder"
+        if abs(volume) > RUNAWAY * self.capacity and (self.sheet or volume > 0):
             trouble = "inflates without bound"
             advice = "Lower the pressure or stiffen the wall, or give a Volume to pass the peak"
-        elif not self.flat and volume < COLLAPSED * self.capacity:  # a sheet may bulge either way
+        elif volume < self.least:
             trouble = "has no volume left, and is turning inside out"
             advice = "Raise the pressure or stiffen the wall"
         else:

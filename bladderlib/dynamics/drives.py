@@ -24,8 +24,8 @@ class Volume(Value):
     Parameters
     ----------
     volume
-        All that the chamber encloses, in m³. For `simulate`, it may be a function of time in s,
-        which is followed with a lag of a thousandth of the output step.
+        All that the chamber encloses, in m³. For `simulate`, it may be a function of time in s
+        that has no jumps. It is followed with a lag of a thousandth of the output step.
 
     Examples
     --------
@@ -135,4 +135,9 @@ def _check_fits(drive: Volume | Valve, gas: AirTerm) -> None:
         raise InputError(
             f"a volume of {drive._at(0):g} m³ is far too much for a bladder of about "
             f"{gas.capacity:.1g} m³. Is it in m³? 1 mL is 1e-6"
+        )
+    if isinstance(drive, Volume) and drive._at(0) < gas.least:
+        raise InputError(
+            f"a volume of {drive._at(0):g} m³ would crush it flat. A Volume is all that is "
+            f"enclosed, so add the {gas.mesh.volume:.3g} m³ that it holds undeformed"
         )

@@ -90,6 +90,7 @@ def simulate(
 def motion_at(t: Floats, model: Bladder, pressure: Any, start: Any, stepping: Stepping) -> Run:
     """`simulate` without its checks and warnings, at any increasing times from 0."""
     drives = by_chamber(model, pressure)
+    _check_paths(model, t)
     shape = _first_shape(model, drives, start.at(start.t[-1]) if isinstance(start, Run) else start)
     commands, fillings = dict[str, Any](), dict[str, Filling]()
     stops: list[Any] = [[one.until or np.inf for one in model.fixtures.values()], t[-1:]]
@@ -127,6 +128,16 @@ def motion_at(t: Floats, model: Bladder, pressure: Any, start: Any, stepping: St
         return Run(model, as_given(schedules), t[:n], x[:n], v[:n], work)
 
     return integrate(system, [shape.x], t, until, record, result, stepping)
+
+
+def _check_paths(model: Bladder, t: Floats) -> None:
+    for now in np.linspace(0, t[-1], 101) if model._moves else ():
+        for name, fixture in model._at(now).fixtures.items():
+            if fixture._covers(model.mesh.points[model.mesh.fixed]).any():
+                raise InputError(
+                    f"fixture {name!r} runs into a fixed node by t = {now:.3g} s: stop it sooner, "
+                    "with until="
+                )
 
 
 def _first_shape(model: Bladder, drives: dict[str, Any], start: Any) -> Shape:

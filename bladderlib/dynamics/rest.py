@@ -15,7 +15,7 @@ from .._values import Points
 from ..errors import InputError, Interrupted, SolverError
 from ._filling import HeldVolume
 from ._floating import Floating
-from ._loading import SLIP_RATE, gripped, stages
+from ._loading import Stage, gripped, slip_rate, stages
 from ._term import Term
 from ._validity import warn_if_unphysical
 from .air import ATMOSPHERE, gauge
@@ -120,10 +120,12 @@ def rest_shape(model: Bladder, pressure: Any, start: Any = None) -> Shape:
             # Under its weight alone a flat wall buckles either way, so let the air choose.
             with suppress(Stalled):
                 x = _settled(model, dict.fromkeys(drives, lift), x, bar).x
-        *way, last = stages(model, drives, x, start)
-        for stage in way:
-            x = _settled(*stage, x, bar, ROUGHLY).x
-        shape = _settled(*last, x, bar)
+        try:
+            shape = _loaded(list(stages(model, drives, x, start, True)), x, start is None, bar)
+        except Stalled:  # the fixtures may be what holds it together
+            if start is not None or not model.fixtures:
+                raise
+            shape = _loaded(list(stages(model, drives, x, start, False)), x, True, bar)
         if min(shape._by_chamber.values()) <= -ATMOSPHERE:
             raise Stalled("it would take a pressure below vacuum")
     return Shape(model, shape.x, shape.commanded, shape.forces)
@@ -155,29 +157,54 @@ def _steady(drive: Any) -> float | Volume:
     return drive if isinstance(drive, Volume) else gauge("pressure", drive)
 
 
-def _settled(model: Bladder, drives: dict[str, Any], x: Points, bar: Any, near: float = 0) -> Shape:
+def _loaded(way: list[Stage], x: Points, cold: bool, bar: Any) -> Shape:
+    """From `cold`, a bladder that only friction can hold is steadied until the last stage."""
+    for at, (model, drives) in enumerate(way, 1):
+        guess, last = None, at == len(way)
+        if model._rubs and not model._held.fixed.any():
+            guess = _settled(model, drives, x, bar, ROUGHLY, steadied=True)
+        if guess and cold and not last:
+            shape = guess
+        else:
+            shape = _settled(model, drives, x, bar, 0 if last else ROUGHLY, guess)
+        x = shape.x
+    return shape
+
+
+def _settled(
+    model: Bladder,
+    drives: dict[str, Any],
+    x: Points,
+    bar: Any,
+    near: float = 0,
+    guess: Shape | None = None,
+    steadied: bool = False,
+) -> Shape:
+    """One stage, in which friction resists the slip from `x`."""
     volumes = {name: d._at(0.0) for name, d in drives.items() if isinstance(d, Volume)}
     held = {name: HeldVolume(model._gas[name], volume) for name, volume in volumes.items()}
-    pressures, extra = drives | dict.fromkeys(held, 0.0), list[Term](held.values())
-    if not model._held.fixed.any() and len((floating := Floating(model, x)).modes):
-        extra.append(floating)
+    pressures, first = drives | dict.fromkeys(held, 0.0), guess.x if guess else gripped(model, x)
+    floating = [] if model._held.fixed.any() else [Floating(model, first, steadied)]
+    extra = list[Term]([*held.values(), *floating])
     system = System.of(model, lambda t: pressures, extra)
-    (wall,), q = system.walls, system.coordinates([gripped(model, x)])[0]
-    search = (ConstrainedSearch if extra else Search)(system, q, bar)
+    (wall,), q = system.walls, system.coordinates([first])[0]
+    constrained = any(term.constrains for term in extra)
+    search = (ConstrainedSearch if constrained else Search)(system, q, bar)
     rubbing = [term for term in wall.contacts.values() if term.contact.friction]
     if rubbing:
-        # Friction that took the normal force as it comes would leave no "downhill" to go by.
-        search.anchor, search.rate = x.take(wall.dofs), SLIP_RATE
-        system.force(-1 / SLIP_RATE, search.anchor, 0 * q, resting=True)  # as the last stage ended
+        # Friction that took the normal force as it comes would leave no "downhill" to go by. So it
+        # starts with that of the guess, or else that with which the last stage ended.
+        search.anchor, search.rate = x.take(wall.dofs), slip_rate(model)
+        known = (0.0, q) if guess else (-1 / search.rate, search.anchor)
+        system.force(*known, 0 * q, resting=True)
         for _ in range(2 if near else 8):
             if max([term.freeze() for term in rubbing]) < 1e-3:
                 break
             search.settle(near=ROUGHLY / 10)
     search.settle(near=near)
+    for term in () if near or not any(gas.leaks for gas in model._gas.values()) else floating:
+        if term.load() > 1e-3 * max(map(abs, pressures.values())) * model.mesh._area > 0:
+            raise Stalled("the air pushes it along, since it is open and nothing holds it")
     commanded = as_given(pressures | {name: term.reactions[0] for name, term in held.items()})
-    return Shape(
-        model,
-        wall.x,
-        commanded,
-        model._forces(wall.state._replace(pressure=commanded), wall.contacts),
-    )
+    forces = model._forces(wall.state._replace(pressure=commanded), wall.contacts)
+    return Shape(model, wall.x, commanded, forces)

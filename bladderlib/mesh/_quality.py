@@ -27,6 +27,6 @@ def flaw(points: Points, faces: Indices) -> str:
     cosines = -(sides * np.roll(sides, 1, axis=1)).sum(axis=2)
     thin = (abs(cosines) > np.cos(np.radians(10))).any(axis=1)
     if thin.mean() >= 0.02 or cosines.min() < np.cos(np.radians(175)):
-        return f"{thin.sum():,} of its {len(faces):,} faces are slivers, which give wrong stresses"
+        return f"{thin.sum():,} of its {len(faces):,} faces are slivers, which can spoil a result"
     sizes = np.linalg.norm(vector_areas(points, faces), axis=1)
     return "its faces are too large to follow a bulge" if sizes.max() > sizes.sum() / 20 else ""

@@ -1,5 +1,7 @@
 """Syringes, valves and chambers."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 from surfaces import TWO_CHAMBERS, ball, circle, disc, dome, membrane, twin_tubes
@@ -59,6 +61,18 @@ def test_a_supply_that_is_switched_off_fills_and_then_vents(mesh):
     run = bl.simulate(model, bl.Valve(supply, 1e-8), 2.3)
     assert run.at(2).volume == pytest.approx(bl.equilibrium(model, 500).volume, rel=0.01)
     assert run.pressure[-1] < 400 and run.volume[-1] < run.at(2).volume and closes(run)
+
+
+def test_a_valve_lifts_a_sheet_that_sags_below_its_rim():
+    model = bl.Bladder(disc(0.02), bl.Shell(1e5, 5e-4))
+    run = bl.simulate(model, bl.Valve(500, 1e-8), 2, start=bl.equilibrium(model, 0))
+    assert run.volume[0] < -5e-6
+    assert run.volume[-1] == pytest.approx(bl.equilibrium(model, 500).volume, rel=0.01)
+
+
+def test_suction_does_not_turn_a_pouch_inside_out():
+    with pytest.raises(bl.SolverError, match="inside out"):
+        bl.equilibrium(membrane(bl.pouch_mesh(circle(0.04), 0.02)), -100)
 
 
 @pytest.mark.parametrize("mesh", [disc(0.02), dome(3), ball(60)])
@@ -124,6 +138,40 @@ def test_each_chamber_has_its_own_drive(finger):
     assert curve.pressure[0] == pytest.approx(3e3) and closes(run)
 
 
+def layers(order, **parts):
+    """One mesh of several, joined where their fixed nodes coincide, and each a region."""
+    parts = {name: parts[name] for name in order}
+    keys = [np.c_[part.points, at * ~part.fixed] for at, part in enumerate(parts.values())]
+    points, numbers = np.unique(np.vstack(keys), axis=0, return_inverse=True)
+    firsts = np.cumsum([0, *map(len, keys)])
+    faces = [
+        numbers[first + part.faces] for first, part in zip(firsts, parts.values(), strict=False)
+    ]
+    fixed = np.unique(numbers[np.concatenate([part.fixed for part in parts.values()])])
+    owner = np.repeat(order, list(map(len, faces)))
+    marks = {name: owner == name for name in order}
+    return bl.Mesh(points[:, :3], fixed=fixed, triangles=np.vstack(faces), marks=marks)
+
+
+@pytest.mark.parametrize("order", list(permutations(["upper", "middle", "lower"])))
+def test_two_flat_chambers_lie_on_either_side_of_their_wall(order):
+    mesh = layers(order, **dict.fromkeys(order, disc(0.02)))
+    model = membrane(mesh, chambers={"a": ["upper", "middle"], "b": ["lower", "middle"]})
+    shape, alone = bl.equilibrium(model, 500), bl.equilibrium(membrane(disc(0.02)), 500)
+    assert shape.volume == pytest.approx({"a": alone.volume, "b": alone.volume})
+    assert np.abs(shape.x[mesh.faces[mesh.regions["middle"]], 2]).max() < 1e-9
+    assert shape.x[mesh.faces[mesh.regions["upper"]], 2].max() > 0.01
+
+
+@pytest.mark.parametrize("inner", [dome(3, 0.03), disc(0.01, 0.03)])
+def test_one_chamber_may_lie_within_another(inner):
+    mesh = layers(["inner", "outer"], inner=inner, outer=dome(3))
+    model = membrane(mesh, chambers={"gap": ["inner", "outer"], "core": ["inner"]})
+    shape = bl.equilibrium(model, {"gap": 300, "core": 800})
+    core, whole = (bl.equilibrium(membrane(m), p).volume for m, p in [(inner, 500), (dome(3), 300)])
+    assert shape.volume == pytest.approx({"gap": whole - core, "core": core})
+
+
 def test_a_tie_inside_one_chamber_holds_its_walls_together(finger):
     tied = membrane(finger.mesh, chambers={"air": ["left", "right"]})
     two = membrane(finger.mesh, chambers=TWO_CHAMBERS)
@@ -155,13 +203,18 @@ def test_volumes_depend_on_neither_the_origin_nor_the_winding(finger):
         (lambda m: bl.inflation_curve(m, [1e-5]), "dict with a list"),
         (lambda m: bl.equilibrium(membrane(ball()), {"left": 1}), "no chambers"),
         (lambda m: bl.equilibrium(membrane(ball()), bl.Volume(200)), "1 mL is 1e-6"),
-        (lambda m: bl.equilibrium(membrane(ball()), bl.Volume(lambda t: t)), "use simulate"),
+        (lambda m: bl.equilibrium(membrane(ball()), bl.Volume(lambda t: 1e-3)), "use simulate"),
         (lambda m: bl.equilibrium(membrane(ball(), air=bl.Air("sealed")), bl.Volume(1e-3)), "Air"),
         (
             lambda m: bl.equilibrium(
                 membrane(dome().fix(lambda p: p[:, 2] > 0.04)), bl.Volume(1e-3)
             ),
             "leaks",
+        ),
+        (lambda m: bl.equilibrium(membrane(ball()), bl.Volume(0)), "all that is enclosed"),
+        (
+            lambda m: membrane(m.mesh, chambers=TWO_CHAMBERS | {"all": ["left", "right"]}),
+            "overlaps",
         ),
         (lambda m: bl.Volume(-1), "volume"),
         (lambda m: bl.Valve(2e4, 1.5), "data sheet"),

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from surfaces import ball, dome, globe, membrane
+from surfaces import ball, disc, dome, globe, membrane
 
 import bladderlib as bl
 
@@ -107,6 +107,74 @@ def test_a_slow_press_ends_at_rest_and_the_ledger_closes(fixture):
     pushing = 0.002 * np.trapezoid(run.forces["it"][:21, 2], run.t[:21])
     assert audit.fixture_work.iloc[-1] == pytest.approx(pushing, rel=0.05)
     assert audit.ledger.abs().max() < 1e-3 * audit.elastic.max()
+
+
+def jaws(friction, gap):
+    return {
+        n: bl.Plate((s * gap / 2, 0, 0), (-s, 0, 0), friction) for n, s in [("a", 1), ("b", -1)]
+    }
+
+
+def test_friction_alone_holds_a_balloon_up_if_there_is_enough():
+    def held(friction):
+        model = bl.Bladder(globe(0.018), bl.Shell(1e5, 5e-4), fixtures=jaws(friction, 0.08))
+        return bl.equilibrium(model, 500)
+
+    shape = held(0.5)
+    assert np.abs(shape.x.mean(axis=0)).max() < 1e-3
+    assert shape.forces["a"][2] == pytest.approx(-shape.model.mass * 9.80665 / 2, rel=0.01)
+    with pytest.raises(bl.SolverError, match="slides away"):
+        held(0.02)
+
+
+def test_a_loose_pouch_stays_under_the_probe_that_it_rises_to_meet():
+    mesh = bl.pouch_mesh([(-0.04, -0.04), (0.04, -0.04), (0.04, 0.04), (-0.04, 0.04)], 0.01)
+    press = {
+        "table": bl.Plate((0, 0, -0.01), (0, 0, 1), 0.5),
+        "probe": bl.Ball((0, 0, 0.03), 0.02, 0.5),
+    }
+    shape = bl.equilibrium(bl.Bladder(mesh, bl.Shell(1e5, 5e-4), gravity=0, fixtures=press), 1000)
+    assert np.abs(shape.x[:, :2].mean(axis=0)).max() < 2e-3 and shape.forces["probe"][2] > 1
+
+
+def test_static_friction_depends_on_neither_the_steps_nor_the_scale():
+    def drag(steps, scale):
+        plate = {"plate": bl.Plate((0, 0, 0.02 * scale), DOWN, 0.5)}
+        model = membrane(disc(0.012 * scale, 0.05 * scale), thickness=5e-4 * scale, fixtures=plate)
+        shape = bl.equilibrium(model, 1200)
+        for x in np.linspace(0, 1e-3 * scale, steps + 1)[1:]:
+            shape = bl.equilibrium(model.replace({"plate.x": x}), 1200, shape)
+        return -shape.forces["plate"][0] / scale**2
+
+    assert [drag(8, 1), drag(1, 0.1)] == pytest.approx([drag(1, 1)] * 2, rel=0.03)
+
+
+def test_plates_hold_a_balloon_at_more_than_its_free_peak():
+    model = membrane(globe(0.018), fixtures=jaws(0, 0.03))
+    cold, warm = (
+        bl.equilibrium(model, 1800),
+        bl.equilibrium(model, 1800, bl.equilibrium(model, 800)),
+    )
+    assert cold.volume == pytest.approx(warm.volume, rel=0.01)
+
+
+def test_a_grip_pulls_a_stiffening_wall_far_from_cold():
+    model = membrane(
+        capped(0.01), bl.laws.Gent(6e4, 30), fixtures={"cap": bl.Grip("cap", (0, 0, 0.13))}
+    )
+    assert bl.equilibrium(model, 100).stretches.max() > 4
+
+
+def test_a_plate_may_not_run_into_the_fixed_nodes():
+    model = membrane(dome(), fixtures={"platen": bl.Plate((0, 0, 0.06), DOWN, velocity=DOWN)})
+    with pytest.raises(bl.InputError, match=r"platen.*t = 0.06.*until="):
+        bl.simulate(model, 300, 0.1)
+
+
+def test_an_open_body_that_nothing_holds_has_no_rest_shape():
+    mesh = dome(3).fix(lambda p: p[:, 2] > 1)
+    with pytest.raises(bl.SolverError, match="pushes it along"):
+        bl.equilibrium(bl.Bladder(mesh, bl.Shell(1e5, 2e-3), gravity=0), 20)
 
 
 def test_a_box_of_springs_can_be_pressed():

@@ -256,8 +256,8 @@ def test_tetrahedra_and_huge_files_are_refused(tmp_path):
 @pytest.mark.parametrize(
     ("name", "unit", "edge", "thickness", "regions"),
     [
-        ("Cavity.stl", "mm", 3e-4, 1e-4, []),
-        ("Springy_Cavity.stl", "mm", 3e-4, 1e-4, []),
+        ("Cavity.stl", "mm", 3e-4, 5e-5, []),
+        ("Springy_Cavity.stl", "mm", 3e-4, 5e-5, []),
         ("henky.msh", "m", None, 2e-3, ["pMembrane"]),
         ("airbag_coarse.msh", "mm", None, 2e-3, ["membranes"]),
     ],

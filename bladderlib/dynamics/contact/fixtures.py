@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ... import _checks as check
-from ..._values import Floats, Points, Value
+from ..._values import Floats, Mask, Points, Value
 from ..._vectors import ZERO
 from ...errors import InputError
 from ...mesh import Mesh
@@ -54,6 +54,10 @@ class Fixture(Value):
 
     def _check(self, mesh: Mesh) -> None:
         """Refuse a mesh that it cannot go with."""
+
+    def _covers(self, points: Points) -> Mask:
+        """Which points lie inside it, by more than a wall would sink."""
+        return np.zeros(len(points), bool)
 
     def _term(self, mesh: Mesh, stiffness: Floats) -> RigidTerm | None:
         """Its contact with a wall, whose `stiffness` at each node is in N/m."""
@@ -104,8 +108,11 @@ class Plate(Fixture):
     def _direction(self) -> Points:
         return self.normal / np.linalg.norm(self.normal)
 
+    def _covers(self, points: Points) -> Mask:
+        return (self.point - points) @ self._direction > SINKING
+
     def _check(self, mesh: Mesh) -> None:
-        behind = (self.point - mesh.points) @ self._direction > SINKING
+        behind = self._covers(mesh.points)
         if behind.all() or behind[mesh.fixed].any():
             raise InputError(
                 f"{'the whole mesh' if behind.all() else 'a fixed node'} lies behind the plate. "
@@ -150,10 +157,15 @@ class Ball(Fixture):
     def _check(self, mesh: Mesh) -> None:
         if self._divisions(mesh) > MAX_DIVISIONS:
             raise InputError(f"a radius of {self.radius:g} m is too small for the mesh: refine it")
-        if (
-            np.linalg.norm(mesh.points[mesh.fixed] - self.centre, axis=1) < self.radius - SINKING
-        ).any():
-            raise InputError("a fixed node lies inside the ball. Are its centre and radius in m?")
+        inside = self._covers(mesh.points)
+        if inside.all() or inside[mesh.fixed].any():
+            raise InputError(
+                f"{'the whole mesh' if inside.all() else 'a fixed node'} lies inside the ball. "
+                "Are its centre and radius in m?"
+            )
+
+    def _covers(self, points: Points) -> Mask:
+        return np.linalg.norm(points - self.centre, axis=1) < self.radius - SINKING
 
     def _term(self, mesh: Mesh, stiffness: Floats) -> RigidTerm:
         count = self._divisions(mesh)
