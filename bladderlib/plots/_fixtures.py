@@ -9,7 +9,7 @@ from .._values import Floats, Points
 from ..dynamics.contact.fixtures import Ball, Grip, Plate
 from ..dynamics.results import Shape
 from ._scene import face_normals, solid
-from ._style import AMBER, GREY, INK, Trace, grid_quads, lines, text
+from ._style import GREY, PINK, Trace, grid_quads, lines, text
 
 TURN = np.linspace(0, 2 * np.pi, 49)
 
@@ -22,9 +22,9 @@ def fixtures(shape: Shape, within: Any = None) -> list[Trace]:
         if isinstance(fixture, Plate):
             # Not a see-through face: in a saved picture, that blanks out parts of the next panel.
             a, b, c, d = corners = _plate(fixture, shape.x, within)
-            bars = [np.linspace([a, b], [d, c], 11), np.linspace([a, d], [b, c], 11)]
-            traces.append(lines(corners[[0, 1, 2, 3, 0]], INK, 6, name=text(name)))
-            traces.append(lines(bars, INK, 2))
+            bars = [np.linspace([a, b], [d, c], 5), np.linspace([a, d], [b, c], 5)]
+            traces.append(lines(corners[[0, 1, 2, 3, 0]], "#66727c", 4, name=text(name)))
+            traces.append(lines(bars, GREY, 1.5))
         elif isinstance(fixture, Ball):
             around, down = np.meshgrid(TURN, np.linspace(1e-3, np.pi - 1e-3, 25))
             unit = [np.sin(down) * np.cos(around), np.sin(down) * np.sin(around), np.cos(down)]
@@ -35,7 +35,7 @@ def fixtures(shape: Shape, within: Any = None) -> list[Trace]:
             lift = 0.005 * np.ptp(mesh.points, axis=0).max() * face_normals(shape.x, faces)[:, None]
             points = np.array([shape.x[faces] + lift, shape.x[faces] - lift]).reshape(-1, 3)
             loose = np.arange(len(points)).reshape(-1, faces.shape[1])
-            traces.append(solid(points, loose, AMBER, **look))
+            traces.append(solid(points, loose, PINK, **look))
     return traces
 
 

@@ -63,7 +63,7 @@ TEMPLATE = go.layout.Template(
         "coloraxis": {"colorbar": _BAR},
         "annotationdefaults": {"showarrow": False},
     },
-    data={"scatter": [{"line": {"width": 2.5}, "marker": {"size": 7}}]},
+    data={"scatter": [{"line": {"width": 2.5, "simplify": False}, "marker": {"size": 7}}]},
 )
 
 

@@ -54,7 +54,10 @@ def mesh(mesh: Mesh, title: str = "", families: Any = FAMILIES, numbers: bool = 
             traces.append(lines(x[springs], color, 3, name=name, showlegend=not numbers))
     if not len(mesh.springs):
         traces.append(lines(x[edges(mesh)], "#4a6272", 2 * fine))
-    for held, color, width in ((~mesh.fixed, INK, 3.5 * fine**2), (mesh.fixed, RED, 3.5)):
+    for held, color, width in (
+        (~mesh.fixed, INK, 3.5 * fine**2),
+        (mesh.fixed, RED, max(2, 3.5 * fine)),
+    ):
         hover = [f"node {node + 1}" for node in np.flatnonzero(held)]
         traces.append(dots(x[held], color, width, hovertext=hover, hoverinfo="text"))
     if not numbers:

@@ -18,12 +18,12 @@ from ._fixtures import cut_through, fixtures
 from ._player import playable
 from ._scene import face_edges, patches, scene, solid
 from ._style import (
-    AMBER,
     CURVE_COLORS,
     FAMILY_COLORS,
     GREY,
     INK,
     PALE,
+    PINK,
     SKIN,
     Plot,
     Trace,
@@ -90,13 +90,16 @@ def shape(shape: Shape, title: str = "", color: str | None = None, within: Any =
 def sections(shapes: Mapping[str, Shape], title: str = "") -> Plot:
     """Cuts through the middle of some `shapes`, by name, over that of the first one undeformed.
 
-    A plate or a ball is dashed, in its shape's colour, and a gripped region is broad and yellow.
+    A plate or a ball is dashed: in its shape's colour if it moves from one shape to another. A
+    gripped region is broad and pink.
     """
     check.instance("shapes", shapes, Mapping)
     check.count("the number of shapes", len(shapes), 1)
     traces: list[Trace] = []
-    for (name, shape), color in zip(shapes.items(), cycle(CURVE_COLORS)):
+    for shape in shapes.values():
         check.instance("each shape", shape, Shape)
+    every = np.vstack([shape.x for shape in shapes.values()])
+    for (name, shape), color in zip(shapes.items(), cycle(CURVE_COLORS)):
         rest = shape.model.mesh
         traces = traces or [lines(_cut(rest, rest.points), GREY, 1.5, "dot", name="undeformed")]
         y = _middle(rest)
@@ -105,9 +108,14 @@ def sections(shapes: Mapping[str, Shape], title: str = "") -> Plot:
             look["showlegend"] = all(trace.get("legendgroup") != label for trace in traces)
             if isinstance(fixture, Grip):
                 if len(held := _cut(rest, shape.x, rest.regions[fixture.region])):
-                    traces.append(lines(held, AMBER, 8, **look))
-            elif len(outline := cut_through(fixture, shape.x, y)):
-                traces.append(lines(outline, color, 1.5, "7px,4px", **look))
+                    traces.append(lines(held, PINK, 8, **look))
+            elif len(outline := cut_through(fixture, every, y)):
+                others = [s.model.fixtures.get(label) for s in shapes.values()]
+                cuts = [cut_through(f, every, y) for f in others if type(f) is type(fixture)]
+                if not all(np.array_equal(cut, outline) for cut in cuts):
+                    traces.append(lines(outline, color, 1.5, "7px,4px", **look))
+                elif look["showlegend"]:  # it is the same in every shape, so it is drawn once
+                    traces.append(lines(outline, INK, 1.5, "7px,4px", **look))
         traces.append(lines(_cut(rest, shape.x), color, 2.5, name=text(name)))
     return drawing(traces, title, "simulated", "xz")
 
@@ -227,7 +235,7 @@ def plate(mesh: Mesh) -> list[Trace]:
     if not len(held):
         return []
     if np.abs(held[:, 2]).max() > 1e-9 or z.min() < -1e-9 or z.max() < 1e-9:
-        return [dots(held, INK, 4, name="fixed node")]
+        return [dots(held, INK, 4 * fineness(mesh) ** 2, name="fixed node")]
     low, high, margin = held.min(axis=0), held.max(axis=0), 0.05 * np.ptp(held, axis=0)
     (x0, y0, _), (x1, y1, _) = low - margin, high + margin
     corners = np.array([[x0, y0, 0], [x1, y0, 0], [x1, y1, 0], [x0, y1, 0]])
