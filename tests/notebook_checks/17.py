@@ -36,7 +36,8 @@ for name, (function, _) in trials.items():
 
 # The pouch.
 assert np.allclose([*found.values()], [*paulsen.values()], rtol=0.02, atol=0)
-exact, good, bad = map(np.array, held.values())
+exact, (good, bad) = 1e6 * paulsen["volume"], np.array([*held.values()])
+assert np.isclose(np.ptp(z), 1e3 * paulsen["height"], rtol=1e-3)
 assert (np.diff(good) > 0).all() and (0.95 * exact < good).all() and (good < exact).all()
 assert (bad < exact / 2).all() and (np.diff(bad) > 0).all()
 assert np.hypot(*locked.x[seam, :2].T).mean() > 0.95 * A
