@@ -3,6 +3,7 @@
 from .campaigns import read_campaign, save_capture
 from .examples import example
 from .grids import read_grid, write_points
+from .logs import read_log
 from .meshes import read_mesh
 from .paraview import write_paraview
 from .points import read_points
@@ -13,6 +14,7 @@ __all__ = [
     "example",
     "read_campaign",
     "read_grid",
+    "read_log",
     "read_mesh",
     "read_points",
     "read_tensile",

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from itertools import accumulate, takewhile
 
-from ._units import plain, units_in
+from ._units import EVERY, plain, units_in
 
 Row = list[str]
 SAMPLE = 600  # lines that show how a table is written
@@ -30,7 +30,10 @@ def split(text: str, separator: str) -> Row:
 
 
 def is_number(cell: str) -> bool:
-    return len(cell) < 100 and bool((m := CELL.fullmatch(cell)) and (not m[2] or units_in(m[2])))
+    """With or without a unit. "1L" is more often a label than a litre, and "1 L" is not."""
+    if len(cell) >= 100 or not (m := CELL.fullmatch(cell)):
+        return False
+    return not m[2] or (bool(units_in(m[2], EVERY)) and not re.fullmatch(r"\d+[lL]", cell))
 
 
 def filled(row: Row) -> int:

@@ -13,7 +13,7 @@ from .._values import Floats, Indices
 from ..errors import InputError
 from ._header import CELL, MISSING, Row, is_number
 from ._table import Column, Table
-from ._units import QUANTITY, SCALE, declared, unit_of, units_in
+from ._units import EVERY, QUANTITY, SCALE, declared, unit_of, units_in
 
 THOUSANDS = re.compile(r"[+−-]?[1-9]\d{0,2}([.,])\d{3}")  # or three decimals
 LABEL = re.compile("name|label|id$|^(dot|point|marker|)$")  # a column that may say "Mean"
@@ -143,10 +143,10 @@ class Numbers:
 
     def _own_unit(self, row: Row, column: Column) -> str:
         """What a row says of one cell's unit: after its number, or in a column of units."""
-        if (found := CELL.fullmatch(row[column.at])) and units_in(found[2]):
+        if (found := CELL.fullmatch(row[column.at])) and units_in(found[2], EVERY):
             return f"[{found[2]}]"
         beside = "" if self.unit_column is None else "".join(row[self.unit_column :][:1])
-        if beside.isdigit() or (units_in(beside) and not units_in(beside, column.kinds)):
+        if beside.isdigit() or (units_in(beside, EVERY) and not units_in(beside, column.kinds)):
             return ""  # a device's number, or another column's unit
         return "absolute" if re.search(r"abs|\(a\)", beside) else beside
 

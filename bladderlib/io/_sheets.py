@@ -9,7 +9,7 @@ from typing import Any
 
 from ..errors import InputError
 from ._header import is_number
-from ._units import units_in
+from ._units import EVERY, units_in
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".numbers", ".obj")  # only two are read
 SEPARATOR = "\x1f"  # a sign that no cell holds
@@ -55,5 +55,6 @@ def _text(cell: Any, typed: Any) -> str:
     if type(cell.value) in (int, float) and (style := cell.number_format) != "General":
         if "%" in re.sub(r'".*?"|\\.', "", style):
             return f"{100 * cell.value:.15g}%"
-        return f"{cell.value}{''.join(units_in(style.split(';')[0].lstrip('#0., '))[:1])}"
+        units = units_in(style.split(";")[0].lstrip("#0., "), EVERY)
+        return f"{cell.value}{''.join(units[:1])}"
     return "" if cell.value is None else " ".join(str(cell.value).replace('"', "″").split())

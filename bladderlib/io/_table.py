@@ -14,7 +14,7 @@ from .._files import read_text
 from ..errors import InputError
 from ._header import COMMENT, Row, filled, find_start, is_number, split
 from ._sheets import SEPARATOR, WORKBOOKS, sheet_lines
-from ._units import Kinds, plain, units_in
+from ._units import EVERY, Kinds, plain, units_in
 
 Choice = Sequence[int | str] | dict[str, int | str] | None
 MAX_BYTES = 250 * 10**6
@@ -37,17 +37,27 @@ class Column:
 
 
 class Table:
-    """A file's `wanted` columns, or all of them. `columns` and `sheet` are the user's choices."""
+    """A file's `wanted` columns, or all of them. `columns` and `sheet` are the user's choices.
+
+    With `some`, it takes whichever of the wanted columns the header names, and these may be none.
+    `header` has the file's own names, and `names` those after the user's renaming.
+    """
 
     def __init__(
-        self, file: Path, wanted: list[Column], columns: Any = None, sheet: Any = None
+        self,
+        file: Path,
+        wanted: list[Column],
+        columns: Any = None,
+        sheet: Any = None,
+        some: bool = False,
     ) -> None:
         check.instance("columns", columns := () if columns is None else columns, list, tuple, dict)
         self.file, workbook = file, file.suffix.lower() in WORKBOOKS
         self.lines = sheet_lines(file, sheet) if workbook else read_text(file).split("\n")
         chosen = list(columns.values() if isinstance(columns, dict) else columns)
         named = {c: rf"^{re.escape(plain(c))}( ?[\[(].*)?$" for c in chosen if isinstance(c, str)}
-        roles = [*named.values()] or ["|".join(column.patterns) for column in wanted]
+        roles = ["|".join(column.patterns) for column in wanted]
+        roles = [*named.values()] or (["|".join(roles)] * 2 if some else roles)
         start = find_start(self.lines, SEPARATOR if workbook else "\t;| ,", roles)
         self.separator, self.names, self.start, self.sample = start
         longest = max(map(filled, self.sample), default=0)
@@ -56,11 +66,18 @@ class Table:
         places: list[Any] = [self.find(c, named[c]) if isinstance(c, str) else c for c in chosen]
         if not all(isinstance(at, Integral) and 0 <= int(at) < len(self.names) for at in places):
             raise InputError(f"{file}: columns={columns} are not all among its own, {self.names}")
+        self.header = self.names
         if isinstance(columns, dict):  # new names, which keep the old ones' units
-            old, self.names = self.names, [""] * len(self.names)
+            self.names = [""] * len(self.names)
             for name, at in zip(columns, places, strict=True):
-                self.names[at] = plain(" ".join([str(name), *units_in(old[at])]))
-        self.columns = self._located(wanted, [] if isinstance(columns, dict) else places)
+                self.names[at] = plain(" ".join([str(name), *units_in(self.header[at], EVERY)]))
+            places = []
+        if some:
+            self.names = [name * (at in places or not places) for at, name in enumerate(self.names)]
+            wanted = [c for c in wanted if self.find(c.name, *c.patterns) is not None]
+            self.columns = self._located(wanted, []) if wanted else []
+        else:
+            self.columns = self._located(wanted, places)
 
     def find(self, what: str, *patterns: str) -> int | None:
         """The place of the one column whose name matches the earliest pattern, if there is one."""

@@ -13,9 +13,12 @@ FACTORS: dict[str, dict[str, float]] = {  # to SI
     "pressure": {"Pa": 1, "hPa": 100, "kPa": 1e3, "MPa": 1e6, "GPa": 1e9, "mbar": 100, "bar": 1e5}
     | {"N/m2": 1, "N/mm2": 1e6, "psi": 6894.757, "mmHg": 133.322387},
     "force": {"N": 1, "mN": 1e-3, "kN": 1e3, "kgf": 9.80665, "lbf": 4.448222},
+    "volume": {"m3": 1, "L": 1e-3, "mL": 1e-6, "uL": 1e-9, "cm3": 1e-6, "cc": 1e-6, "mm3": 1e-9},
     "strain": {"m/m": 1, "%": 1e-2, "‰": 1e-3, "mm/m": 1e-3, "um/m": 1e-6},
     "refused": dict.fromkeys(["px", "V", "mV", "s", "g", "kg", "cm2", "mm2", "ksi", "factor"], 1),
 }
+EVERY = tuple(FACTORS)
+USUAL = tuple(kind for kind in EVERY if kind != "volume")  # the L of "ΔL/L" or "x (L)" is no litre
 SCALE = {name: factor for units in FACTORS.values() for name, factor in units.items()}
 QUANTITY = {name: quantity for quantity, units in FACTORS.items() for name in units}
 NAMES = {name.lower(): name for name in sorted(SCALE, key=len, reverse=True)}
@@ -25,6 +28,9 @@ SPELLINGS = {
     r"uε|(?<![a-z])ue\b|microstrain": " um/m",
     r"microns?|micromet(er|re)s?": "um",
     r"(?:(m)illi|(c)enti|(?<![a-z]))met(?:er|re)s?": r"\1\2m",
+    r"(?:(m)illi|(?<![a-z]))lit(?:er|re)s?": r"\1l",
+    r"microlit(er|re)s?": "ul",
+    r"(?<![a-z])(psi|bar|kpa)g\b": r"\1",  # gauge
     r"inch(es)?": "in",
     r"\bcm_(?=[xyz])": "",  # a centre of mass
     r"(?<![a-z])([cm]?m|in)(?:/|_|.per.)\1\b": "m/m",
@@ -45,7 +51,7 @@ def plain(text: str) -> str:
 
 
 @lru_cache(1000)
-def units_in(text: str, kinds: Kinds = tuple(FACTORS)) -> list[str]:
+def units_in(text: str, kinds: Kinds = USUAL) -> list[str]:
     text = plain(text)
     for spelling, usual in SPELLINGS.items():
         text = re.sub(spelling, usual, text)

@@ -71,7 +71,7 @@ def test_a_manifest_from_a_spreadsheet_is_read_and_added_to(tmp_path, grid, enco
         ("file,pressure [Pa],unit\na.csv,1,kPa\n", "line 2: .*says kPa"),
         ("file,pressure,unit\na.csv,1,kPa\nb.csv,2,\n", "line 3: .*no unit"),
         ("# bladderlib.campaign,1\nfile,pressure [Pa],time\npa_1250-1.csv,12", "line 3: .*cut off"),
-        ("file,pressure\n,psig\na.csv,1\n", "psig.*no unit"),
+        ("file,pressure\n,torr\na.csv,1\n", "torr.*no unit"),
         ("file,pressure [kPa],time\na.csv,0,5,Monday\n", "line 2: it has more cells"),
         ("a.csv,1\n", "no header"),
         ("# bladderlib.campaign,2\nfile,pressure\n", "upgrade"),
