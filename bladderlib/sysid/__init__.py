@@ -1,18 +1,23 @@
 """The model against measurements: comparing it with them, and identifying it from them."""
 
 from .balance import Balance, force_balance
+from .cloud import Cloud
 from .comparison import Comparison, Pose, compare
-from .fitting import Fit, fit
+from .fitting import fit
 from .learned import Estimator, train
+from .log import Log
 from .observations import Observation
+from .result import Fit, load_fit
 from .tensile import Rubber, fit_tensile
 from .validation import bootstrap, held_out
 
 __all__ = [
     "Balance",
+    "Cloud",
     "Comparison",
     "Estimator",
     "Fit",
+    "Log",
     "Observation",
     "Pose",
     "Rubber",
@@ -22,5 +27,6 @@ __all__ = [
     "fit_tensile",
     "force_balance",
     "held_out",
+    "load_fit",
     "train",
 ]

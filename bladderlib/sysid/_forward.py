@@ -1,106 +1,147 @@
-"""The model's shape for each observation, and its derivative by each parameter."""
+"""The model's shape under each load, and how it changes with each parameter."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from .._values import Floats
+from .._values import Floats, Indices, Points
 from ..dynamics.model import Bladder
 from ..dynamics.motion import Stepping, motion_at
 from ..dynamics.rest import rest_shape
 from ..dynamics.results import Shape
-from ..dynamics.sensitivity import net_force, response
+from ..dynamics.schedule import Schedule
+from ..dynamics.sensitivity import nudged
 from ..errors import Interrupted
+from ._data import Data, Load, Values
 from ._parameters import Parameters
-from .observations import Observation
 
-FORCE_STEP = 1e-6  # the force is linear in most constants, and then the difference is exact
+STEP = 1e-7  # in z, for a derivative
 MOTION_STEP = 1e-3
 TOLERANCES = Stepping(rtol=1e-6, atol=1e-8)  # of a motion
 LEAP = 0.02  # of the mesh's size: the furthest that a first-order guess at a shape is trusted
 
 
 class Forward:
-    """Captures at one known pressure share a *state*: one rest shape, to be found once.
+    """The shapes are those at rest, each found once however often it was seen, then those timed.
 
     Each search starts from the last accepted shapes, moved along their derivatives. That keeps the
-    fit on one branch, and takes only a step or two.
+    fit on one branch, and takes only a step or two. `start` is the nodes' displacement at t = 0.
     """
 
     def __init__(
-        self, parameters: Parameters, seen: Sequence[Observation], schedule: Any, start: Any
+        self, parameters: Parameters, data: Sequence[Data], schedule: Any, start: Points | None
     ) -> None:
-        self.parameters, self.schedule, self.start = parameters, schedule, start
-        self.times = np.unique([0.0, *(one.time for one in seen if one.time is not None)])
-        keys = [
-            None if one.time is not None else (one.pressure or 0.0, parameters.pressure_at.get(at))
-            for at, one in enumerate(seen)
-        ]
-        self.timed = None in keys
-        self.initial = (schedule(0.0), None) if self.timed and start is None else None
-        self.states = list(dict.fromkeys(key for key in [*keys, self.initial] if key))
-        # Each observation's place among the shapes: the states, and then the instants.
-        self.index = [
-            self.states.index(key)
-            if key
-            else len(self.states) + int(self.times.searchsorted(one.time or 0))
-            for key, one in zip(keys, seen, strict=True)
-        ]
-        self.anchor: tuple[Floats, list[Shape], list[Floats]] | None = None
+        self.parameters, self.data, self.schedule, self.start = parameters, data, schedule, start
+        # Loads that are equal for arbitrary parameters are always equal.
+        values = parameters.values(np.random.default_rng(0).random(len(parameters.names)) / 100)
+        loads = self._all_loads(values)
+        keys = list(map(repr, loads))
+        distinct = dict.fromkeys(keys.index(key) for key in keys)
+        self.firsts = sorted(distinct, key=lambda at: -1 if (t := loads[at].time) is None else t)
+        self.resting = sum(loads[at].time is None for at in self.firsts)
+        self.index = [self.firsts.index(keys.index(key)) for key in keys]
+        self.ends = np.cumsum([0, *(len(one.loads(values)) for one in data)])
+        self.anchor: tuple[Floats, list[Shape], Floats] | None = None
+
+    def shared_out(self, shapes: list[Shape]) -> list[list[Shape]]:
+        """For each of the data, a shape for each of its loads."""
+        spans = zip(self.ends[:-1], self.ends[1:], strict=True)
+        return [[shapes[at] for at in self.index[first:last]] for first, last in spans]
 
     def shapes(self, z: Floats, cold: bool = False) -> list[Shape]:
+        """From `cold`, they are those that `equilibrium` finds with no start."""
         model, values = self.parameters.model(z), self.parameters.values(z)
-        shapes = [
-            rest_shape(
-                model, known if at is None else values[at], None if cold else self._guess(z, i)
-            )
-            for i, (known, at) in enumerate(self.states)
+        guesses = [
+            self._guess(z, at) if load.follows or not cold else None
+            for at, load in enumerate(self._loads(values)[: self.resting])
         ]
-        start = shapes[self.states.index(self.initial)] if self.initial else self.start
-        return shapes + self._motion(model, start)
+        return self.solved(model, values, guesses, self.start)
 
-    def slopes(self, z: Floats, shapes: list[Shape]) -> list[Floats]:
-        """∂x/∂z of each shape, (parameters, N, 3). At rest it is K⁻¹·∂F/∂z, with K the Jacobian."""
-        parameters, resting = self.parameters, shapes[: len(self.states)]
-        steps = np.eye(len(z))[: parameters.physical]
-        loads = np.zeros((len(resting), len(z), *shapes[0].x.shape))
-        for row, step in enumerate(FORCE_STEP * steps):
-            model = parameters.model(z + step)
-            for load, shape in zip(loads, resting, strict=True):
-                load[row] = net_force(model, shape.x, shape.commanded)
-        for load, shape, (_, at) in zip(loads, resting, self.states, strict=True):
-            now = net_force(shape.model, shape.x, shape.commanded)
-            load[: len(steps)] = (load[: len(steps)] - now) / np.expm1(FORCE_STEP)
-            if at is not None:  # every air law is linear in the commanded pressure
-                rate = float(parameters.lift * np.cosh(z[at]))
-                load[at] = net_force(shape.model, shape.x, shape.commanded + rate) - now
-        slopes = list(map(response, resting, loads))
+    def solved(
+        self,
+        model: Bladder,
+        values: Values,
+        guesses: Sequence[Any],
+        start: Points | None,
+        tick: Callable[[], Any] = lambda: None,
+    ) -> list[Shape]:
+        """Of any model, from a guess (or None) at the nodes' displacement in each rest shape."""
+        loads, shapes = self._loads(values), list[Shape]()
+        for load, guess in zip(loads[: self.resting], guesses, strict=False):
+            (loaded, drive), near = load.on(model), shapes[-1] if load.follows else None
+            if guess is not None:
+                held = loaded._held.fixed[:, None]
+                near = Shape(
+                    loaded, np.where(held, loaded._holding(0.0)[0], model.mesh.points + guess), 0
+                )
+            found = rest_shape(loaded, drive, near)
+            shapes.append(Shape(loaded, found.x, found.commanded))
+            tick()
+        if not (timed := loads[self.resting :]):
+            return shapes
+        schedule, zero = self.schedule, timed[0].pressure
+        if isinstance(schedule, Schedule):
+            schedule = Schedule(schedule.times, schedule.pressures + zero)
+        elif zero:
+            schedule = lambda t: self.schedule(t) + zero  # noqa: E731
+        first = shapes[self.index[-1]] if start is None else model.mesh.points + start
+        times = np.unique([0.0, *(load.time or 0.0 for load in timed)])
+        try:
+            run = motion_at(times, model, schedule, first, TOLERANCES)
+        except Interrupted:  # being a SolverError, it would pass for a failed trial
+            raise KeyboardInterrupt from None
+        return shapes + [Shape(model, run.x[at], run.commanded[at]) for at in range(-len(timed), 0)]
+
+    def stepped(self, z: Floats, shapes: list[Shape], columns: Indices) -> list[list[Shape]]:
+        """The shapes after a STEP in each of these parameters."""
+        parameters, steps = self.parameters, np.eye(len(z))[columns]
+        model, loads = parameters.model(z), self._loads(parameters.values(z))
+        models = [
+            parameters.model(z + STEP * step) if step[parameters.physical].any() else model
+            for step in steps
+        ]
+        others = [self._loads(parameters.values(z + STEP * step)) for step in steps]
+        found = [list(shapes) for _ in steps]
+        for at, load in enumerate(loads[: self.resting]):
+            due = [c for c, own in enumerate(others) if models[c] is not model or own[at] != load]
+            changed = [others[c][at].on(models[c]) for c in due]
+            for c, shape in zip(due, nudged(shapes[at], load.on(model)[1], changed), strict=True):
+                found[c][at] = shape
+        slopes = np.zeros((self.resting, len(z), *model.mesh.points.shape))
+        for column, own in zip(columns, found, strict=True):
+            for at, slope in enumerate(slopes):
+                slope[column] = (_displacement(own[at]) - _displacement(shapes[at])) / STEP
         self.anchor = z.copy(), shapes, slopes
 
-        moving = np.zeros((len(shapes) - len(resting), *loads.shape[1:]))
-        for row, step in enumerate(MOTION_STEP * steps if self.timed else []):
-            model, start = parameters.model(z + step), self.start
-            if self.initial:
-                guess = self._guess(z + step, self.states.index(self.initial))
-                start = rest_shape(model, self.initial[0], guess)
-            pairs = zip(self._motion(model, start), shapes[len(resting) :], strict=True)
-            moving[:, row] = [(moved.x - shape.x) / MOTION_STEP for moved, shape in pairs]
-        return [*slopes, *moving]
+        # A motion is too rough for so small a step, so a longer one is scaled down.
+        for c, step in enumerate(steps if len(loads) > self.resting else []):
+            if models[c] is not model or others[c][-1] != loads[-1]:
+                moved = self.shapes(z + MOTION_STEP * step)
+                for at in range(self.resting, len(loads)):
+                    x = shapes[at].x + (moved[at].x - shapes[at].x) * STEP / MOTION_STEP
+                    found[c][at] = Shape(models[c], x, shapes[at].commanded)
+        return found
 
-    def _guess(self, z: Floats, state: int) -> Floats | None:
+    def _all_loads(self, values: Values) -> list[Load]:
+        """The last is the one before a motion, if that starts from rest."""
+        loads = [load for one in self.data for load in one.loads(values)]
+        if self.schedule is not None and self.start is None:
+            loads.append(Load(float(self.schedule(0.0)) + values["pressure_zero"]))
+        return loads
+
+    def _loads(self, values: Values) -> list[Load]:
+        loads = self._all_loads(values)
+        return [loads[at] for at in self.firsts]
+
+    def _guess(self, z: Floats, at: int) -> Points | None:
         if self.anchor is None:
             return None
         before, shapes, slopes = self.anchor
-        move = np.tensordot(z - before, slopes[state], 1)
-        most = LEAP * np.ptp(shapes[state].x, axis=0).max()
-        return shapes[state].x + move * (most / max(np.abs(move).max(), most))
+        move = np.tensordot(z - before, slopes[at], 1)
+        most = LEAP * np.ptp(shapes[at].x, axis=0).max()
+        return _displacement(shapes[at]) + move * (most / max(np.abs(move).max(), most))
 
-    def _motion(self, model: Bladder, start: Any) -> list[Shape]:
-        if not self.timed:
-            return []
-        try:
-            run = motion_at(self.times, model, self.schedule, start, TOLERANCES)
-        except Interrupted:  # being a SolverError, it would pass for a failed trial
-            raise KeyboardInterrupt from None
-        return [Shape(model, x, p) for x, p in zip(run.x, run.commanded, strict=True)]
+
+def _displacement(shape: Shape) -> Points:
+    return shape.x - shape.model.mesh.points

@@ -1,189 +1,145 @@
-"""The distance from each dot to its point on the model, and the search that shrinks it."""
+"""The search for the parameters whose residuals are least, each kind weighed by its own noise."""
 
-from collections.abc import Sequence
+from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.optimize import least_squares
-from scipy.spatial.transform import Rotation
 
 from .._progress import progress_bar
 from .._threads import one_thread
-from .._values import Floats, Indices
+from .._values import Floats, Indices, Mask
 from ..dynamics.results import Shape
 from ..errors import InputError, SolverError
-from ..mesh._box import even_top
-from ..surface import Surface
-from ._forward import Forward
-from .comparison import Comparison, Pose, best_turn, places
-from .observations import Observation
+from ._data import BLOCKS, Data
+from ._forward import STEP, Forward
 
-SOFT = 0.2  # of the pitch: beyond this distance, a dot's pull stops growing
-BLOCKS = 4  # each way
+STRAY = 3.8  # times the noise: the scale of Geman and McClure's loss that is 95 % efficient
 
 
-@dataclass(frozen=True)
 class Solution:
-    """Where a search ended. `distances` (D, 3) and `slopes` (D, 3, z + pose) are by placed dot."""
+    """The model laid on the `data` at one z, of which the `free` part may move."""
 
-    z: Floats
-    pose: Pose
-    turn: int
-    shapes: list[Shape]
-    tangents: list[Floats]
-    distances: Floats
-    slopes: Floats
-    cost: float
-    finished: bool
+    finished = False  # whether a search came to its end here
+
+    def __init__(
+        self, forward: Forward, data: list[Data], free: Mask, z: Floats, shapes: list[Shape]
+    ) -> None:
+        self.forward, self.data, self.free, self.z, self.shapes = forward, data, free, z, shapes
+        self.values = forward.parameters.values(z)
+        self.each = list(zip(data, forward.shared_out(shapes), strict=True))
+        self.matches = [one.match(self.values, own) for one, own in self.each]
+        self.residuals = self._residuals(z, shapes)
+        self.noise = [one.noise(own) for one, own in zip(data, self.residuals, strict=True)]
+
+    @cached_property
+    def slopes(self) -> list[Floats]:
+        return self.slopes_by(np.flatnonzero(self.free))
+
+    def slopes_by(self, columns: Indices) -> list[Floats]:
+        """The residuals' derivatives, (rows, components, columns) for each of the data."""
+        slopes = [np.zeros((*own.shape, len(columns))) for own in self.residuals]
+        for at, shapes in enumerate(self.forward.stepped(self.z, self.shapes, columns)):
+            moved = self._residuals(self.z + STEP * np.eye(len(self.z))[columns[at]], shapes)
+            for slope, after, before in zip(slopes, moved, self.residuals, strict=True):
+                slope[..., at] = (after - before) / STEP
+        return slopes
+
+    @property
+    def misfit(self) -> float:
+        """The logarithm of a typical residual, by which two solutions can be ranked."""
+        sizes = [own.size for own in self.residuals]
+        return float(np.average([np.log(noise).mean() for noise in self.noise], weights=sizes))
+
+    def comparisons(self) -> list[Any]:
+        """In the order of the observations."""
+        found: dict[int, Any] = {}
+        for one, own in self.each:
+            found |= zip(one.members, one.comparisons(self.values, own), strict=True)
+        return [found[at] for at in sorted(found)]
+
+    def _residuals(self, z: Floats, shapes: list[Shape]) -> list[Floats]:
+        values = self.forward.parameters.values(z)
+        each = zip(self.data, self.forward.shared_out(shapes), self.matches, strict=True)
+        return [one.residuals(values, own, match) for one, own, match in each]
 
 
 class Problem:
-    """`dot` and `block` number each placed dot's cell, and the sixteenth of the grid it is in."""
+    """The loss of a residual r is r²/(1 + (r/STRAY)²), with r in units of the noise."""
 
-    def __init__(self, forward: Forward, seen: Sequence[Observation], max_steps: int) -> None:
+    def __init__(self, forward: Forward, max_steps: int) -> None:
         self.forward, self.parameters, self.max_steps = forward, forward.parameters, max_steps
-        self.grids = [one.grid for one in seen]
-        self.mesh = self.parameters.start_model.mesh
-        self.points = np.vstack([grid.points[grid.placed] for grid in self.grids])
-        self.soft = SOFT * self.parameters.start_pitch
-        self.weights: Floats = np.ones(len(self.points))
-
-        # Number the cells as the first grid does, since another may start in another corner.
-        laid, shape = places(self.mesh, self.grids, 0), self.grids[0].placed.shape
-        first = np.column_stack([laid[0].reshape(-1, 2), np.ones(laid[0].size // 2)])
-        to_cell = np.linalg.lstsq(first, np.indices(shape).reshape(2, -1).T)[0]
-        uv = np.vstack([own[grid.placed] for own, grid in zip(laid, self.grids, strict=True)])
-        cells = np.rint(uv @ to_cell[:2] + to_cell[2]).astype(int)
-        if (cells < 0).any() or (cells >= shape).any():
-            raise InputError(
-                "observations: their lattices lie different ways. Did the camera turn?"
-            )
-        self.dot: Indices = cells @ [shape[1], 1]
-        self.block: Indices = (BLOCKS * cells // shape) @ [BLOCKS, 1]
-        self.capture = np.arange(len(seen)).repeat([grid.placed.sum() for grid in self.grids])
+        self.weights: Floats = np.ones(BLOCKS**2)
 
     def weighted(self, by_block: Floats) -> "Problem":
         other = copy(self)
-        other.forward, other.weights = copy(self.forward), by_block[self.block]
+        other.forward, other.weights = copy(self.forward), by_block
         return other
 
-    def comparisons(
-        self, z: Floats, shapes: list[Shape], pose: Pose, turn: int
-    ) -> list[Comparison]:
-        found = []
-        for grid, uv, at in zip(self.grids, self.on_top(z, turn), self.forward.index, strict=True):
-            predicted = Surface(even_top(self.mesh, shapes[at].x))(uv[..., 0], uv[..., 1])
-            found.append(Comparison(shapes[at], grid, pose, pose.apply(grid.points), predicted))
-        return found
-
-    def posed(self, z: Floats, shapes: list[Shape]) -> tuple[int, Pose]:
-        own = [shapes[at] for at in self.forward.index]
-        turn, found = best_turn(
-            own, self.grids, min(self.parameters.pitch(z), self.parameters.start_pitch)
-        )
-        return turn, found[0].pose
+    def at(self, z: Floats, shapes: list[Shape], data: list[Data], free: Mask) -> Solution:
+        return Solution(self.forward, data, free, z, shapes)
 
     @one_thread()
-    def solve(self, z: Floats, shapes: list[Shape], turn: int, pose: Pose) -> Solution:
-        """Search from z, where the model has `shapes`."""
-        search = _Search(self, z, shapes, turn, pose)
-        free = np.full(6, np.inf)
-        low, high = self.parameters.low, self.parameters.high.copy()
-        if "pitch" in self.parameters.names:  # the dots must stay on the top
-            at = self.parameters.physical
-            widest = 0.5 / np.abs(self.on_top(0 * z, turn)[0]).max()
-            high[at] = max(min(high[at], np.log(widest)), z[at] + 1e-9)
-        with progress_bar("fitting: step {n}, {elapsed}") as search.bar:
-            result = least_squares(
-                search.residuals,
-                np.zeros(len(z) + 6),
-                search.jacobian,
-                bounds=(np.append(low - z, -free), np.append(high - z, free)),
-                ftol=1e-6,
-                xtol=1e-7,
-                gtol=None,
-                max_nfev=self.max_steps,
+    def solve(self, now: Solution) -> Solution:
+        """The noise is known only from the residuals, so search roughly until it settles."""
+        left, rough = self.max_steps, True
+        with progress_bar("fitting: step {n}, {elapsed}") as bar:
+            while now.free.any():
+                before = np.hstack(now.noise)
+                now, steps, ended = self._descend(now, left, rough, bar)
+                if not ended or not (left := left - steps):
+                    return now
+                settled = np.abs(np.log(np.hstack(now.noise) / before)).max() < 0.15
+                if settled and not rough:
+                    break
+                rough = not settled
+        now.finished = True
+        return now
+
+    def _descend(
+        self, start: Solution, steps: int, rough: bool, bar: Any
+    ) -> tuple[Solution, int, bool]:
+        free, prior, tried, accepted = start.free, self.parameters.prior, start, start
+        scales = [
+            (np.sqrt(self.weights[one.block])[:, None] / noise, one.strays / (STRAY * noise))
+            for one, noise in zip(start.data, start.noise, strict=True)
+        ]
+        rows = sum(own.size for own in start.residuals)
+
+        def residuals(step: Floats) -> Floats:
+            nonlocal tried
+            z = start.z.copy()
+            z[free] += step
+            if not np.array_equal(z, tried.z):
+                bar.update()
+                with suppress(SolverError, InputError):
+                    tried = self.at(z, self.forward.shapes(z), start.data, free)
+                if tried.z is not z:  # the optimiser answers with a shorter step
+                    return np.full(rows + len(prior), np.nan)
+            each = zip(tried.residuals, scales, strict=True)
+            return np.concatenate(
+                [a * r / np.hypot(1, b * r) for r, (a, b) in each] + [prior @ z], None
             )
-        return search.solution(result.x, result.cost, result.status > 0)
 
-    def on_top(self, z: Floats, turn: int) -> list[Floats]:
-        pitch = self.parameters.pitch(z)
-        return [(pitch * uv).clip(-0.5, 0.5) for uv in places(self.mesh, self.grids, turn)]
+        def jacobian(_: Floats) -> Floats:
+            nonlocal accepted
+            accepted = tried
+            each = zip(tried.slopes, tried.residuals, scales, strict=True)
+            parts = [slope * (a / np.hypot(1, b * r) ** 3)[..., None] for slope, r, (a, b) in each]
+            return np.vstack([part.reshape(-1, free.sum()) for part in parts] + [prior[:, free]])
 
-    def by_dot(self, z: Floats, turn: int, shapes: list[Shape], tangents: Any = None) -> Floats:
-        """The model's point under each dot, (D, 3); with `tangents`, its slopes (D, 3, z)."""
-        parts = []
-        for grid, uv, at in zip(self.grids, self.on_top(z, turn), self.forward.index, strict=True):
-            surface, (u, v) = Surface(even_top(self.mesh, shapes[at].x)), uv[grid.placed].T
-            if tangents is None:
-                parts.append(surface(u, v))
-                continue
-            nodes = even_top(self.mesh, np.moveaxis(tangents[at], 0, -1))
-            parts.append(np.tensordot(surface.weights(u, v), nodes, 2))
-            if "pitch" in self.parameters.names:
-                outward = u[:, None] * surface(u, v, du=1) + v[:, None] * surface(u, v, dv=1)
-                parts[-1][..., self.parameters.physical] = outward
-        return np.concatenate(parts)
-
-
-class _Search:
-    """Its unknowns are the step in z, then a small turn about the dots' middle, then a shift."""
-
-    bar: Any
-
-    def __init__(
-        self, problem: Problem, z: Floats, shapes: list[Shape], turn: int, pose: Pose
-    ) -> None:
-        self.problem, self.z, self.turn, self.pose = problem, z, turn, pose
-        placed = pose.apply(problem.points)
-        self.middle = placed.mean(axis=0)
-        self.arms, self.size = placed - self.middle, float(np.ptp(placed, axis=0).max())
-        self.tried: tuple[Floats, list[Shape]] = np.zeros(len(z) + 6), shapes
-        self.accepted: tuple[Any, ...] = ()
-
-    def residuals(self, x: Floats) -> Floats:
-        self.bar.update()
-        if not np.array_equal(x, self.tried[0]):
-            try:
-                self.tried = x.copy(), self.problem.forward.shapes(self.z + x[:-6])
-            except (SolverError, InputError):  # the optimiser answers with a shorter step
-                return np.full(self.arms.size + len(self.problem.parameters.prior), np.nan)
-        distances = self._distances(x, self.tried[1])
-        prior = self.problem.parameters.prior @ (self.z + x[:-6])
-        return np.append(distances * self._softened(distances)[0], prior)
-
-    def jacobian(self, x: Floats) -> Floats:
-        problem, z, shapes = self.problem, self.z + x[:-6], self.tried[1]
-        tangents = problem.forward.slopes(z, shapes)
-        arms, half = self._rotation(x).apply(self.arms), x[-6:-3] / 2
-        spins = (np.eye(3) + np.cross(half, np.eye(3))) / (1 + half @ half)
-        by_turn = np.cross(spins, arms[:, None]).mT
-        by_shift = np.broadcast_to(self.size * np.eye(3), by_turn.shape)
-        slopes = np.dstack([-problem.by_dot(z, self.turn, shapes, tangents), by_turn, by_shift])
-        distances = self._distances(x, shapes)
-        self.accepted = shapes, tangents, distances, slopes
-        rows = (slopes * self._softened(distances)[1][..., None]).reshape(-1, len(x))
-        return np.vstack([rows, np.pad(problem.parameters.prior, [(0, 0), (0, 6)])])
-
-    def solution(self, x: Floats, cost: float, finished: bool) -> Solution:
-        turned = self._rotation(x).as_matrix()
-        shift = turned @ (self.pose.translation - self.middle) + self.middle + self.size * x[-3:]
-        pose = Pose(turned @ self.pose.rotation, shift)
-        shapes, tangents, distances, slopes = self.accepted
-        z = self.z + x[:-6]
-        return Solution(z, pose, self.turn, shapes, tangents, distances, slopes, cost, finished)
-
-    def _rotation(self, x: Floats) -> Any:
-        return Rotation.from_quat([*x[-6:-3] / 2, 1])
-
-    def _distances(self, x: Floats, shapes: list[Shape]) -> Floats:
-        measured = self._rotation(x).apply(self.arms) + self.middle + self.size * x[-3:]
-        return measured - self.problem.by_dot(self.z + x[:-6], self.turn, shapes)
-
-    def _softened(self, distances: Floats) -> tuple[Floats, Floats]:
-        """The factor that turns a squared distance into its pseudo-Huber loss, and the slope."""
-        root = np.sqrt(1 + (distances / self.problem.soft) ** 2)
-        factor, weights = np.sqrt(2 / (1 + root)), np.sqrt(self.problem.weights)[:, None]
-        return weights * factor, weights / (factor * root)
+        result = least_squares(
+            residuals,
+            np.zeros(free.sum()),
+            jacobian,
+            bounds=[
+                (limit - start.z)[free] for limit in (self.parameters.low, self.parameters.high)
+            ],
+            ftol=0.03 if rough else np.clip(0.02 / rows, 1e-6, 1e-4),
+            xtol=1e-7,
+            gtol=1e-9,
+            max_nfev=steps + 1,
+        )
+        return accepted, result.nfev - 1, result.status > 0

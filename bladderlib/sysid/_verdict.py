@@ -1,158 +1,223 @@
-"""How far a fit's numbers can be trusted."""
+"""How far a fit's numbers can be trusted, and why."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from .._values import Floats, Indices
-from ..imaging._smooth import default_degree, smooth
-from ._problem import BLOCKS, Problem, Solution
-from .comparison import Comparison
+from .._values import Floats, Mask
+from ..dynamics.materials.shell import Shell
+from ..errors import InputError, SolverError
+from ._data import spread
+from ._doubts import mesh_error, suspect
+from ._linear import Linear
+from ._parameters import SIZES
 
 WIDEST = 10  # the ratio of an interval's ends, beyond which it says next to nothing
-FINEST = 1e-5  # m: no camera is better, whatever the residuals say
-MISFIT = 4, 0.35  # times the noise, and times the pitch
-RESAMPLES = 2000
+MISFIT = 4  # times the noise
 
 
-@dataclass(frozen=True)
 class Verdict:
-    table: pd.DataFrame
-    converged: bool
-    failures: list[str]  # each makes every number unreliable
-    notes: list[str]
+    """Each of `failures` makes every number unreliable, and each of `alarms` deserves a warning.
 
+    An interval reaches out by the root sum of squares of the `spreads`, which could go either way,
+    and further on one side by the `shifts`, whose direction is known. Both are in z, by cause.
+    """
 
-def judge(problem: Problem, solution: Solution, found: list[Comparison]) -> Verdict:
-    parameters, z = problem.parameters, solution.z
-    names, count = np.array(parameters.names, dtype=str), len(z)
-    shown = names != ""
-    root = np.sqrt(1 + (solution.distances / problem.soft) ** 2)
-    scores = np.einsum("da,dap->dp", solution.distances / root, solution.slopes)
-    scaled = solution.slopes / root[..., None] ** 1.5
-    prior = np.pad(parameters.prior, [(0, 0), (0, 6)])
-    pull = prior.T @ parameters.prior @ z
-    curvatures = np.array([_gram(scaled[problem.block == b]) for b in range(BLOCKS**2)])
-    inverse = np.linalg.inv(curvatures.sum(axis=0) + prior.T @ prior + 1e-14 * np.eye(count + 6))
+    def __init__(
+        self, linear: Linear, tolerances: Mapping[str, float], refine: bool, max_steps: int
+    ) -> None:
+        self.linear, self.solution = linear, (solution := linear.solution)
+        self.parameters = parameters = solution.forward.parameters
+        self.names, self.shown = np.array(parameters.names), solution.free & parameters.shown
+        self.failures, self.alarms, self.notes = list[str](), list[str](), list[str]()
+        deviations = np.sqrt(np.abs(linear.inverse(solution.free).diagonal()))
+        self.loose = self.shown & (deviations > 3)
+        scatter = linear.scatter(solution.free, linear.residuals)
+        if parameters.knots.any():  # a resample cannot show how much the smoothing has held back
+            scatter *= np.maximum(
+                1, 1.96 * deviations / np.linalg.norm(scatter, axis=0).clip(1e-99)
+            )
+        causes = [f"scatter of the {one.name}" for one in solution.data]
+        self.spreads = dict(zip(causes if causes[1:] else ["scatter"], scatter, strict=True))
+        self.shifts = dict[str, Floats]()
 
-    noise = max(np.sqrt(np.mean(solution.distances**2)), FINEST)
-    loose = noise * np.sqrt(np.abs(inverse.diagonal()))[:count] > 3
-    if correlated := _correlated(found):
-        by_block = _sums(scores, problem.block, BLOCKS**2)
-        reach = _block_bootstrap(by_block, curvatures, prior.T @ prior, problem.block)[:count]
-    else:  # a dot is one draw however often it is seen, since a misplaced one stays misplaced
-        by_dot = _sums(scores, problem.dot, problem.dot.max() + 1) @ inverse
-        dots = len(np.unique(problem.dot))
-        spare = max(dots - (count + 6) / 3, 1)
-        reach = stats.t.ppf(0.975, spare) * np.sqrt((by_dot**2).sum(axis=0) * dots / spare)[:count]
-    if parameters.knots:  # a resample cannot show how much the smoothing has held back
-        reach = np.maximum(reach, 1.96 * noise * np.sqrt(np.abs(inverse.diagonal()))[:count])
+        self._check_search(np.linalg.norm(scatter, axis=0), max_steps)
+        self.converged = not self.failures
+        self._check_misses()
+        self._explain_loose()
+        if (self.shown & ~self.loose).any():
+            mesh = self._mesh(refine and not self.failures)
+            self._tolerances(tolerances)
+            self._suspects(tolerances, mesh)
+        self._tabulate(tolerances)
 
-    failures = []
-    left = np.abs(inverse @ (scores.sum(axis=0) + pull))[:count]
-    bounded = np.minimum(z - parameters.low, parameters.high - z) < 0.01 * np.minimum(
-        parameters.high - parameters.low, 1
-    )
-    for name in names[bounded & shown]:
-        failures.append(f"{name} ended on a bound, so the best value lies beyond it.")
-    settled = solution.finished and (left < np.maximum(reach / 2, 1e-3))[shown & ~loose].all()
-    if not failures and not settled:
-        why = "stalled" if solution.finished else f"used up its {problem.max_steps} steps"
-        failures.append(f"The search {why} before it reached a minimum. Try another start.")
-    converged = not failures
-    failures += _misfits(found, parameters.start_pitch) if count else []
-
-    notes = _undetermined(problem, solution, names, loose & shown)
-    wide = shown & ~loose & (2 * reach > np.log(WIDEST))
-    if wide.any() and not failures:
-        notes.append(f"The data say little of {_listed(names[wide])}.")
-    if (shown & ~loose).any() and not failures:
-        how = (
-            "a block bootstrap, as the residuals are correlated"
-            if correlated
-            else "the dots' scatter"
+    def _check_search(self, reach: Floats, max_steps: int) -> None:
+        parameters, z, linear = self.parameters, self.solution.z, self.linear
+        room = np.minimum(z - parameters.low, parameters.high - z)
+        bounded = self.shown & (room < 0.01 * np.minimum(parameters.high - parameters.low, 1))
+        self.loose &= ~bounded | (reach > 3)
+        for name in self.names[bounded & ~self.loose]:
+            self.failures.append(
+                f"{name} ended on a bound, so the best value lies beyond it. Check every unit."
+            )
+        free = self.solution.free
+        left = linear.step(free, linear.residuals) - linear.inverse(free) @ linear.prior @ z
+        near = (np.abs(left) < np.maximum(reach / 2, 1e-3))[self.shown & ~self.loose].all()
+        if not self.failures and not (self.solution.finished and near):
+            why = "stalled" if self.solution.finished else f"used up its {max_steps} steps"
+            self.failures.append(
+                f"The search {why} before it reached a minimum. Try another start."
+            )
+        far = (
+            self.shown
+            & ~self.loose
+            & ~bounded
+            & np.isnan(parameters.scales)
+            & (np.abs(z) > np.log(50))
         )
-        notes.append(f"The 95 % intervals come from {how}. They take the model to be right.")
-    reach = np.where(loose | bool(failures), np.inf, reach)
-    columns = {
-        "value": parameters.values(z),
-        "low": parameters.values(z - reach),
-        "high": parameters.values(z + reach),
-        "identifiable": 2 * reach <= np.log(WIDEST),
-    }
-    table = pd.DataFrame(columns, pd.Index(parameters.names, name="parameter"))[shown]
-    return Verdict(table, converged, failures, notes)
+        if far.any():
+            self.notes.append(
+                f"{listed(self.names[far])} ended over 50 times away from the first guess. If that "
+                "surprises you, a unit may be wrong, such as kPa for Pa."
+            )
 
+    def _check_misses(self) -> None:
+        each = zip(self.solution.data, self.solution.residuals, self.linear.pairs, strict=True)
+        for one, residuals, pairs in each if self.shown.any() else ():
+            noise = spread(residuals[pairs[0]] - residuals[pairs[1]]).max() / np.sqrt(2)
+            misses = one.misses(residuals).max(axis=1)
+            missed = misses > np.clip(MISFIT * noise * one.strays, one.tolerable, 5 * one.tolerable)
+            if missed.any():
+                self.failures.append(
+                    f"The best model still misses observations {np.array(one.members)[missed].tolist()} "
+                    f"by about {one.written(misses.max())}, far more than noise would. {one.advice}"
+                )
 
-def _gram(slopes: Floats) -> Floats:
-    rows = slopes.reshape(-1, slopes.shape[-1])
-    return rows.T @ rows
+    def _explain_loose(self) -> None:
+        effects = np.sqrt(np.abs((self.linear.whole - self.linear.prior).diagonal()))
+        idle, model = self.loose & (effects < 1 / 3), self.parameters.start_model
+        symbols = np.array([name.partition(".")[0] for name in self.names])
+        if idle.any():
+            why = ""
+            if model.material._damping in symbols[idle]:
+                why = " Rest shapes say nothing of damping: that takes captures in motion."
+            elif {"limit", "c20", "c30"} & set(symbols[idle]):
+                why = " The wall has not been stretched far enough to stiffen."
+            self.notes.append(
+                f"Not identifiable: nothing that was measured depends on {listed(self.names[idle])}"
+                f", beyond its noise.{why}"
+            )
+        if (tied := self.loose & ~idle).any():
+            why = "Fix one of them, or add observations under other loads."
+            if "thickness" in symbols[tied] and "density" not in symbols[tied]:
+                why = "A stretched wall shows only its modulus times its thickness. Measure that."
+            elif {"mass", "density", "pressure"} & set(symbols[tied]):
+                why = (
+                    "Rest shapes fix stiffness and pressure only relative to the weight. Fix one "
+                    "of them, or add captures at known pressures."
+                )
+            how = "can change together" if tied.sum() > 1 else "can change greatly"
+            self.notes.append(
+                f"Not identifiable: {listed(self.names[tied])} {how} and leave the fit as good. {why}"
+            )
 
+    def _mesh(self, refine: bool) -> list[Floats] | None:
+        if not isinstance(self.parameters.start_model.material, Shell):
+            self.notes.append("A spring's constants hold for this mesh alone.")
+            return None
+        if not refine:
+            self.notes += ["The mesh's error is not in the intervals."] * (not self.failures)
+            return None
+        try:
+            change = self.linear.scaled(mesh_error(self.solution))
+        except (InputError, SolverError) as error:
+            self.alarms.append(
+                f"The mesh's error is not in the intervals. On a finer mesh, {error}."
+            )
+            return None
+        self.shifts["mesh"] = step = self.linear.step(self.solution.free, change)
+        if (moved := self.shown & ~self.loose & (np.abs(step) > 0.02)).any():
+            self.notes.append(
+                f"The mesh is coarse: a very fine one would give about {self._values(step, moved)}. "
+                "The intervals reach that far."
+            )
+        return change
 
-def _sums(values: Floats, groups: Indices, count: int) -> Floats:
-    return np.column_stack([np.bincount(groups, column, count) for column in values.T])
+    def _tolerances(self, tolerances: Mapping[str, float]) -> None:
+        parameters, linear = self.parameters, self.linear
+        for name, tolerance in tolerances.items():
+            at = parameters.names.index(name)
+            one = parameters.quantities[at]
+            change = [
+                slopes[..., at] * tolerance / np.hypot(one.start, one.scale)
+                for slopes in linear.slopes
+            ]
+            self.spreads[name] = np.abs(linear.step(self.solution.free, change))
 
+    def _suspects(self, tolerances: Mapping[str, float], mesh: list[Floats] | None) -> None:
+        data, told = self.solution.data, self.names[~self.solution.free].tolist()
+        usual = [*SIZES, "pressure_zero", *(name for one in data for name in one.suspects)]
+        groups = [[name] for name in usual] + [list(one.optional) for one in data]
+        for names in filter(None, ([name for name in group if name in told] for group in groups)):
+            if not (found := suspect(self.linear, names, mesh)):
+                continue
+            own, name = np.isin(self.names, names), names[0] if len(names) == 1 else "offset"
+            change = self.parameters.numbers(found.step) - self.parameters.starts
+            if np.abs(change[own]).max() < tolerances.get(name, 0):
+                continue
+            (self.alarms if found.share > 0.5 else self.notes).append(
+                f"A wrong {name} is a possible cause of {100 * found.share:.0f} % of the pattern in "
+                f"the residuals, which would have {self._values(found.step, own)}. Check it, or "
+                "add it to `free`." + " The intervals allow for that." * (not self.failures)
+            )
+            self.shifts[f"{name} in doubt"] = found.step * ~own
 
-def _correlated(found: list[Comparison]) -> bool:
-    """Whether neighbouring dots err alike, in any direction."""
-    pairs = [np.moveaxis(c.residuals, axis, 0) for c in found for axis in (0, 1)]
-    products = np.vstack([(r[1:] * r[:-1]).reshape(-1, 3) for r in pairs])
-    variance = np.nanmean(np.vstack([c.residuals.reshape(-1, 3) for c in found]) ** 2, axis=0)
-    chance = 4 / np.sqrt(np.isfinite(products[:, 0]).sum())
-    return bool((np.nanmean(products, axis=0) > max(chance, 0.05) * variance.max()).any())
+    def _tabulate(self, tolerances: Mapping[str, float]) -> None:
+        numbers, z, shown = self.parameters.numbers, self.solution.z, self.shown
+        reach = np.linalg.norm([*self.spreads.values()], axis=0)
+        reach[self.loose | bool(self.failures)] = np.inf
+        mesh = self.shifts.get("mesh", 0 * z)
+        doubts = np.array([0 * z, *(step for name, step in self.shifts.items() if name != "mesh")])
+        low = z - reach + mesh.clip(max=0) + doubts.min(axis=0)
+        high = z + reach + mesh.clip(min=0) + doubts.max(axis=0)
+        known = high - low <= np.log(WIDEST)
+        ends = np.sort([numbers(low), numbers(high)], axis=0)
+        units = [one.unit for one in self.parameters.quantities]
+        columns = {"value": numbers(z), "low": ends[0], "high": ends[1], "identifiable": known}
+        index = pd.Index(self.parameters.names, name="parameter")
+        self.table = pd.DataFrame(columns | {"unit": units}, index)[shown]
+        slope = np.hypot(numbers(z), np.nan_to_num(self.parameters.scales))
+        parts = {name: slope * own for name, own in self.spreads.items()}
+        parts |= {name: np.abs(numbers(z + own) - numbers(z)) for name, own in self.shifts.items()}
+        self.budget = pd.DataFrame(parts, index).rename_axis(columns="cause")
+        self.budget[np.isinf(reach)] = np.nan
+        self.budget = self.budget[shown]
 
-
-def _block_bootstrap(scores: Floats, curvatures: Floats, prior: Floats, blocks: Indices) -> Floats:
-    """Half of each 95 % interval. A resample's fit is one Newton step from the whole data's."""
-    filled = np.unique(blocks)
-    counts = np.random.default_rng(0).multinomial(
-        len(filled), [1 / len(filled)] * len(filled), RESAMPLES
-    )
-    matrices = np.tensordot(counts, curvatures[filled], 1) + prior + 1e-14 * np.eye(len(prior))
-    steps = np.linalg.solve(matrices, ((counts - 1) @ scores[filled])[..., None])[..., 0]
-    few = stats.t.ppf(0.975, max(len(filled) - 1, 1)) / 1.96
-    return few * np.quantile(np.abs(steps), 0.95, axis=0)
-
-
-def _misfits(found: list[Comparison], pitch: float) -> list[str]:
-    missed = {}
-    for at, one in enumerate(found):
-        known = one.grid.placed
-        rough = one.residuals - smooth(one.residuals, known, default_degree(known.shape))
-        noise, error = (
-            np.sqrt(np.mean(r[known] ** 2, axis=0)).max() for r in (rough, one.residuals)
+        if self.failures or not (shown & ~self.loose).any():
+            return
+        if (wide := shown & ~self.loose & ~known).any():
+            self.notes.append(f"The data say little of {listed(self.names[wide])}.")
+        causes = ["the scatter of the data"]
+        if any(self.linear.correlated(*one) for one in enumerate(self.linear.residuals)):
+            causes[0] += " (by a block bootstrap, as the residuals are correlated)"
+        causes += ["the mesh"] * ("mesh" in self.shifts)
+        causes += [f"the tolerance of {listed(list(tolerances))}"] if tolerances else []
+        self.notes.append(
+            f"The 95 % intervals allow for {listed(causes)}: see `budget`. They take the kind of "
+            "model to be right, and all else that has no tolerance to be exact."
         )
-        if error > max(MISFIT[0] * noise, MISFIT[1] * pitch):
-            missed[at] = error
-    if not missed:
-        return []
-    return [
-        f"The best model still misses observations {list(missed)} by up to "
-        f"{1e3 * max(missed.values()):.1f} mm RMS, far more than their noise. Check their "
-        "pressures, the bladder's size, and that the camera did not move."
-    ]
+
+    def _values(self, step: Floats, which: Mask) -> str:
+        numbers = self.parameters.numbers(self.solution.z + step)
+        each = zip(self.names, numbers, self.parameters.quantities, which, strict=True)
+        return listed([f"{n} = {brief(x, 3)} {one.unit}".strip() for n, x, one, due in each if due])
 
 
-def _undetermined(problem: Problem, solution: Solution, names: Floats, loose: Floats) -> list[str]:
-    sizes = np.sqrt((solution.slopes**2).sum(axis=(0, 1)))
-    idle = loose & (sizes[: len(names)] < 1e-7 * sizes.max())
-    notes = []
-    if idle.any():
-        damping = problem.parameters.start_model.material._damping
-        why = any(name.partition(".")[0] == damping for name in names[idle])
-        hint = " Rest shapes say nothing of damping: that takes captures in motion." * why
-        notes.append(f"Not identifiable: no dot's place depends on {_listed(names[idle])}.{hint}")
-    if (tied := loose & ~idle).any():
-        notes.append(
-            f"Not identifiable: {_listed(names[tied])} can change together and leave the fit as "
-            "good. Rest shapes fix stiffness and pressure only relative to the weight. Fix one of "
-            "them, or add captures at known pressures."
-        )
-    return notes
-
-
-def _listed(names: Floats) -> str:
-    *most, last = names.tolist()
+def listed(names: Floats | list[str]) -> str:
+    *most, last = map(str, names)
     return f"{', '.join(most)} and {last}" if most else last
+
+
+def brief(number: float, digits: int = 4) -> str:
+    return np.format_float_positional(number, digits, fractional=False, trim="-")

@@ -12,6 +12,7 @@ from .._values import Floats, Points
 from ..dynamics.results import Shape
 from ..errors import InputError
 from ..imaging import Grid
+from ..imaging._marks import marks_on_top
 from ..mesh import Mesh
 from ..mesh._box import even_top
 from ..surface import Surface
@@ -94,7 +95,7 @@ def check_pitch(mesh: Mesh, grid: Grid, pitch: float) -> None:
             f"{1e3 * pitch:g} mm. Give the true pitch, or repair the scan if the thesis's "
             "script made it"
         )
-    if all(np.abs(places(mesh, [grid], turn)[0]).max() * pitch > EDGE for turn in (0, 1)):
+    if all(_overruns(marks_on_top(mesh, pitch * places([grid], turn)[0])) for turn in (0, 1)):
         raise InputError(
             f"grid: at a pitch of {1e3 * pitch:g} mm its dots do not fit on the top face"
         )
@@ -112,18 +113,16 @@ def best_turn(
     return turn, tries[turn]
 
 
-def places(mesh: Mesh, grids: Sequence[Grid], turn: int) -> list[Floats]:
-    """Each dot's (u, v) on the top's spline, for a pitch of 1 m: (rows, columns, 2) for each grid.
+def places(grids: Sequence[Grid], turn: int) -> list[Floats]:
+    """Each dot's offset from the middle of the top, in pitches: (rows, columns, 2) for each grid.
 
     The grids share a camera, so their axes are matched by where they point, not by their indices.
     """
-    rest = mesh.points[mesh.top]
-    sides = np.linalg.norm([rest[-1, 0] - rest[0, 0], rest[0, -1] - rest[0, 0]], axis=1)
     laid = [_offsets(grid) for grid in grids]
     found = []
     for offsets, axes in laid:
         own = np.argmax([np.vdot(quarter.T @ axes, laid[0][1]) for quarter in QUARTERS])
-        found.append(offsets @ QUARTERS[(own + turn) % 4] / sides)
+        found.append(offsets @ QUARTERS[(own + turn) % 4])
     return found
 
 
@@ -132,8 +131,8 @@ def _posed(
 ) -> list[Comparison]:
     predicted = []
     for at, shape in enumerate(shapes):
-        uv = pitch * places(shape.model.mesh, [grids[0], grids[at]], turn)[1]
-        if np.abs(uv).max() > EDGE:
+        uv = marks_on_top(shape.model.mesh, pitch * places([grids[0], grids[at]], turn)[1])
+        if _overruns(uv):
             return []
         predicted.append(Surface(even_top(shape.model.mesh, shape.x))(uv[..., 0], uv[..., 1]))
     seen = np.vstack([grid.points[grid.placed] for grid in grids])
@@ -144,6 +143,10 @@ def _posed(
         Comparison(shape, grid, pose, pose.apply(grid.points), points)
         for shape, grid, points in zip(shapes, grids, predicted, strict=True)
     ]
+
+
+def _overruns(uv: Floats) -> bool:
+    return not np.abs(uv).max() <= EDGE
 
 
 def _offsets(grid: Grid) -> tuple[Floats, Floats]:

@@ -21,12 +21,13 @@ from ..dynamics.rest import rest_shape
 from ..dynamics.results import Shape
 from ..errors import InputError, ModelWarning, SolverError
 from ..imaging import Grid
+from ..imaging._marks import marks_on_top
 from ..imaging.grid import lattice_shape
 from ..mesh._box import even_top
 from ..surface import Surface
 from ._parameters import Parameters
 from .comparison import best_turn, check_pitch, places
-from .observations import Observation, checked
+from .observations import Observation, check_dots, listed
 
 COPIES = 10  # of each training case, with different noise
 
@@ -41,11 +42,13 @@ class Estimator:
     _shape: tuple[int, int]
     _reach: float
     _network: Any
+    _pitch: float = 0.009
 
     def predict(self, observations: Sequence[Observation]) -> pd.Series:
         """The parameters by name, from one capture at each of `pressures`, with no interval."""
         parameters = self._parameters
-        seen = checked(observations, parameters.start_model.mesh, parameters.start_pitch)
+        seen = listed(observations, Observation)
+        check_dots(dict(enumerate(seen)), parameters.start_model.mesh, self._pitch)
         by_pressure = {one.pressure: one.grid for one in seen}
         if len(seen) != len(self.pressures) or set(by_pressure) != set(self.pressures):
             raise InputError(f"observations must be one at each of {list(self.pressures)} Pa")
@@ -54,7 +57,7 @@ class Estimator:
                 f"observations must have the {self._shape} dots that it was trained on"
             )
         grids = [by_pressure[pressure] for pressure in self.pressures]
-        features, misfit = _features(self._nominal, grids, parameters.start_pitch)
+        features, misfit = _features(self._nominal, grids, self._pitch)
         z = self._reach * np.ravel(self._network.predict([features]))
         basis = self._network[0]
         unknown = features - basis.inverse_transform(basis.transform([features]))[0]
@@ -64,7 +67,7 @@ class Estimator:
         ):
             message = "these captures are unlike the network's training cases, so it is guessing"
             warnings.warn(message, ModelWarning, stacklevel=2)
-        return pd.Series(parameters.values(z), pd.Index(parameters.names, name="parameter"))
+        return pd.Series(parameters.numbers(z), pd.Index(parameters.names, name="parameter"))
 
     def __repr__(self) -> str:
         return f"Estimator({', '.join(self._parameters.names)} from {list(self.pressures)} Pa)"
@@ -99,7 +102,8 @@ def train(
     levels = tuple(
         dict.fromkeys(gauge("pressures", p) for p in check.shaped("pressures", pressures, (None,)))
     )
-    parameters = Parameters(model, free, pitch, [], {}, 1.0)
+    model._check_plain("a network")
+    parameters = Parameters(model, free)
     if not levels or not free or parameters.constants != list(free):
         raise InputError("give at least one pressure, and in free only the model's constants")
     if not 1 < check.number("spread", spread) <= 100 or check.count("cases", cases, 10) > MAX_CASES:
@@ -109,7 +113,7 @@ def train(
     )
     check_pitch(model.mesh, lattice, pitch)
     uv = min(
-        (pitch * places(model.mesh, [lattice], turn)[0] for turn in (0, 1)),
+        (marks_on_top(model.mesh, pitch * places([lattice], turn)[0]) for turn in (0, 1)),
         key=lambda uv: np.abs(uv).max(),
     )
     nominal = [rest_shape(model, pressure) for pressure in levels]
@@ -135,14 +139,14 @@ def train(
         noisy = np.repeat(inputs, COPIES, axis=0)
         noisy += noise / np.sqrt(lattice.placed.size) * rng.normal(size=noisy.shape)
         network = _fitted(noisy, np.repeat(targets, COPIES, axis=0), seed)
-    return Estimator(levels, parameters, nominal, shape, reach, network)
+    return Estimator(levels, parameters, nominal, shape, reach, network, pitch)
 
 
 def _features(nominal: list[Shape], grids: list[Grid], pitch: float) -> tuple[Floats, float]:
     """The smooth part of each scan's departure from the nominal shape, which no pose affects."""
     turn, found = best_turn(nominal, grids, pitch)
     parts = []
-    for one, uv in zip(found, places(nominal[0].model.mesh, grids, turn), strict=True):
+    for one, uv in zip(found, places(grids, turn), strict=True):
         u, v = np.moveaxis(uv / np.abs(uv).max(axis=(0, 1)), 2, 0)
         basis = legvander2d(u, v, [min(4, min(u.shape) - 1)] * 2)
         rows = basis.reshape(-1, basis.shape[2])

@@ -1,6 +1,7 @@
-"""Refitting to parts of the data: errors on unseen dots, and a full bootstrap."""
+"""Refitting to parts of the data: errors on unseen points, and a full bootstrap."""
 
 import warnings
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -12,31 +13,42 @@ from .._jobs import MAX_CASES, Arrays, run_cases
 from .._progress import progress_bar
 from .._values import Floats
 from ..errors import InputError, ModelWarning
-from ._problem import BLOCKS, Solution
-from .fitting import Fit
+from ._data import BLOCKS, spread
+from ._problem import Problem, Solution
+from .fitting import searched
+from .log import Log
+from .result import Fit
 
 ROW, COLUMN = np.divmod(np.arange(BLOCKS**2), BLOCKS)
 FOLDS = (ROW + 2 * COLUMN) % 4
 
 
 def held_out(fit: Fit) -> Floats:
-    """Each observation's RMS error in z, in m, on dots that the fit was not shown.
+    """Each observation's RMS error on points that the fit was not shown.
 
-    The grid is cut into 4 × 4 blocks, and block (i, j) goes to fold (i + 2j) mod 4. Each fold in
-    turn is left out of every observation, and everything is fitted again, the pose included.
+    It is in m for the dots' heights and for a cloud (without its strays), and in Pa or N for a log.
+    A grid or a cloud is cut into 4 × 4 blocks, and block (i, j) goes to fold (i + 2j) mod 4. A log
+    is cut into eight. Each fold in turn is left out of every observation, and everything is fitted
+    again, the pose included.
     """
-    check.instance("fit", fit, Fit)
-    problem = fit._problem
-    errors = np.zeros(len(problem.points))
+    problem, best = _search_of(fit)
+    errors = [np.zeros(len(one.block)) for one in best.data]
     with progress_bar("holding out: {n} of {total} folds |{bar}|", 4) as bar:
         for fold in range(4):
-            solution = refit(fit, 1.0 * (fold != FOLDS))
+            solution = _refit(problem, best, 1.0 * (fold != FOLDS))
             if not solution.finished:
                 warnings.warn(f"the fit without fold {fold} did not converge", ModelWarning, 2)
-            unseen = FOLDS[problem.block] == fold
-            errors[unseen] = solution.distances[unseen, 2]
+            for one, own, residuals in zip(best.data, errors, solution.residuals, strict=True):
+                unseen = FOLDS[one.block] == fold
+                own[unseen] = residuals[unseen, -1]
             bar.update()
-    return np.sqrt(np.bincount(problem.capture, errors**2) / np.bincount(problem.capture))
+    found = np.zeros(len(fit.comparisons))
+    for one, own in zip(best.data, errors, strict=True):
+        for member, at in enumerate(one.members):
+            rows = own[one.member == member]
+            rows = rows[np.abs(rows) <= 4 * spread(rows)] if one.name == "clouds" else rows
+            found[at] = np.sqrt(np.mean(rows**2))
+    return found
 
 
 def bootstrap(
@@ -47,26 +59,29 @@ def bootstrap(
     executor: Any = None,
     folder: PathLike | None = None,
 ) -> pd.DataFrame:
-    """The parameters of a whole new fit to each resample of the grid's 4 × 4 blocks.
+    """The parameters of a whole new fit to each resample of the blocks of `held_out`.
 
     `fit.table` takes a single Newton step for each resample. This checks that shortcut. A resample
     that fails has NaN, and False under `converged`. `executor` and `folder` are as in `sweep`.
     """
-    check.instance("fit", fit, Fit)
     if check.count("repeats", repeats, 1) > MAX_CASES:
         raise InputError(f"repeats is over the limit of {MAX_CASES:,}")
     rng = np.random.default_rng(check.count("seed", seed, 0))
-    problem, parameters = fit._problem, fit._problem.parameters
-    shown = np.array(parameters.names, dtype=str) != ""
+    problem, best = _search_of(fit)
+    parameters, shown = problem.parameters, best.free & problem.parameters.shown
 
     def job(counts: Floats) -> Arrays:
-        solution = refit(fit, counts)
-        return {"row": np.append(parameters.values(solution.z)[shown], solution.finished)}
+        solution = _refit(problem, best, counts)
+        return {"row": np.append(parameters.numbers(solution.z)[shown], solution.finished)}
 
     cases = list(rng.multinomial(BLOCKS**2, [BLOCKS**-2] * BLOCKS**2, repeats))
-    limits = parameters.names, parameters.prior, parameters.low, parameters.high, problem.max_steps
-    motion = problem.forward.schedule, problem.forward.times, problem.forward.index
-    identity = [fit.model, problem.grids, fit.pressures, motion, limits]
+    seen = [
+        [{n: c.to_numpy() for n, c in one.table.items()}, *astuple(one)[1:]]
+        if isinstance(one, Log)
+        else one
+        for one in fit._given["observations"]
+    ]
+    identity = fit._given | {"observations": seen}
     lost = np.full(len(fit.table) + 1, np.nan)
 
     def tabulate(outcomes: list[Arrays | Exception]) -> pd.DataFrame:
@@ -80,7 +95,16 @@ def bootstrap(
     return table
 
 
-def refit(fit: Fit, by_block: Floats) -> Solution:
+def _search_of(fit: Fit) -> tuple[Problem, Solution]:
+    """A fit that was read from a file is searched for again."""
+    check.instance("fit", fit, Fit)
+    if fit._problem and fit._solution:
+        return fit._problem, fit._solution
+    problem, linear, _ = searched(**fit._given)
+    return problem, linear.solution
+
+
+def _refit(problem: Problem, best: Solution, by_block: Floats) -> Solution:
     """The search again, with each block weighted, from where the whole fit ended."""
-    best = fit._solution
-    return fit._problem.weighted(by_block).solve(best.z, best.shapes, best.turn, best.pose)
+    other = problem.weighted(by_block)
+    return other.solve(other.at(best.z, best.shapes, best.data, best.free))

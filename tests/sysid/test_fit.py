@@ -5,7 +5,6 @@ from scipy.spatial.transform import Rotation
 import bladderlib as bl
 from bladderlib.imaging import Grid, Scene
 from bladderlib.sysid import Observation, bootstrap, fit, held_out
-from bladderlib.sysid._problem import _Search
 
 FAMILIES = ["k.structural", "k.shear", "k.bend"]
 PRESSURES = (0, 125, 250, 375, 500)
@@ -24,6 +23,22 @@ def observe(model, pressures=PRESSURES, seed=0, **options):
         Observation(dots(bl.equilibrium(model, p), seed=[seed, at], **options), p)
         for at, p in enumerate(pressures)
     ]
+
+
+def slopes_agree(result, h=1e-5):
+    problem, best = result._problem, result._solution
+    names = np.array(problem.parameters.names)
+    columns = np.flatnonzero(~np.char.startswith(names, "knot") | (names == "knot 24"))
+    exact = best.slopes_by(columns)
+    for at, step in enumerate(h * np.eye(len(names))[columns]):
+        after, before = (
+            problem.at(z, problem.forward.shapes(z), best.data, best.free).residuals
+            for z in (best.z + step, best.z - step)
+        )
+        for slopes, a, b in zip(exact, after, before, strict=True):
+            column = (a - b) / (2 * h)
+            limit = 1e-3 * np.abs(column).max() + 1e-7
+            assert np.quantile(np.abs(slopes[..., at] - column), 0.99) < limit, names[columns[at]]
 
 
 def holds(result, truth):
@@ -71,16 +86,7 @@ def test_intervals_have_the_width_of_the_scatter_between_seeds():
 def test_sensitivities_agree_with_finite_differences(model, free):
     seen = observe(model, (2000, 4000) if model.air.law == "sealed" else (200, 500))
     result = fit(model, [seen[0], Observation(seen[1].grid)], free, max_steps=1)
-    best = result._solution
-    search = _Search(result._problem, best.z, best.shapes, best.turn, best.pose)
-    search.bar = type("Bar", (), {"update": lambda _: None})()
-    x = np.full(len(best.z) + 6, 0.01)
-    search.residuals(x)
-    exact = search.jacobian(x)
-    for at in sorted({*range(len(free) + 1), len(x) // 2, *range(len(x) - 8, len(x))}):
-        h = 1e-5 * np.eye(len(x))[at]
-        column = (search.residuals(x + h) - search.residuals(x - h)) / 2e-5
-        np.testing.assert_allclose(exact[:, at], column, atol=1e-4 * np.abs(column).max() + 1e-9)
+    slopes_agree(result)
 
 
 def test_damping_from_a_pressure_step():

@@ -1,7 +1,7 @@
 """What a wall needs of its law, and two laws that are made from others."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -55,6 +55,24 @@ class Law(Value):
 
     def _constants(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
+
+    def _numbers(self) -> dict[str, float]:
+        """Its constants one by one: the terms of a list such as `mu` are "mu1", "mu2" and so on."""
+        numbers = {}
+        for name, value in self._constants().items():
+            if isinstance(value, float):
+                numbers[name] = value
+            elif name != "steps":  # of a formula
+                numbers |= {f"{name}{term}": one for term, one in enumerate(value, 1)}
+        return numbers
+
+    def _with(self, name: str, value: Any) -> "Law":
+        """A copy with one of those changed."""
+        if name not in (constants := self._constants()):
+            terms = list(constants[field := name.rstrip("0123456789")])
+            terms[int(name.removeprefix(field)) - 1] = value
+            name, value = field, terms
+        return replace(self, **{name: value})  # type: ignore[type-var]
 
 
 class Patchwork(Law):

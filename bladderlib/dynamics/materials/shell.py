@@ -1,7 +1,7 @@
 """A wall of real rubber, whose constants do not depend on the mesh."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import lru_cache, partial
 from typing import Any
 
@@ -190,20 +190,19 @@ class Shell(Material):
         return stiffest
 
     def _law_constants(self) -> dict[str, float]:
-        """Those that are one number, by name. With several laws, the name ends in the region."""
+        """By name. With several laws, the name ends in the region."""
         laws = self.law if isinstance(self.law, dict) else {"": self.law} if self.law else {}
         return {
             f"{name}.{region}".rstrip("."): value
             for region, law in laws.items()
-            for name, value in law._constants().items()
-            if isinstance(value, float)
+            for name, value in law._numbers().items()
         }
 
     def _units(self, mesh: Mesh) -> dict[str, str]:
         suffixes = ["", *(f".{region}" for region in mesh._shares)]
         units = {name + suffix: BY_REGION[name] for name in self._mapped for suffix in suffixes}
         for name in self._law_constants():
-            units[name] = "" if name.startswith(("limit", "poisson")) else "Pa"
+            units[name] = "" if name.startswith(("limit", "poisson", "alpha")) else "Pa"
         return units | {"density": "kg/m³", "damping_time": "s"}
 
     def _value(self, mesh: Mesh, name: str) -> float:
@@ -223,7 +222,7 @@ class Shell(Material):
             symbol, _, region = name.partition(".")
             if name in self._law_constants():
                 law = values["law"]
-                changed = replace(law[region] if region else law, **{symbol: changes[name]})
+                changed = (law[region] if region else law)._with(symbol, changes[name])
                 values["law"] = {**law, region: changed} if region else changed
                 continue
             old, new = values[symbol], changes[name]

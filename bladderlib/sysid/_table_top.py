@@ -1,0 +1,53 @@
+"""Finding the table in a depth camera's view: a plane that reaches out round what stands on it."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from .._values import Indices, Mask, Points
+
+SAMPLE, TRIALS, PATCH = 4000, 200, 12
+
+
+def off_the_table(clouds: list[Points], size: float) -> tuple[list[Mask], Points | None]:
+    """Which points stand clear of the table, and its upward normal, if there is a table.
+
+    The clouds share a camera, and the bladder is about `size` m across.
+    """
+    rng = np.random.default_rng(0)
+    samples = [points[rng.permutation(len(points))[:SAMPLE]] for points in clouds]
+    pooled = np.vstack([points[: max(SAMPLE // len(clouds), PATCH)] for points in samples])
+    thickness = np.linalg.svdvals(_patches(samples[0])[1])[:, 2]
+    band = max(3.5 * np.median(thickness) / np.sqrt(PATCH - 3), 0.005 * size)
+    neighbours, patches = _patches(pooled)
+    facing = np.linalg.eigh(patches.mT @ patches)[1][..., 0]
+
+    most, table = 0.015 * len(pooled), None
+    for near in neighbours[rng.permutation(len(pooled))[:TRIALS]]:
+        for _ in range(4):  # a patch's plane is rough, and grows by the points that lie along it
+            middle = pooled[near].mean(axis=0)
+            normal = np.linalg.eigh(np.cov(pooled[near].T))[1][:, 0]
+            heights = (pooled - middle) @ normal
+            along = (np.abs(heights) < band) & (np.abs(facing @ normal) > 0.9)
+            if len(near := np.flatnonzero(along)) < PATCH:
+                break
+        above, below = ((band < h) & (h < 2 * size) for h in (heights, -heights))
+        if below.sum() > above.sum():
+            above, below, normal = below, above, -normal
+        if len(near) > most and above.sum() > max(4 * below.sum(), 0.01 * len(pooled)):
+            flat = np.cross(pooled, normal)  # the points, as seen along the normal
+            radii, own = (
+                np.linalg.norm(flat - np.median(flat[about], axis=0), axis=1)
+                for about in (above, near)
+            )
+            footprint = np.quantile(radii[above], 0.7)
+            if min(np.median(radii[near]) / 1.2, np.median(own[near]) / 0.7) > footprint:
+                most, table = len(near), (middle, normal)
+    if table is None:
+        return [np.ones(len(points), bool) for points in clouds], None
+    return [(points - table[0]) @ table[1] > band for points in clouds], table[1]
+
+
+def _patches(points: Points) -> tuple[Indices, Points]:
+    """Each point's nearest neighbours, and their places about their own middle."""
+    neighbours = KDTree(points).query(points, PATCH)[1]
+    return neighbours, points[neighbours] - points[neighbours].mean(axis=1, keepdims=True)

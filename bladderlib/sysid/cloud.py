@@ -1,0 +1,174 @@
+"""A depth camera's view of a bladder that has no marks on it."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from .. import _checks as check
+from .._values import Floats, Indices, Points, Value
+from ..dynamics.model import Bladder
+from ..dynamics.results import Shape
+from ..errors import InputError
+from ..imaging import Frame
+from ..imaging.grid import LABELS, direction, upright
+from ._data import BLOCKS, Data, Values, checked_pressure, spread
+from ._registration import Unmarked, Wall
+from ._table_top import off_the_table
+from .comparison import Pose
+
+MAX_POINTS = 10**7
+FEWEST = 50
+USED = 10_000  # of each cloud: their noise then averages to a hundredth, far below other errors
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cloud(Value):
+    """Points on the wall of a bladder at rest. A fit shrinks their distances from the model's wall.
+
+    Parameters
+    ----------
+    points
+        (P, 3) in m, in the camera's frame, or a depth `Frame`. There may be holes (NaN, or points
+        at the origin), strays, and the table that the bladder stands on. All the clouds of a fit
+        must come from one camera position.
+    pressure
+        Gauge pressure in Pa, a dict of them by chamber, or None to have it fitted.
+    side
+        Roughly the direction in which the camera stands, in the model's frame: by default above.
+    label
+        "measured", "simulated" or "synthetic": what figures call it. A Frame brings its own.
+    """
+
+    points: Any
+    pressure: Any = None
+    _: KW_ONLY
+    side: Any = (0.0, 0.0, 1.0)
+    label: str = "measured"
+
+    def __post_init__(self) -> None:
+        points, label = self.points, self.label
+        if isinstance(frame := points, Frame):
+            pixels = np.argwhere(frame.depth > 0)[:, ::-1]
+            points = frame.intrinsics.deproject(pixels, frame.depth[frame.depth > 0])
+            label = frame.label
+        points = check.array("points", points, holes=True)
+        if points.ndim < 2 or points.shape[-1] != 3:
+            raise InputError(f"points must have shape (any, 3), not {points.shape}")
+        if len(points := points.reshape(-1, 3)) > MAX_POINTS:
+            raise InputError(f"points: {len(points):,} is over the limit of {MAX_POINTS:,}")
+        points = points[np.isfinite(points).all(axis=1) & points.any(axis=1)]
+        if len(points) < FEWEST:
+            raise InputError(f"points: only {len(points)} have a depth, and a cloud needs {FEWEST}")
+        self._set(
+            points=points,
+            pressure=checked_pressure(self.pressure),
+            side=direction("side", self.side),
+            label=check.option("label", label, LABELS),
+        )
+
+    def __repr__(self) -> str:
+        pressure = "an unknown pressure" if self.pressure is None else f"{self.pressure} Pa"
+        return f"Cloud({self.label}, {len(self.points):,} points at {pressure})"
+
+    @classmethod
+    def _data(cls, model: Bladder, seen: Mapping[int, "Cloud"], pitch: float | None) -> list[Data]:
+        return [Clouds(model, seen)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CloudComparison:
+    """A `cloud` laid on a `shape` by a `pose`.
+
+    measured   (P, 3) in m, in the model's frame: the points that the fit used
+    predicted  (P, 3): the nearest place on the wall to each
+    residuals  (P,) in m: their distances from there, positive outside the wall
+    """
+
+    shape: Shape
+    cloud: Cloud
+    pose: Pose
+    measured: Points
+    predicted: Points
+    residuals: Floats
+
+    @property
+    def strays(self) -> Any:
+        """(P,): True for a point that is over four times the usual distance from the wall."""
+        return np.abs(self.residuals) > 4 * spread(self.residuals)
+
+    @property
+    def rms(self) -> float:
+        """Root mean square of the residuals in m, without the strays."""
+        return float(np.sqrt(np.mean(self.residuals[~self.strays] ** 2)))
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.measured):,} points, {self.strays.sum():,} of them strays"
+        return f"CloudComparison({counts}; the rest {1e3 * self.rms:.2f} mm RMS from the wall)"
+
+
+class Clouds(Unmarked):
+    name = "clouds"
+    advice = (
+        "Check their pressures and units, the bladder's size, that the camera did not move, and "
+        "that it stood on the Cloud's `side`. Crop away any background but the table."
+    )
+
+    def __init__(self, model: Bladder, seen: Mapping[int, Cloud]) -> None:
+        if not len(model.mesh.faces):
+            raise InputError("model: a Cloud needs a mesh that has faces")
+        clouds, firsts = [one.points for one in seen.values()], dict[int, int]()
+        self.side = next(iter(seen.values())).side
+        size = np.ptp(model.mesh.points, axis=0).max()
+        clear, up = off_the_table(clouds, size)
+        used = []
+        for (at, one), kept in zip(seen.items(), clear, strict=True):
+            if (before := firsts.setdefault(hash(one.points.tobytes()), at)) != at:
+                raise InputError(f"observations[{before}] and [{at}] are the same capture")
+            if (one.side != self.side).any():
+                raise InputError(
+                    f"observations[{at}] has another `side`, but clouds share a camera"
+                )
+            if kept.sum() < FEWEST:
+                raise InputError(
+                    f"observations[{at}] shows nothing that stands clear of the table. Leave it out"
+                )
+            rows = np.random.default_rng(at).permutation(np.flatnonzero(kept))[:USED]
+            used.append(one.points[np.sort(rows)])
+        super().__init__(model, seen, used)
+        self.tolerable, self.draw = 0.01 * size, np.arange(len(self.points))
+        level = up is not None and self.side[2] > 0.999
+        self.ups = np.array([up] if level else [[0, 0, -1.0], [0, 0, 1.0]])
+        across = (self.points @ upright(self.ups[0]).T)[:, :2]
+        self.block = (BLOCKS * across.argsort(axis=0).argsort(axis=0) // len(across)) @ [BLOCKS, 1]
+
+    def match(self, values: Values, shapes: list[Shape]) -> list[Any]:
+        placed = self.placed(values)
+        return [Wall(shape).feet(placed[self.member == at]) for at, shape in enumerate(shapes)]
+
+    def residuals(self, values: Values, shapes: list[Shape], match: list[Any]) -> Floats:
+        arms = self.placed(values) - np.vstack(_feet(shapes, match))
+        return np.vecdot(arms, np.vstack([directions for _, _, directions, _ in match]))[:, None]
+
+    def neighbours(self, shapes: list[Shape], match: list[Any]) -> Indices:
+        """By their feet, since points that are close in space have similar noise."""
+        firsts = np.searchsorted(self.member, range(len(shapes)))
+        others = [KDTree(feet).query(feet, [6])[1][:, 0] for feet in _feet(shapes, match)]
+        return np.array([self.draw, np.concatenate(others) + firsts[self.member]])
+
+    def comparisons(self, values: Values, shapes: list[Shape]) -> list[CloudComparison]:
+        placed, match = self.placed(values), self.match(values, shapes)
+        each = enumerate(zip(shapes, self.seen, _feet(shapes, match), match, strict=True))
+        return [
+            CloudComparison(
+                shape, cloud, self.pose(values), placed[self.member == at], feet, own[3]
+            )
+            for at, (shape, cloud, feet, own) in each
+        ]
+
+
+def _feet(shapes: list[Shape], match: list[Any]) -> list[Points]:
+    each = zip(shapes, match, strict=True)
+    return [np.einsum("pk,pka->pa", shares, shape.x[nodes]) for shape, (nodes, shares, *_) in each]

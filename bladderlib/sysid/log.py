@@ -1,0 +1,275 @@
+"""The log of a syringe pump, or of a test frame."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.interpolate import CubicSpline, RBFInterpolator
+from scipy.ndimage import median_filter
+
+from .. import _checks as check
+from .._values import Floats, Indices
+from ..dynamics.air import gauge
+from ..dynamics.contact.fixtures import Ball, Grip
+from ..dynamics.drives import by_chamber
+from ..dynamics.model import Bladder
+from ..dynamics.results import Shape
+from ..errors import InputError
+from ..imaging.grid import LABELS, direction
+from ..io import read_log
+from ._data import Data, Load, Quantity, Values
+
+UNITS = {"pressure": "Pa", "volume": "m³", "force": "N", "travel": "m"}
+MAX_ROWS = 10**6
+SHAPES = 12  # for each column that drives the bladder; a spline gives the rows between
+USED = 5000  # rows, evenly spread
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Log:
+    """Readings of a bladder that is loaded slowly enough to be at rest.
+
+    A pump's log has `volume` and `pressure`, and the fit predicts the pressure. A test frame's has
+    `force`, which is then what the fit predicts, with `travel`, and with the `pressure` or the
+    `volume` that was held: `table.assign(pressure=800)`.
+
+    Parameters
+    ----------
+    table
+        A table with those columns, or a file for `io.read_log`. The pressure is gauge, in Pa. The
+        volume is what has been added since the bladder was undeformed, in m³. The travel is from
+        the fixture's place in the model, in m. The force in N is how hard the bladder pushes: back
+        against a Plate or a Ball, or along the `direction` of a Grip. Incomplete rows are skipped.
+    fixture
+        The name of the fixture that moves, if the model has several.
+    direction
+        In which it travels. By default a Plate moves along its normal, a Ball down and a Grip up.
+    chamber
+        The name of the chamber that is filled, if the model has several. The others are open.
+    label
+        "measured", "simulated" or "synthetic": what figures call it.
+    """
+
+    table: Any
+    _: KW_ONLY
+    fixture: str | None = None
+    direction: Any = None
+    chamber: str | None = None
+    label: str = "measured"
+
+    def __post_init__(self) -> None:
+        given = read_log(self.table) if isinstance(self.table, str | os.PathLike) else self.table
+        check.instance("table", given, pd.DataFrame, Mapping)
+        names = {name for name in UNITS if name in given}
+        if "force" in names and not names & {"pressure", "volume"}:
+            raise InputError(
+                "table has a force, but does not say how the air was held. Add a column, as in "
+                "table.assign(pressure=800) or table.assign(volume=0)"
+            )
+        if "force" not in names and not names >= {"pressure", "volume"}:
+            raise InputError(
+                "table needs the columns pressure (Pa) and volume (m³), or force (N) and travel "
+                f"(m), but has {list(given)[:10]}. io.read_log reads other names and units"
+            )
+        columns = {n: check.shaped(n, given[n], (None,), holes=True) for n in UNITS if n in names}
+        if len({len(column) for column in columns.values()}) > 1:
+            raise InputError("table: its columns differ in length")
+        table = pd.DataFrame(columns).dropna(ignore_index=True)
+        if not 3 <= len(table) <= MAX_ROWS:
+            raise InputError(f"table has {len(table):,} whole rows, and needs 3 to {MAX_ROWS:,}")
+        if "pressure" in names:
+            gauge("a pressure", table.pressure.min())
+        check.option("label", self.label, LABELS)
+        object.__setattr__(self, "table", table)
+        if not table[self.quantity].any():
+            raise InputError(f"table: every {self.quantity} is 0")
+        if self.direction is not None:
+            object.__setattr__(self, "direction", direction("direction", self.direction))
+
+    @property
+    def quantity(self) -> str:
+        """The column that a fit predicts: "force" or "pressure"."""
+        return "force" if "force" in self.table else "pressure"
+
+    @property
+    def controls(self) -> list[str]:
+        """The columns that it predicts that from, starting with one that varies."""
+        air = "pressure" if self.quantity == "force" and "pressure" in self.table else "volume"
+        names = [name for name in ("travel", air) if name in self.table]
+        return sorted(names, key=lambda name: self.table[name].nunique() == 1)
+
+    def __repr__(self) -> str:
+        what = f"{self.quantity} against {' and '.join(self.controls)}"
+        return f"Log({self.label}, {len(self.table):,} rows of {what})"
+
+    @classmethod
+    def _data(cls, model: Bladder, seen: Mapping[int, "Log"], pitch: float | None) -> list[Data]:
+        data = list[Data]()
+        for at, log in seen.items():
+            with check.located(f"observations[{at}]"):
+                data.append(Readings(model, at, log, f".{at}" * (len(seen) > 1)))
+        return data
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LogComparison:
+    """A `log`, and what the model has `predicted` for each of its rows, in Pa or N.
+
+    `shape` is the model's at the far end of the log.
+    """
+
+    shape: Shape
+    log: Log
+    predicted: Floats
+
+    @property
+    def measured(self) -> Floats:
+        """The log's pressures in Pa, or its forces in N."""
+        return self.log.table[self.log.quantity].to_numpy()
+
+    @property
+    def residuals(self) -> Floats:
+        """Measured less predicted."""
+        return self.measured - self.predicted
+
+    @property
+    def rms(self) -> float:
+        """Root mean square of the residuals."""
+        return float(np.sqrt(np.mean(self.residuals**2)))
+
+    def __repr__(self) -> str:
+        error = f"{self.log.quantity} error {self.rms:.3g} {UNITS[self.log.quantity]} RMS"
+        return f"LogComparison({len(self.predicted):,} rows, {error})"
+
+
+class Readings(Data):
+    """The model is solved at a few of the rows, the `knots`."""
+
+    advice = (
+        "Check its units and signs, the bladder's size, and the zero of its volume or travel. Or "
+        "the law may not suit the rubber."
+    )
+
+    def __init__(self, model: Bladder, at: int, log: Log, suffix: str) -> None:
+        self.log, self.members, self.name = log, [at], f"log {at}" if suffix else "log"
+        table, mesh = log.table, model.mesh
+        self.chamber = _chosen("chamber", log.chamber, model._gas)
+        if "travel" in table or "force" in table:
+            self.fixture = _chosen("fixture", log.fixture, model.fixtures)
+            one = model.fixtures[self.fixture]
+            usual = (
+                (0, 0, 1)
+                if isinstance(one, Grip)
+                else (0, 0, -1)
+                if isinstance(one, Ball)
+                else one.normal
+            )
+            self.direction = direction(
+                "direction", usual if log.direction is None else log.direction
+            )
+            self.push = self.direction if isinstance(one, Grip) else -self.direction
+        size = np.ptp(mesh.points, axis=0).max()
+        if "travel" in table and (most := table.travel.abs().max()) > 5 * size:
+            raise InputError(
+                f"its travel reaches {most:g} m, on a bladder {size:.2g} m across. Is its unit the metre?"
+            )
+
+        order = np.argsort(table[log.controls[0]].to_numpy(), kind="stable")
+        rows = order[np.linspace(0, len(order) - 1, min(len(order), USED)).round().astype(int)]
+        self.measured = table[log.quantity].to_numpy()[rows]
+        self.draw, self.member = np.arange(len(rows)), np.zeros(len(rows), int)
+        self.block, self.strays = 8 * self.draw // len(rows), len(rows) >= 30
+        typical = np.sqrt(np.mean(self.measured**2))
+        self.finest, self.tolerable = 1e-3 * typical, 0.15 * typical
+        self.controls = _standardised(table[log.controls].to_numpy())
+        trend = median_filter(self.measured, 1 + len(rows) // 40 * 2, mode="nearest")
+        chosen = _far_apart(self.controls[rows], trend / (4 * typical))
+        self.knots, self.places = table.iloc[rows[chosen]], self.controls[rows[chosen]]
+        self.shares = self._spline(np.eye(len(chosen)), self.controls[rows])
+
+        self.zeros = {name: f"{name}_zero{suffix}" for name in log.controls if name != "pressure"}
+        most = table.volume.abs().max() if "volume" in table else 0.0
+        scales = {"travel": size, "volume": max(most, 1e-3 * size**3)}
+        self.quantities = {n: Quantity(0.0, UNITS[c], scales[c]) for c, n in self.zeros.items()}
+        self.suspects, self.open = tuple(self.quantities), dict.fromkeys(model.chambers, 0.0)
+        for load in self.loads(dict.fromkeys(["pressure_zero", *self.quantities], 0.0)):
+            by_chamber(model, load.on(model)[1])  # refuses a volume in the wrong unit
+
+    def loads(self, values: Values) -> list[Load]:
+        column = {name: self.knots[name].to_numpy() for name in self.log.controls}
+        for name in column:
+            column[name] = column[name] + values[self.zeros.get(name, "pressure_zero")]
+        loads = []
+        for at in range(len(self.knots)):
+            row = {name: float(own[at]) for name, own in column.items()}
+            pressure = row.get("pressure", 0.0)
+            loads.append(
+                Load(
+                    self.open | {self.chamber: pressure} if self.open else pressure,
+                    (self.chamber, row["volume"]) if "volume" in row else None,
+                    (self.fixture, tuple(row["travel"] * self.direction))
+                    if "travel" in row
+                    else None,
+                    follows=at > 0,
+                )
+            )
+        return loads
+
+    def residuals(self, values: Values, shapes: list[Shape], match: Any) -> Floats:
+        return (self.measured - self.shares @ self._readings(values, shapes))[:, None]
+
+    def neighbours(self, shapes: list[Shape], match: Any) -> Indices:
+        return np.array([self.draw[:-1], self.draw[1:]])
+
+    def comparisons(self, values: Values, shapes: list[Shape]) -> list[LogComparison]:
+        predicted = self._spline(self._readings(values, shapes), self.controls)
+        return [LogComparison(shapes[-1], self.log, predicted)]
+
+    def written(self, residual: float) -> str:
+        return f"{float(f'{residual:.2g}'):g} {UNITS[self.log.quantity]}"
+
+    def _readings(self, values: Values, shapes: list[Shape]) -> Floats:
+        if self.log.quantity == "force":
+            return np.array([shape.forces[self.fixture] @ self.push for shape in shapes])
+        return np.array([s._by_chamber[self.chamber] for s in shapes]) - values["pressure_zero"]
+
+    def _spline(self, at_knots: Floats, places: Floats) -> Floats:
+        if not places.shape[1]:  # the same load was read again and again
+            return at_knots[np.zeros(len(places), int)]
+        if places.shape[1] > 1:
+            return RBFInterpolator(self.places, at_knots, kernel="cubic")(places)
+        order = self.places[:, 0].argsort()
+        return CubicSpline(self.places[order, 0], at_knots[order])(places[:, 0])
+
+
+def _chosen(argument: str, name: str | None, options: Mapping[str, Any]) -> str:
+    if not options:
+        raise InputError("a log of force or travel needs a model that has a fixture: see Bladder")
+    if name is None and len(options) == 1:
+        return next(iter(options))
+    if "" in options:
+        raise InputError(f"chamber is {name!r}, but the model has no chambers")
+    return check.option(argument, name, options)
+
+
+def _standardised(columns: Floats) -> Floats:
+    """In coordinates of about unit size, one for each direction in which the rows vary."""
+    scaled = (columns - columns[0]) / np.ptp(columns, axis=0).clip(1e-300)
+    _, sizes, axes = np.linalg.svd(scaled, full_matrices=False)
+    return scaled @ axes[sizes > 1e-6 * sizes[0]].T
+
+
+def _far_apart(places: Floats, readings: Floats) -> Indices:
+    """Rows that span the log, in order. They crowd where the readings change quickly."""
+    points = np.column_stack([places, readings])
+    chosen, gaps = [0], np.full(len(points), np.inf)
+    while len(chosen) < SHAPES * places.shape[1]:
+        gaps = np.minimum(gaps, np.linalg.norm(points - points[chosen[-1]], axis=1))
+        gaps[np.linalg.norm(places - places[chosen[-1]], axis=1) < 1e-3] = 0
+        if not gaps.any():
+            break
+        chosen.append(len(gaps) - 1 if len(chosen) == 1 and gaps[-1] else int(gaps.argmax()))
+    return np.sort(chosen)

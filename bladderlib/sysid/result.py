@@ -1,0 +1,199 @@
+"""What a fit found, and the file that keeps it."""
+
+from dataclasses import dataclass, field, fields, is_dataclass
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._archive import Archive
+from .._files import PathLike, writable
+from .._values import Floats
+from ..dynamics.air import Air
+from ..dynamics.contact.fixtures import Fixture
+from ..dynamics.materials._law import Law
+from ..dynamics.materials._material import Material
+from ..dynamics.model import Bladder
+from ..dynamics.results import Shape
+from ..dynamics.schedule import Schedule
+from ..errors import InputError
+from ..imaging import Grid
+from ..mesh import Mesh
+from ._problem import Problem, Solution
+from ._verdict import brief
+from .cloud import Cloud, CloudComparison
+from .comparison import Comparison, Pose
+from .log import UNITS, Log, LogComparison
+from .observations import Observation
+
+FIT = Archive("fit", version=1, max_bytes=4 * 10**9)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """What `fit` found.
+
+    table        by parameter: `value`, its 95 % interval `low` and `high`, `identifiable`, `unit`
+    budget       by parameter and by cause: how far that cause alone could move it, in its unit
+    model        the fitted model, and `pitch` the dots' spacing in m
+    comparisons  each observation laid on its fitted shape, and `pose` that of the first camera
+    map          if one was fitted, its factor under each dot of the first grid
+    converged    whether the search ended at a minimum, and on no bound
+    notes        in words: what went wrong, what the data leave open, and what is assumed
+    """
+
+    table: pd.DataFrame
+    model: Bladder
+    pitch: float | None
+    pose: Pose | None
+    comparisons: list[Any]
+    map: Floats | None
+    converged: bool
+    notes: list[str]
+    _problem: Problem | None = field(repr=False)  # these two are not saved
+    _solution: Solution | None = field(repr=False)
+    budget: pd.DataFrame = field(default_factory=pd.DataFrame)
+    _given: dict[str, Any] = field(default_factory=dict, repr=False)  # the arguments of `fit`
+
+    @property
+    def pressures(self) -> Floats:
+        """Each observation's commanded gauge pressure in Pa, given or fitted; NaN for a Log."""
+        each = self.comparisons
+        return np.array(
+            [np.nan if isinstance(c, LogComparison) else c.shape.commanded for c in each]
+        )
+
+    @property
+    def residuals(self) -> Any:
+        """Measured less predicted, for each observation.
+
+        For dots alone it is one array, (observations, rows, columns, 3) in m, in the model's frame.
+        """
+        each = [one.residuals for one in self.comparisons]
+        if not all(isinstance(one, Comparison) for one in self.comparisons):
+            return each
+        return np.array([np.rot90(own, own.shape != each[0].shape) for own in each])
+
+    @property
+    def rms(self) -> float:
+        """Root mean square error in m of the dots' heights and the clouds' distances.
+
+        With neither, it is that of the first log, in Pa or N.
+        """
+        errors = [
+            one.residuals[..., 2] if isinstance(one, Comparison) else one.residuals[~one.strays]
+            for one in self._captures
+        ]
+        return np.sqrt(np.nanmean(np.concatenate(errors or [self.residuals[0]], None) ** 2))
+
+    def save(self, path: PathLike) -> None:
+        """Write the results, the observations and the models to one file, which `load_fit` reads.
+
+        An earlier fit of that name is replaced. Any other file is refused.
+        """
+        file = writable(path, overwrite=True)
+        if file.exists() and file.stat().st_size and not FIT.is_in(file):
+            raise InputError(f"{file}: already exists and is not a saved fit; choose another name")
+        entries: dict[str, Any] = {"objects": []}
+        _packed(self, entries, {})
+        FIT.write(file, entries, compress=True)
+
+    def __repr__(self) -> str:
+        table = [self._shown().to_string()] * bool(len(self.table))
+        return "\n".join([self._summary(), *table, *self.notes])
+
+    def _repr_html_(self) -> str:
+        table = self._shown().to_html() * bool(len(self.table))
+        notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
+        return f"<p>{escape(self._summary())}</p>{table}<ul>{notes}</ul>"
+
+    @property
+    def _captures(self) -> list[Any]:
+        return [one for one in self.comparisons if not isinstance(one, LogComparison)]
+
+    def _summary(self) -> str:
+        captures, counts, errors = self._captures, [], []
+        logs = [one for one in self.comparisons if isinstance(one, LogComparison)]
+        for noun, count in ("capture", len(captures)), ("log", len(logs)):
+            counts += [f"{count} {noun}{'s' * (count > 1)}"] * bool(count)
+        if captures:
+            each = [one.rms for one in captures] if len(captures) < 3 else [self.rms]
+            axis = "z " * all(isinstance(one, Comparison) for one in captures)
+            errors.append(f"{axis}error {' and '.join(f'{1e3 * rms:.2f}' for rms in each)} mm RMS")
+        for one in logs:
+            name = one.log.quantity
+            errors.append(f"{name} error {brief(one.rms, 2)} {UNITS[name]} RMS")
+        state = "" if self.converged else ", NOT CONVERGED"
+        return f"Fit of {' and '.join(counts)}{state}: {'; '.join(errors)}"
+
+    def _shown(self) -> pd.DataFrame:
+        numbers = self.table[["value", "low", "high"]].map(brief)
+        return numbers.join(self.table[["unit", "identifiable"]]).rename_axis(None)
+
+
+def load_fit(path: PathLike) -> Fit:
+    """Read a file that `Fit.save` wrote. Nothing in it is unpickled or run."""
+    classes = [Fit, Comparison, CloudComparison, LogComparison, Pose, Observation, Cloud, Log, Grid]
+    classes += [Shape, Bladder, Mesh, Air, Schedule]
+    classes += [kind for base in (Material, Law, Fixture) for kind in base.kinds.values()]
+    kinds: dict[str, Any] = {kind.__name__: kind for kind in classes} | {"Table": _table}
+
+    def build(entries: dict[str, Any]) -> Fit:
+        objects: list[Any] = []
+
+        def unpacked(value: Any) -> Any:
+            if isinstance(value, list):
+                return list(map(unpacked, value))
+            if not isinstance(value, dict):
+                return value
+            if "dict" in value:
+                return {name: unpacked(one) for name, one in value["dict"].items()}
+            return entries[value["array"]] if "array" in value else objects[value["object"]]
+
+        for kind, arguments in entries["objects"]:
+            if kind not in kinds:
+                raise InputError(f"it holds a {kind!r:.40}, which this bladderlib does not know")
+            objects.append(kinds[kind](**unpacked(arguments)))
+        if not isinstance(objects[-1], Fit):
+            raise InputError("it holds no fit")
+        return objects[-1]
+
+    return FIT.read(path, build)
+
+
+def _packed(value: Any, entries: dict[str, Any], done: dict[int, Any]) -> Any:
+    """For JSON. Arrays and objects go into `entries`, once each. See docs/formats.md."""
+    if isinstance(value, dict):
+        return {"dict": {name: _packed(one, entries, done) for name, one in value.items()}}
+    if isinstance(value, list | tuple):
+        return [_packed(one, entries, done) for one in value]
+    if isinstance(value, np.ndarray):
+        entries[name := f"array.{len(entries)}"] = value
+        return {"array": name}
+    if isinstance(value, pd.DataFrame):
+        columns = {name: np.array(column.tolist()) for name, column in value.items()}
+        labels = {"index": value.index.tolist() if value.index.name else None}
+        kind, arguments = (
+            "Table",
+            {"columns": columns, "names": [value.index.name, value.columns.name]} | labels,
+        )
+    elif is_dataclass(value) and not isinstance(value, type):
+        kind, arguments = (
+            type(value).__name__,
+            {f.name: getattr(value, f.name) for f in fields(value)},
+        )
+        if isinstance(value, Fit):
+            arguments |= {"_problem": None, "_solution": None}
+        if isinstance(value, Bladder) and value._own_mass:
+            arguments["mass"] = None
+    else:
+        return value.item() if isinstance(value, np.generic) else value
+    if id(value) not in done:
+        entries["objects"].append([kind, _packed(arguments, entries, done)])
+        done[id(value)] = {"object": len(entries["objects"]) - 1}
+    return done[id(value)]
+
+
+def _table(columns: dict[str, Any], index: list[str] | None, names: list[Any]) -> pd.DataFrame:
+    return pd.DataFrame(columns, index).rename_axis(index=names[0], columns=names[1])
