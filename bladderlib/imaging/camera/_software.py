@@ -7,8 +7,9 @@ from typing import Any, Self
 import numpy as np
 from scipy.constants import g
 
+from .._d435 import DEPTH_POSITION, DEPTH_ROTATION, d435_color
 from ..frame import Intrinsics
-from ..scene import DEPTH_POSITION, DEPTH_ROTATION, Scene, d435_color
+from ..scene import Scene
 from ._sdk import SOFTWARE, new_context, sdk
 
 FPS = 30
@@ -44,7 +45,7 @@ class SoftwareCamera:
         self.images: dict[tuple[Any, ...], Any] = {}
         self.lenses: dict[int, Intrinsics] = {}
         self.device = rs.software_device()
-        about = {"name": SOFTWARE + scene.dots.label, "serial_number": serial}
+        about = {"name": SOFTWARE + scene._label, "serial_number": serial}
         for name, value in (about | {"usb_type_descriptor": usb}).items():
             self.device.register_info(getattr(rs.camera_info, name), value)
         self.depth, self.color = map(self.device.add_sensor, ("Stereo Module", "RGB Camera"))
@@ -64,7 +65,7 @@ class SoftwareCamera:
         ]
         self.sensors = [self.depth, self.color]
         along_depth = depths[1:]
-        if scene.dots.gravity is not None:
+        if scene._gravity is not None:
             self.sensors.append(self.device.add_sensor("Motion Module"))
             motion = rs.motion_stream()
             motion.type, motion.fmt = rs.stream.accel, rs.format.motion_xyz32f
@@ -119,7 +120,7 @@ class SoftwareCamera:
     def acceleration(self, number: int) -> Any:
         """The accelerometer's reading in m/s², along the depth camera's axes."""
         noise = np.random.default_rng(number).normal(0, ACCELEROMETER_NOISE, 3)
-        return -g * DEPTH_ROTATION.T @ self.scene.dots.gravity + noise
+        return -g * DEPTH_ROTATION.T @ self.scene._gravity + noise
 
     def push_readings(self, sensor: Any, profile: Any, number: int) -> None:
         rs = sdk()

@@ -17,8 +17,9 @@ from ... import _checks as check
 from ..._files import PathLike, as_path, atomic
 from ..._progress import progress_bar
 from ...errors import CameraError, InputError
+from .._d435 import d435_color
 from ..frame import Frame
-from ..scene import Scene, d435_color
+from ..scene import Scene
 from . import _sdk
 from ._alignment import COINCIDENT
 from ._modes import Size, choose_streams, no_such_size
@@ -199,12 +200,12 @@ def _rendered(scene: Scene, size: Size) -> tuple[Iterator[Snapshot], Calibration
     """What `_opened` gives, without the SDK."""
     if size not in COLOR_SIZES:
         raise no_such_size("size", size, COLOR_SIZES)
-    lens, gravity = d435_color(*size), scene.dots.gravity
+    lens, gravity = d435_color(*size), scene._gravity
     readings = np.zeros((0, 3)) if gravity is None else np.tile(-g * gravity, (_sdk.STILL, 1))
     frames = (scene.render(lens) for _ in count())
     source = (Snapshot(frame.color, frame.depth, 0.001, readings) for frame in frames)
     calibration = Calibration(lens, lens, COINCIDENT, None if gravity is None else COINCIDENT)
-    return source, calibration, scene.dots.label
+    return source, calibration, scene._label
 
 
 def _checked_size(name: str, size: Any) -> Size:
