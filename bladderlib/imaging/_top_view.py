@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..mesh._box import even_top
 from ..surface import Surface
 from ._d435 import DEPTH_POSITION, DEPTH_ROTATION
+from ._marks import marks_on_top
 from .analysis import fit_surface
 from .frame import Intrinsics
 from .grid import Grid, upright
@@ -79,14 +80,15 @@ def top_of_shape(
         raise InputError(
             "surface: its mesh has no top face to draw the dots on. Pass shape=None for no dots"
         )
-    flat = mesh.points[mesh.top]
-    sides = np.linalg.norm([flat[-1, 0] - flat[0, 0], flat[0, -1] - flat[0, 0]], axis=1)
-    spans = (np.array(shape) - 1) * check.number("pitch", pitch, "positive") / sides
-    if (spans >= 1).any():
+    spans = (np.array(shape) - 1) * check.number("pitch", pitch, "positive")
+    offsets = np.moveaxis(_even(shape), 0, -1) * spans
+    places = np.moveaxis(marks_on_top(mesh, offsets), -1, 0)
+    if np.abs(places).max() >= 0.5:
         raise InputError(f"{shape[0]} × {shape[1]} dots at a pitch of {pitch:g} m overrun the top")
-    axes = (np.linspace(-span / 2, span / 2, n) for span, n in zip(spans, shape, strict=True))
-    markers = (even_top(mesh, surface.x) - flat.mean(axis=(0, 1))) * [1, -1, -1] + [0, 0, distance]
-    return markers, np.array(np.meshgrid(*axes, indexing="ij"))
+    rest = mesh.points[mesh.top]
+    middle = np.append(rest[..., :2].mean(axis=(0, 1)), rest[..., 2].max())
+    markers = (even_top(mesh, surface.x) - middle) * [1, -1, -1] + [0, 0, distance]
+    return markers, places
 
 
 def top_of_grid(grid: Grid, distance: float) -> tuple[Points, Floats]:

@@ -32,7 +32,7 @@ class Scene:
     shape       the (rows, columns) of dots on the top face, which is then all that is drawn. None
                 shows the whole bladder with no marks, on a table at the undeformed mesh's lowest
                 point. "auto" is (32, 32) for a mesh with a top face, such as a box, and else None
-    pitch       how far apart the dots are on the undeformed top, in m
+    pitch       how far apart the dots are along the undeformed top, flat or curved, in m
     turn, tilt  about the camera's axis, and about x at `distance`, in radians
     dot, dark   the dots' width in m, and whether they are black and not white
     missing     the share of the dots that have rubbed off
