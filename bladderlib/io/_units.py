@@ -29,6 +29,8 @@ SPELLINGS = {
     r"microns?|micromet(er|re)s?": "um",
     r"(?:(m)illi|(c)enti|(?<![a-z]))met(?:er|re)s?": r"\1\2m",
     r"(?:(m)illi|(?<![a-z]))lit(?:er|re)s?": r"\1l",
+    r"((?:[\[(]|(?:vol|force|load)\w*_)[kmu])[ _]([ln])\b": r"\1\2",  # "(m L)" or "force_k_n"
+    r"[?\ufffd]l\b": "factor",  # a µL that lost its µ
     r"microlit(er|re)s?": "ul",
     r"(?<![a-z])(psi|bar|kpa)g\b": r"\1",  # gauge
     r"inch(es)?": "in",

@@ -25,6 +25,8 @@ def read(tmp_path):
     [
         ("Time (s),Pressure (kPa),Infused Volume (mL)", {}),
         ("t,pressure_kPa,volume_cm3", {}),
+        ("Time (s),Pressure (K Pa),Volume (M L)", {}),
+        ("time_s,pressure_kpa,volume_m_l", {}),
         ("t,P [kPag],V [cm³]", {}),
         ("t,Pressure in kPa,Dispensed (millilitres)", {}),
         ("Syringe: 50 mL\n\nt,pressure,volume\ns,kPa,cc", {}),
@@ -71,6 +73,7 @@ def test_a_workbook(tmp_path):
         ("t,pressure (kPa),volume (mL / s)", {}, "is a rate"),
         ("t,pressure (kPa),q (mL min⁻¹)", {"columns": {"pressure": 1, "volume": 2}}, "is a rate"),
         ("t,pressure (kPa),volume remaining (mL)", {}, "not the volume added"),
+        ("t,pressure (kPa),volume (?L)", {}, "is not one of the units"),
         ("t,load (kg),travel (mm)", {}, "'kg' is not one of the units"),
         ("t,pressure (kPa),note", {}, r"this has \['pressure'\]"),
         ("", {}, "this has none.*columns="),
