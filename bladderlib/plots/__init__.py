@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .export import save, save_gif
     from .frames import depth, frame
     from .linkages import linkage
+    from .materials import material_tests
     from .meshes import facets, mesh
     from .scans import dot_map, overlay, plan, points, scan, strain
     from .shapes import animate, sections, shape
@@ -55,6 +56,7 @@ __all__ = [
     "linkage",
     "manipulation",
     "mat",
+    "material_tests",
     "mesh",
     "oscillator",
     "overlay",
@@ -98,6 +100,7 @@ _HOMES = {
     "export": ["save", "save_gif"],
     "frames": ["depth", "frame"],
     "scans": ["dot_map", "overlay", "plan", "points", "scan", "strain"],
+    "materials": ["material_tests"],
     "meshes": ["facets", "mesh"],
     "shapes": ["animate", "sections", "shape"],
     "_widget": ["explore", "slider"],
