@@ -6,6 +6,7 @@ from .comparison import Comparison, Pose, compare
 from .fitting import fit
 from .learned import Estimator, train
 from .log import Log
+from .material_tests import LawFit, fit_law
 from .observations import Observation
 from .result import Fit, load_fit
 from .tensile import Rubber, fit_tensile
@@ -17,6 +18,7 @@ __all__ = [
     "Comparison",
     "Estimator",
     "Fit",
+    "LawFit",
     "Log",
     "Observation",
     "Pose",
@@ -24,6 +26,7 @@ __all__ = [
     "bootstrap",
     "compare",
     "fit",
+    "fit_law",
     "fit_tensile",
     "force_balance",
     "held_out",
