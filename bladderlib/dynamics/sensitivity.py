@@ -31,7 +31,7 @@ def net_force(model: Bladder, x: Points, pressure: Any) -> Points:
 def nudged(shape: Shape, drive: Any, others: Sequence[tuple[Bladder, Any]]) -> list[Shape]:
     """From a rest shape under a `drive`, those of `others` that differ very little from it.
 
-    Each is one step of Newton's method, K·δx = δF, and all share one factoring of K. A chamber
+    Each is a step of Newton's method, K·δx = δF, and all share one factoring of K. A chamber
     under a Volume changes its pressure so as to keep to it. Friction is left out.
     """
     if not others:
@@ -39,34 +39,33 @@ def nudged(shape: Shape, drive: Any, others: Sequence[tuple[Bladder, Any]]) -> l
     model, x = shape.model, shape.x
     held = [name for name, one in by_chamber(model, drive).items() if isinstance(one, Volume)]
 
-    def unbalanced(other: Bladder, air: Any) -> tuple[Points, dict[str, float], Points, Floats]:
-        drives, moved = by_chamber(other, air), x + other._holding(0.0)[0] - model._holding(0.0)[0]
-        pressures = drives | {name: shape._by_chamber[name] for name in held}
-        gaps = [drives[name].volume - other._gas[name].enclosed(moved)[0] for name in held]
-        return moved, pressures, net_force(other, moved, pressures), np.array(gaps)
+    def unbalanced(other: Bladder, air: Any, x: Points, pressures: Any) -> tuple[Floats, Floats]:
+        drives = by_chamber(other, air)
+        gaps = [drives[name].volume - other._gas[name].enclosed(x.copy())[0] for name in held]
+        return net_force(other, x, pressures).take(dofs), np.array(gaps + [0.0] * len(modes))
 
-    *_, force, gap = unbalanced(model, drive)
-    moved, pressures, forces, gaps = zip(*(unbalanced(*other) for other in others), strict=True)
     system = System.of(model, lambda t: shape.commanded)
     system.force(0.0, *system.coordinates([x]), resting=True)
     matrix, dofs = system.walls[0].tangent(0.0, {}), system.walls[0].dofs
-    normals = [model._gas[name].enclosed(x.copy())[1] for name in held]
-    normals += [] if model._held.fixed.any() else list(Floating(model, x).modes)
     slack = SLACK * matrix.scale()
     if not (solve := (system.symmetric and matrix.cholesky(slack)) or matrix.lu(slack)):
         raise SolverError("a rest shape has no stiffness")
-    steps = solve(np.array([(one - force).take(dofs) for one in forces]).T)
-    reactions = np.zeros((len(normals), len(others)))
-    if normals:
-        rows = np.array([normal.take(dofs) for normal in normals])
-        reactions[: len(held)] = (gaps - gap).T
-        yielding = solve(rows.T)
-        reactions = np.linalg.solve(rows @ yielding, reactions - rows @ steps)
-        steps += yielding @ reactions
+    modes = [] if model._held.fixed.any() else list(Floating(model, x).modes)
+    normals = [model._gas[name].enclosed(x.copy())[1] for name in held] + modes
+    rows = np.array([normal.take(dofs) for normal in normals]).reshape(-1, len(dofs))
+    yielding = solve(rows.T) if normals else rows.T
+    force, gap = unbalanced(model, drive, x, shape.commanded)
+
     found = []
-    for at, (other, _) in enumerate(others):
-        moved[at].reshape(-1)[dofs] += steps[:, at]
-        for name, rise in zip(held, reactions[:, at], strict=False):
-            pressures[at][name] += rise
-        found.append(Shape(other, moved[at], pressures[at]))
+    for other, air in others:
+        moved = x + other._holding(0.0)[0] - model._holding(0.0)[0]
+        pressures = by_chamber(other, air) | {name: shape._by_chamber[name] for name in held}
+        for _ in range(3 if system.walls[0].contacts else 1):  # contact is far from linear
+            forces, gaps = unbalanced(other, air, moved, pressures)
+            step = solve(forces - force)
+            reactions = np.linalg.solve(rows @ yielding, gaps - gap - rows @ step)
+            moved.reshape(-1)[dofs] += step + yielding @ reactions
+            for name, rise in zip(held, reactions, strict=False):
+                pressures[name] += rise
+        found.append(Shape(other, moved, pressures))
     return found

@@ -110,7 +110,7 @@ def sections(shapes: Mapping[str, Shape], title: str = "") -> Plot:
                 if len(held := _cut(rest, shape.x, rest.regions[fixture.region])):
                     traces.append(lines(held, PINK, 8, **look))
             elif len(outline := cut_through(fixture, every, y)):
-                others = [s.model.fixtures.get(label) for s in shapes.values()]
+                others: list[Any] = [s.model.fixtures.get(label) for s in shapes.values()]
                 cuts = [cut_through(f, every, y) for f in others if type(f) is type(fixture)]
                 if not all(np.array_equal(cut, outline) for cut in cuts):
                     traces.append(lines(outline, color, 1.5, "7px,4px", **look))

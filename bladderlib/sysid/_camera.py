@@ -34,8 +34,9 @@ class Camera(Data):
         across = 3 * np.median(np.linalg.norm(self.points - self.middle, axis=1))
         if not 0.02 < across / self.size < 20:
             raise InputError(
-                f"the {self.name} are about {across:.2g} m across, and the model {self.size:.2g} m. "
-                "Check that the unit of both is the metre, and crop away any background"
+                f"the {self.name} are about {across:.2g} m across, and the model "
+                f"{self.size:.2g} m. Check that the unit of both is the metre, and "
+                "crop away any background"
             )
         self.unknown = [
             at

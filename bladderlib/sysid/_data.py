@@ -1,4 +1,4 @@
-"""All that a fit knows of measurements: the loads that they were made under, and their residuals."""
+"""All that a fit knows of measurements: the loads that they were under, and their residuals."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self

@@ -46,15 +46,18 @@ def suspect(linear: Linear, names: list[str], mesh: list[Floats] | None = None) 
     """Fit these too. They must be far from their given values, with or without the `mesh` error."""
     free, found = linear.solution.free, []
     own = np.isin(linear.solution.forward.parameters.names, names) & ~free
-    for change in [[0.0] * len(linear.data)] + [mesh] * bool(mesh):
-        residuals = [a + b for a, b in zip(linear.residuals, change, strict=True)]  # type: ignore[arg-type]
+    versions = [linear.residuals]
+    if mesh:
+        versions.append([a + b for a, b in zip(linear.residuals, mesh, strict=True)])
+    for residuals in versions:
         before = linear.after(linear.step(free, residuals), residuals)
         after = linear.after(step := linear.step(free | own, before), before)
         if (gain := linear.squares(before) - linear.squares(after)) < 25:
             return None
         reach = np.linalg.norm(linear.scatter(free | own, after), axis=0)
-        clear = own & (np.abs(step) > np.maximum(2 * reach, 0.003))
+        share = gain / max(linear.pattern(before), gain)
+        clear = own & (np.abs(step) > np.maximum(reach * (1 if share > 0.7 else 2), 0.003))
         if not clear.any() or np.abs(step[own]).max() > 0.5:
             return None
-        found.append(Suspect(names, step, gain / max(linear.pattern(before), gain)))
+        found.append(Suspect(names, step, share))
     return found[-1] if found[0].step[own] @ found[-1].step[own] > 0 else None

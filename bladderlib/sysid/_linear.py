@@ -20,8 +20,8 @@ class Linear:
         self.solution, self.data = solution, solution.data
         self.prior = (prior := solution.forward.parameters.prior).T @ prior
         self.residuals = self.scaled(solution.residuals)
-        slopes = zip(solution.slopes_by(np.arange(len(solution.z))), solution.noise, strict=True)
-        self.slopes = [slope / noise[:, None] for slope, noise in slopes]
+        raw = zip(solution.slopes_by(np.arange(len(solution.z))), solution.noise, strict=True)
+        self.slopes = [slope / noise[:, None] for slope, noise in raw]
         each = zip(solution.each, solution.matches, strict=True)
         self.pairs = [one.neighbours(shapes, match) for (one, shapes), match in each]
         self.weights, self.curvatures = list[Floats](), list[Floats]()
@@ -47,19 +47,19 @@ class Linear:
 
     def step(self, free: Mask, residuals: list[Floats]) -> Floats:
         """The change in z that best cancels some residuals."""
-        step, matrix, pull = np.zeros(len(free)), self.prior.copy(), 0.0
+        step, matrix, pull = np.zeros(len(free)), self.prior.copy(), np.zeros(len(free))
         for slopes, weights, own in zip(self.slopes, self.weights, residuals, strict=True):
             rows = slopes.reshape(-1, len(free))
             matrix += (weighted := rows.T * weights.ravel()) @ rows
-            pull = pull + weighted @ own.ravel()
-        step[free] = -np.linalg.solve(matrix[np.ix_(free, free)], np.asarray(pull)[free])
+            pull += weighted @ own.ravel()
+        step[free] = -np.linalg.solve(matrix[np.ix_(free, free)], pull[free])
         return step
 
     def after(self, step: Floats, residuals: list[Floats]) -> list[Floats]:
         return [own + slopes @ step for own, slopes in zip(residuals, self.slopes, strict=True)]
 
     def squares(self, residuals: list[Floats]) -> float:
-        return sum(np.vdot(w, own**2) for w, own in zip(self.weights, residuals, strict=True))
+        return np.sum([np.vdot(w, r**2) for w, r in zip(self.weights, residuals, strict=True)])
 
     def pattern(self, residuals: list[Floats]) -> float:
         """The part of their sum of `squares` that neighbours have in common, and so is no noise."""
@@ -97,7 +97,7 @@ class Linear:
         count, reach = len(scores), np.zeros(len(free))
         extra = np.random.default_rng(0).multinomial(count, [1 / count] * count, RESAMPLES) - 1
         both = np.ix_(free, free)
-        matrices = self.whole[both] + np.tensordot(extra, curvatures[:, *both], 1)
+        matrices = self.whole[both] + np.tensordot(1.0 * extra, curvatures[:, free][..., free], 1)
         steps = np.linalg.solve(matrices, (extra @ scores[:, free])[..., None])[..., 0]
         few = stats.t.ppf(0.975, max(count - 1, 1)) / 1.96
         reach[free] = few * np.quantile(np.abs(steps), 0.95, axis=0)

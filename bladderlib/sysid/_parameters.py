@@ -80,7 +80,7 @@ class Parameters:
             self._last = [], model
 
     def named(self, argument: str, names: Iterable[str], more: Sequence[str] = ()) -> list[str]:
-        """A name such as "mu" or "offset" stands for all of "mu1", "mu2" or "offset.x" and so on."""
+        """A name such as "mu" or "offset" stands for "mu1", "mu2" or "offset.x" and so on."""
         options, found = [*self.options, *more], []
         for name in names:
             parts = [

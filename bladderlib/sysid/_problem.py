@@ -40,7 +40,7 @@ class Solution:
 
     def slopes_by(self, columns: Indices) -> list[Floats]:
         """The residuals' derivatives, (rows, components, columns) for each of the data."""
-        slopes = [np.zeros((*own.shape, len(columns))) for own in self.residuals]
+        slopes: list[Floats] = [np.zeros((*own.shape, len(columns))) for own in self.residuals]
         for at, shapes in enumerate(self.forward.stepped(self.z, self.shapes, columns)):
             moved = self._residuals(self.z + STEP * np.eye(len(self.z))[columns[at]], shapes)
             for slope, after, before in zip(slopes, moved, self.residuals, strict=True):

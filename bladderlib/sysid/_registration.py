@@ -52,9 +52,11 @@ class Unmarked(Camera):
         if start:
             turns, centres = start.rotation[None], start.apply(middle)[None]
         else:
+            # With no pressure to go by, a dome could pass for a dish that is seen from behind.
+            ups = self.ups[:1] if self.unknown else self.ups
             spins = Rotation.from_rotvec(np.outer(np.arange(SPINS) / SPINS, [0, 0, 2 * np.pi]))
             turns = np.vstack(
-                [upright(self.side).T @ spins.as_matrix() @ upright(up) for up in self.ups]
+                [upright(self.side).T @ spins.as_matrix() @ upright(up) for up in ups]
             )
             facing = np.mean([wall.facing(self.side) for wall in walls.values()], axis=0)
             centres = np.tile(facing, (len(turns), 1))

@@ -33,7 +33,8 @@ def off_the_table(clouds: list[Points], size: float) -> tuple[list[Mask], Points
         above, below = ((band < h) & (h < 2 * size) for h in (heights, -heights))
         if below.sum() > above.sum():
             above, below, normal = below, above, -normal
-        if len(near) > most and above.sum() > max(4 * below.sum(), 0.01 * len(pooled)):
+        enough = len(near) > max(most, (np.abs(heights) < band).sum() / 3)
+        if enough and above.sum() > max(6 * below.sum(), 0.01 * len(pooled)):
             flat = np.cross(pooled, normal)  # the points, as seen along the normal
             radii, own = (
                 np.linalg.norm(flat - np.median(flat[about], axis=0), axis=1)

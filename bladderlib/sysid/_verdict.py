@@ -9,7 +9,7 @@ from .._values import Floats, Mask
 from ..dynamics.materials.shell import Shell
 from ..errors import InputError, SolverError
 from ._data import spread
-from ._doubts import mesh_error, suspect
+from ._doubts import BEYOND, mesh_error, suspect
 from ._linear import Linear
 from ._parameters import SIZES
 
@@ -31,18 +31,11 @@ class Verdict:
         self.parameters = parameters = solution.forward.parameters
         self.names, self.shown = np.array(parameters.names), solution.free & parameters.shown
         self.failures, self.alarms, self.notes = list[str](), list[str](), list[str]()
-        deviations = np.sqrt(np.abs(linear.inverse(solution.free).diagonal()))
-        self.loose = self.shown & (deviations > 3)
-        scatter = linear.scatter(solution.free, linear.residuals)
-        if parameters.knots.any():  # a resample cannot show how much the smoothing has held back
-            scatter *= np.maximum(
-                1, 1.96 * deviations / np.linalg.norm(scatter, axis=0).clip(1e-99)
-            )
-        causes = [f"scatter of the {one.name}" for one in solution.data]
-        self.spreads = dict(zip(causes if causes[1:] else ["scatter"], scatter, strict=True))
-        self.shifts = dict[str, Floats]()
+        self.deviations = np.sqrt(np.abs(linear.inverse(solution.free).diagonal()))
+        self.loose = self.shown & (self.deviations > 3)
+        self.spreads, self.shifts = dict[str, Floats](), dict[str, Floats]()
 
-        self._check_search(np.linalg.norm(scatter, axis=0), max_steps)
+        self._check_search(self._scatter(linear.residuals), max_steps)
         self.converged = not self.failures
         self._check_misses()
         self._explain_loose()
@@ -51,6 +44,18 @@ class Verdict:
             self._tolerances(tolerances)
             self._suspects(tolerances, mesh)
         self._tabulate(tolerances)
+
+    def _scatter(self, residuals: list[Floats]) -> Floats:
+        linear, data = self.linear, self.solution.data
+        parts = linear.scatter(self.solution.free, residuals)
+        if self.parameters.knots.any():  # a resample cannot show what the smoothing has held back
+            parts *= np.maximum(
+                1, 1.96 * self.deviations / np.linalg.norm(parts, axis=0).clip(1e-99)
+            )
+        causes = [f"scatter of the {one.name}" for one in data] if data[1:] else ["scatter"]
+        self.spreads |= zip(causes, parts, strict=True)
+        self.correlated = any(linear.correlated(*one) for one in enumerate(residuals))
+        return np.linalg.norm(parts, axis=0)
 
     def _check_search(self, reach: Floats, max_steps: int) -> None:
         parameters, z, linear = self.parameters, self.solution.z, self.linear
@@ -89,9 +94,10 @@ class Verdict:
             misses = one.misses(residuals).max(axis=1)
             missed = misses > np.clip(MISFIT * noise * one.strays, one.tolerable, 5 * one.tolerable)
             if missed.any():
+                which, size = np.array(one.members)[missed].tolist(), one.written(misses.max())
                 self.failures.append(
-                    f"The best model still misses observations {np.array(one.members)[missed].tolist()} "
-                    f"by about {one.written(misses.max())}, far more than noise would. {one.advice}"
+                    f"The best model still misses observations {which} by about {size}, far more "
+                    f"than noise would. {one.advice}"
                 )
 
     def _explain_loose(self) -> None:
@@ -119,7 +125,8 @@ class Verdict:
                 )
             how = "can change together" if tied.sum() > 1 else "can change greatly"
             self.notes.append(
-                f"Not identifiable: {listed(self.names[tied])} {how} and leave the fit as good. {why}"
+                f"Not identifiable: {listed(self.names[tied])} {how} and leave the fit as good. "
+                + why
             )
 
     def _mesh(self, refine: bool) -> list[Floats] | None:
@@ -137,10 +144,16 @@ class Verdict:
             )
             return None
         self.shifts["mesh"] = step = self.linear.step(self.solution.free, change)
+        # A pattern that the finer mesh removes is the mesh's error, and not scatter as well.
+        coarse = self.linear.residuals
+        finer = [
+            a + b / BEYOND for a, b in zip(coarse, self.linear.after(step, change), strict=True)
+        ]
+        self._scatter(min(coarse, finer, key=self.linear.squares))
         if (moved := self.shown & ~self.loose & (np.abs(step) > 0.02)).any():
             self.notes.append(
-                f"The mesh is coarse: a very fine one would give about {self._values(step, moved)}. "
-                "The intervals reach that far."
+                "The mesh is coarse: a very fine one would give about "
+                f"{self._values(step, moved)}. The intervals reach that far."
             )
         return change
 
@@ -166,10 +179,14 @@ class Verdict:
             change = self.parameters.numbers(found.step) - self.parameters.starts
             if np.abs(change[own]).max() < tolerances.get(name, 0):
                 continue
-            (self.alarms if found.share > 0.5 else self.notes).append(
-                f"A wrong {name} is a possible cause of {100 * found.share:.0f} % of the pattern in "
-                f"the residuals, which would have {self._values(found.step, own)}. Check it, or "
-                "add it to `free`." + " The intervals allow for that." * (not self.failures)
+            # An unchecked mesh's error can look much like a wrong size.
+            sure = mesh or not isinstance(self.parameters.start_model.material, Shell)
+            (self.alarms if sure and found.share > 0.5 else self.notes).append(
+                f"A wrong {name} is a possible cause of {100 * found.share:.0f} % of the pattern "
+                f"in the residuals, which would shrink with {self._values(found.step, own)}. "
+                "Check it, or add it to `free`."
+                + " The intervals allow for that."
+                * (not self.failures)
             )
             self.shifts[f"{name} in doubt"] = found.step * ~own
 
@@ -185,7 +202,7 @@ class Verdict:
         ends = np.sort([numbers(low), numbers(high)], axis=0)
         units = [one.unit for one in self.parameters.quantities]
         columns = {"value": numbers(z), "low": ends[0], "high": ends[1], "identifiable": known}
-        index = pd.Index(self.parameters.names, name="parameter")
+        index = pd.Index(self.parameters.names, str, name="parameter")
         self.table = pd.DataFrame(columns | {"unit": units}, index)[shown]
         slope = np.hypot(numbers(z), np.nan_to_num(self.parameters.scales))
         parts = {name: slope * own for name, own in self.spreads.items()}
@@ -199,7 +216,7 @@ class Verdict:
         if (wide := shown & ~self.loose & ~known).any():
             self.notes.append(f"The data say little of {listed(self.names[wide])}.")
         causes = ["the scatter of the data"]
-        if any(self.linear.correlated(*one) for one in enumerate(self.linear.residuals)):
+        if self.correlated:
             causes[0] += " (by a block bootstrap, as the residuals are correlated)"
         causes += ["the mesh"] * ("mesh" in self.shifts)
         causes += [f"the tolerance of {listed(list(tolerances))}"] if tolerances else []

@@ -135,14 +135,15 @@ class Clouds(Unmarked):
                 raise InputError(
                     f"observations[{at}] shows nothing that stands clear of the table. Leave it out"
                 )
-            rows = np.random.default_rng(at).permutation(np.flatnonzero(kept))[:USED]
-            used.append(one.points[np.sort(rows)])
+            drawn = np.random.default_rng(at).permutation(np.flatnonzero(kept))[:USED]
+            used.append(one.points[np.sort(drawn)])
         super().__init__(model, seen, used)
         self.tolerable, self.draw = 0.01 * size, np.arange(len(self.points))
         level = up is not None and self.side[2] > 0.999
         self.ups = np.array([up] if level else [[0, 0, -1.0], [0, 0, 1.0]])
         across = (self.points @ upright(self.ups[0]).T)[:, :2]
-        self.block = (BLOCKS * across.argsort(axis=0).argsort(axis=0) // len(across)) @ [BLOCKS, 1]
+        rows, columns = BLOCKS * across.argsort(axis=0).argsort(axis=0).T // len(across)
+        self.block = BLOCKS * rows + columns
 
     def match(self, values: Values, shapes: list[Shape]) -> list[Any]:
         placed = self.placed(values)

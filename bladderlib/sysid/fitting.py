@@ -28,7 +28,7 @@ from .log import Log
 from .observations import Observation, listed
 from .result import Fit
 
-KINDS = Observation, Cloud, Log
+KINDS: tuple[Any, ...] = Observation, Cloud, Log
 MAX_JACOBIAN_BYTES = 5 * 10**8
 STIFFENING = ("k", "shear_modulus", "limit", "c10", "young", "mu", "thickness")
 

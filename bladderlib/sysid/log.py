@@ -174,7 +174,8 @@ class Readings(Data):
         size = np.ptp(mesh.points, axis=0).max()
         if "travel" in table and (most := table.travel.abs().max()) > 5 * size:
             raise InputError(
-                f"its travel reaches {most:g} m, on a bladder {size:.2g} m across. Is its unit the metre?"
+                f"its travel reaches {most:g} m, on a bladder {size:.2g} m across. "
+                "Is its unit the metre?"
             )
 
         order = np.argsort(table[log.controls[0]].to_numpy(), kind="stable")
@@ -263,8 +264,9 @@ def _standardised(columns: Floats) -> Floats:
 
 
 def _far_apart(places: Floats, readings: Floats) -> Indices:
-    """Rows that span the log, in order. They crowd where the readings change quickly."""
-    points = np.column_stack([places, readings])
+    """Rows that span the log, in order. They crowd at its start, and where it is steep."""
+    early = np.sqrt(np.linalg.norm(places - places[0], axis=1))
+    points = np.column_stack([places / 2, early, readings])
     chosen, gaps = [0], np.full(len(points), np.inf)
     while len(chosen) < SHAPES * places.shape[1]:
         gaps = np.minimum(gaps, np.linalg.norm(points - points[chosen[-1]], axis=1))

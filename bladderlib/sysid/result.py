@@ -196,4 +196,5 @@ def _packed(value: Any, entries: dict[str, Any], done: dict[int, Any]) -> Any:
 
 
 def _table(columns: dict[str, Any], index: list[str] | None, names: list[Any]) -> pd.DataFrame:
-    return pd.DataFrame(columns, index).rename_axis(index=names[0], columns=names[1])
+    labels = None if index is None else pd.Index(index, dtype=str)
+    return pd.DataFrame(columns, labels).rename_axis(index=names[0], columns=names[1])

@@ -10,7 +10,7 @@ TURN = Rotation.from_rotvec([0.15, -0.1, 2.0]).as_matrix()
 
 
 def dome(edge):
-    angles = np.linspace(0, np.pi / 2, round(0.0785 / edge) + 1)
+    angles = np.linspace(0, np.pi / 2, round(0.1 / edge) + 1)
     return bl.revolved_mesh(0.05 * np.c_[np.sin(angles), np.cos(angles)], edge=edge)
 
 

@@ -1,48 +1,15 @@
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
+from rehearsal import dots, holds, observe, slopes_agree
 
 import bladderlib as bl
-from bladderlib.imaging import Grid, Scene
+from bladderlib.imaging import Grid
 from bladderlib.sysid import Observation, bootstrap, fit, held_out
 
 FAMILIES = ["k.structural", "k.shear", "k.bend"]
 PRESSURES = (0, 125, 250, 375, 500)
-TURN = Rotation.from_rotvec([0.15, -0.1, 2.0]).as_matrix()
 COARSE = bl.Bladder(bl.box_mesh(6, 4), bl.Springs(1000, 800), mass=0.1785)
 RUBBER = bl.Bladder(bl.box_mesh(6, 4), bl.Shell(2e5, 4e-3))
-
-
-def dots(result, noise=8e-4, seed=0, **lattice):
-    points = Scene(result, **lattice).dots.points @ TURN + [0.03, -0.02, 0.1]
-    return points + np.random.default_rng(seed).normal(0, noise, points.shape)
-
-
-def observe(model, pressures=PRESSURES, seed=0, **options):
-    return [
-        Observation(dots(bl.equilibrium(model, p), seed=[seed, at], **options), p)
-        for at, p in enumerate(pressures)
-    ]
-
-
-def slopes_agree(result, h=1e-5):
-    problem, best = result._problem, result._solution
-    names = np.array(problem.parameters.names)
-    columns = np.flatnonzero(~np.char.startswith(names, "knot") | (names == "knot 24"))
-    exact = best.slopes_by(columns)
-    for at, step in enumerate(h * np.eye(len(names))[columns]):
-        after, before = (
-            problem.at(z, problem.forward.shapes(z), best.data, best.free).residuals
-            for z in (best.z + step, best.z - step)
-        )
-        for slopes, a, b in zip(exact, after, before, strict=True):
-            column = (a - b) / (2 * h)
-            limit = 1e-3 * np.abs(column).max() + 1e-7
-            assert np.quantile(np.abs(slopes[..., at] - column), 0.99) < limit, names[columns[at]]
-
-
-def holds(result, truth):
-    return (result.table.low <= truth) & (truth <= result.table.high)
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +25,7 @@ def real(scans):
 @pytest.mark.parametrize(("free", "start", "error"), [(["k"], 3000, 0.01), (FAMILIES, 333, 0.1)])
 def test_stiffness_from_noisy_dots_and_an_unknown_pose(free, start, error):
     truth = bl.Bladder(bl.box_mesh(10, 10), bl.Springs(1000, 800), mass=0.1785)
-    result = fit(truth.replace({"k": start}), observe(truth), free)
+    result = fit(truth.replace({"k": start}), observe(truth, PRESSURES), free)
     np.testing.assert_allclose(result.table.value, 1000, rtol=error)
     assert result.converged and result.table.identifiable.all()
     assert result.rms == pytest.approx(8e-4, rel=0.03) and result.residuals.shape == (5, 32, 32, 3)
