@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         explore_overlay,
     )
     from .export import save, save_gif
+    from .fits import budget, residuals
     from .frames import depth, frame
     from .linkages import linkage
     from .materials import material_tests
@@ -35,6 +36,7 @@ __all__ = [
     "bed",
     "bed_map",
     "body",
+    "budget",
     "camera_rig",
     "curves",
     "depth",
@@ -66,6 +68,7 @@ __all__ = [
     "play",
     "points",
     "prototype",
+    "residuals",
     "save",
     "save_gif",
     "scan",
@@ -98,6 +101,7 @@ _HOMES = {
         "explore_overlay",
     ],
     "export": ["save", "save_gif"],
+    "fits": ["budget", "residuals"],
     "frames": ["depth", "frame"],
     "scans": ["dot_map", "overlay", "plan", "points", "scan", "strain"],
     "materials": ["material_tests"],
