@@ -4,7 +4,7 @@ UV ?= $(or $(shell command -v uv),.tools/bin/uv)
 BIN := .venv/bin
 READY := .venv/.ready
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
-BENCHMARKS ?= peers calculix shapes interactive scaling reading identification steering mechanism collisions smartmesh bed against_release
+BENCHMARKS ?= peers calculix shapes interactive scaling reading identification lab_data steering mechanism collisions smartmesh bed against_release
 
 .PHONY: figures lab test lint bench notebooks
 

@@ -72,6 +72,7 @@ class Data:
     finest: float  # the least noise to believe, whatever the residuals say
     tolerable: float  # a miss that is never alarming, however small the noise
     advice: str  # on what to check, after a larger miss
+    background = False  # some rows may not be of the bladder at all
     strays = True  # there are enough rows to tell a stray from the rest
 
     def loads(self, values: Values) -> list[Load]:

@@ -61,7 +61,7 @@ class Parameters:
         self.constants = [name for name in self.names if name in units]
         self.physical: Mask = self.knots | np.isin(self.names, [*units, *SIZES])
         self.start_model = model
-        self._last: tuple[list[float], Bladder] = [0.0] * int(self.physical.sum()), model
+        self._last: tuple[list[float] | None, Bladder] = None, model
 
         known |= knots | {name: _constant(model, name, units[name]) for name in self.constants}
         self.given = {name: one.start for name, one in known.items()}
@@ -72,12 +72,11 @@ class Parameters:
         self.low, self.high = self._bounds(bounds)
         self.prior = np.diag(np.where(self.shown | self.knots, ANCHOR, POSE_ANCHOR))
         if knots:
-            self.blend = _blend(model, self.mapped)
+            self.blend = _shares(model.mesh, material._elements(model.mesh, self.mapped)[0])
             one, bend = np.eye(KNOTS), np.diff(np.eye(KNOTS), 2, axis=0)
             rows = np.vstack([np.kron(one, one), np.kron(one, bend), np.kron(bend, one)])
             rows = SMOOTHING * smoothing * rows @ np.eye(len(self.names))[self.knots]
             self.prior = np.vstack([self.prior, rows])
-            self._last = [], model
 
     def named(self, argument: str, names: Iterable[str], more: Sequence[str] = ()) -> list[str]:
         """A name such as "mu" or "offset" stands for "mu1", "mu2" or "offset.x" and so on."""
@@ -106,7 +105,7 @@ class Parameters:
             return np.where(np.isnan(self.scales), np.log(numbers / self.starts), signed)
 
     def model(self, z: Floats) -> Bladder:
-        if (key := z[self.physical].tolist()) == self._last[0] and z.any():
+        if (key := z[self.physical].tolist()) == self._last[0]:
             return self._last[1]
         model, values, changes = self.start_model, self.values(z), dict[str, Any]()
         for name in self.constants:
@@ -183,10 +182,6 @@ def _constant(model: Bladder, name: str, unit: str) -> Quantity:
     if not (value := value or material._value(model.mesh, symbol)):
         raise InputError(f"{name} is 0 in the model. Give it a guess to start from")
     return Quantity(value, unit, limits=(1e-3, 0.4999) if symbol == "poisson" else None)
-
-
-def _blend(model: Bladder, name: str) -> Floats:
-    return _shares(model.mesh, model.material._elements(model.mesh, name)[0])
 
 
 def _shares(mesh: Mesh, points: Floats) -> Floats:

@@ -71,9 +71,10 @@ class Verdict:
         near = (np.abs(left) < np.maximum(reach / 2, 1e-3))[self.shown & ~self.loose].all()
         if not self.failures and not (self.solution.finished and near):
             why = "stalled" if self.solution.finished else f"used up its {max_steps} steps"
-            self.failures.append(
-                f"The search {why} before it reached a minimum. Try another start."
-            )
+            advice = "Try another start."
+            if (vague := self.shown & (self.deviations > 0.3)).sum() > 1:
+                advice = f"The data hardly tell {listed(self.names[vague])} apart, so fit fewer."
+            self.failures.append(f"The search {why} before it reached a minimum. {advice}")
         far = (
             self.shown
             & ~self.loose

@@ -110,7 +110,7 @@ class CloudComparison:
 
 
 class Clouds(Unmarked):
-    name = "clouds"
+    name, background = "clouds", True
     advice = (
         "Check their pressures and units, the bladder's size, that the camera did not move, and "
         "that it stood on the Cloud's `side`. Crop away any background but the table."
@@ -131,7 +131,7 @@ class Clouds(Unmarked):
                 raise InputError(
                     f"observations[{at}] has another `side`, but clouds share a camera"
                 )
-            if kept.sum() < FEWEST:
+            if kept.sum() < FEWEST or kept.mean() < max(own.mean() for own in clear) / 8:
                 raise InputError(
                     f"observations[{at}] shows nothing that stands clear of the table. Leave it out"
                 )

@@ -1,6 +1,6 @@
 """What a fit found, and the file that keeps it."""
 
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Any
 
@@ -21,6 +21,7 @@ from ..errors import InputError
 from ..imaging import Grid
 from ..mesh import Mesh
 from ._problem import Problem, Solution
+from ._saving import packed, unpacked
 from ._verdict import brief
 from .cloud import Cloud, CloudComparison
 from .comparison import Comparison, Pose
@@ -95,9 +96,7 @@ class Fit:
         file = writable(path, overwrite=True)
         if file.exists() and file.stat().st_size and not FIT.is_in(file):
             raise InputError(f"{file}: already exists and is not a saved fit; choose another name")
-        entries: dict[str, Any] = {"objects": []}
-        _packed(self, entries, {})
-        FIT.write(file, entries, compress=True)
+        FIT.write(file, packed(replace(self, _problem=None, _solution=None)), compress=True)
 
     def __repr__(self) -> str:
         table = [self._shown().to_string()] * bool(len(self.table))
@@ -137,64 +136,4 @@ def load_fit(path: PathLike) -> Fit:
     classes = [Fit, Comparison, CloudComparison, LogComparison, Pose, Observation, Cloud, Log, Grid]
     classes += [Shape, Bladder, Mesh, Air, Schedule]
     classes += [kind for base in (Material, Law, Fixture) for kind in base.kinds.values()]
-    kinds: dict[str, Any] = {kind.__name__: kind for kind in classes} | {"Table": _table}
-
-    def build(entries: dict[str, Any]) -> Fit:
-        objects: list[Any] = []
-
-        def unpacked(value: Any) -> Any:
-            if isinstance(value, list):
-                return list(map(unpacked, value))
-            if not isinstance(value, dict):
-                return value
-            if "dict" in value:
-                return {name: unpacked(one) for name, one in value["dict"].items()}
-            return entries[value["array"]] if "array" in value else objects[value["object"]]
-
-        for kind, arguments in entries["objects"]:
-            if kind not in kinds:
-                raise InputError(f"it holds a {kind!r:.40}, which this bladderlib does not know")
-            objects.append(kinds[kind](**unpacked(arguments)))
-        if not isinstance(objects[-1], Fit):
-            raise InputError("it holds no fit")
-        return objects[-1]
-
-    return FIT.read(path, build)
-
-
-def _packed(value: Any, entries: dict[str, Any], done: dict[int, Any]) -> Any:
-    """For JSON. Arrays and objects go into `entries`, once each. See docs/formats.md."""
-    if isinstance(value, dict):
-        return {"dict": {name: _packed(one, entries, done) for name, one in value.items()}}
-    if isinstance(value, list | tuple):
-        return [_packed(one, entries, done) for one in value]
-    if isinstance(value, np.ndarray):
-        entries[name := f"array.{len(entries)}"] = value
-        return {"array": name}
-    if isinstance(value, pd.DataFrame):
-        columns = {name: np.array(column.tolist()) for name, column in value.items()}
-        labels = {"index": value.index.tolist() if value.index.name else None}
-        kind, arguments = (
-            "Table",
-            {"columns": columns, "names": [value.index.name, value.columns.name]} | labels,
-        )
-    elif is_dataclass(value) and not isinstance(value, type):
-        kind, arguments = (
-            type(value).__name__,
-            {f.name: getattr(value, f.name) for f in fields(value)},
-        )
-        if isinstance(value, Fit):
-            arguments |= {"_problem": None, "_solution": None}
-        if isinstance(value, Bladder) and value._own_mass:
-            arguments["mass"] = None
-    else:
-        return value.item() if isinstance(value, np.generic) else value
-    if id(value) not in done:
-        entries["objects"].append([kind, _packed(arguments, entries, done)])
-        done[id(value)] = {"object": len(entries["objects"]) - 1}
-    return done[id(value)]
-
-
-def _table(columns: dict[str, Any], index: list[str] | None, names: list[Any]) -> pd.DataFrame:
-    labels = None if index is None else pd.Index(index, dtype=str)
-    return pd.DataFrame(columns, labels).rename_axis(index=names[0], columns=names[1])
+    return FIT.read(path, lambda entries: unpacked(entries, classes))

@@ -15,7 +15,7 @@ from .._values import Floats
 from ..errors import InputError, ModelWarning
 from ._data import BLOCKS, spread
 from ._problem import Problem, Solution
-from .fitting import searched
+from ._search import searched
 from .log import Log
 from .result import Fit
 
@@ -46,7 +46,7 @@ def held_out(fit: Fit) -> Floats:
     for one, own in zip(best.data, errors, strict=True):
         for member, at in enumerate(one.members):
             rows = own[one.member == member]
-            rows = rows[np.abs(rows) <= 4 * spread(rows)] if one.name == "clouds" else rows
+            rows = rows[np.abs(rows) <= 4 * spread(rows)] if one.background else rows
             found[at] = np.sqrt(np.mean(rows**2))
     return found
 

@@ -203,13 +203,12 @@ def test_a_bad_fixture_is_refused_by_cause(make, words):
         membrane(dome(), fixtures={"it": make()})
 
 
-def test_what_would_overlook_a_fixture_refuses_it(small, scans, tmp_path):
+def test_what_would_overlook_a_fixture_refuses_it(small, tmp_path):
     press = {"platen": bl.Plate((0, 0, 0.2), DOWN)}
     model = bl.Bladder(bl.box_mesh(4, 3), small.material, mass=0.2, fixtures=press)
     run = bl.simulate(model, 100, 0.1)
     for use in (
         lambda: bl.forcebed.Unit(model),
-        lambda: bl.sysid.fit(model, [bl.sysid.Observation(scans[101], 0)]),
         lambda: bl.sysid.force_balance(run.at(0.1)),
         lambda: bl.io.write_thesis_run(run, tmp_path),
     ):

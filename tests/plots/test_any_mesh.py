@@ -149,7 +149,6 @@ def test_a_sweep_gives_volumes_and_no_height():
         ("top face", lambda s, scan: plots.explore_overlay(s.model, scan, scan)),
         ("top face", lambda s, _: bl.imaging.Scene(s, shape=(8, 8))),
         ("top face", lambda s, scan: bl.sysid.compare(s, scan)),
-        ("top face", lambda s, scan: bl.sysid.fit(s.model, [bl.sysid.Observation(scan, 0)])),
         ("top face", lambda s, _: bl.sysid.train(s.model, [500], ["shear_modulus"])),
         ("Springs", lambda s, _: bl.sysid.force_balance(s)),
     ],

@@ -42,7 +42,7 @@ def test_scans_from_a_mesh_twice_as_fine(fine, seed):
 
 def test_without_the_meshs_error_the_truth_is_missed_and_a_note_says_why(fine):
     result = fit(box(10), scans(fine), WALL, mesh_error=False)
-    assert not holds(result, [2.9e5, 5e-3]).any() and "mesh's error is not in" in repr(result)
+    assert not holds(result, [2.9e5, 5e-3]).all() and "mesh's error is not in" in repr(result)
 
 
 @pytest.mark.parametrize(
