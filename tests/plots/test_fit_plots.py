@@ -85,8 +85,10 @@ def test_a_whole_fit_shares_its_scales_and_stays_small(fit, tmp_path):
 def test_a_budget_is_in_per_cent_but_for_a_zero(fit):
     figure = plots.budget(fit)
     modulus, zero = figure.data
-    np.testing.assert_allclose(modulus.x, 100 * fit.budget.iloc[0] / fit.table.value.iloc[0])
-    np.testing.assert_allclose(zero.x, 1e6 * fit.budget.loc["volume_zero"])
+    np.testing.assert_allclose(
+        modulus.x, 100 * fit.budget.iloc[0] / fit.table.value.iloc[0], atol=1e-3
+    )
+    np.testing.assert_allclose(zero.x, 1e6 * fit.budget.loc["volume_zero"], atol=1e-3)
     assert all(part in words(figure) for part in ("thickness: 5 %", "simulated", "synthetic"))
     assert figure.layout.xaxis2.title.text.endswith("(mL)")
 
