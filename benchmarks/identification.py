@@ -45,26 +45,49 @@ def coverage(seeds: int) -> None:
 
 
 def real_scans() -> None:
+    """Each model's held-out error beside a polynomial's, and the converged shell's budget."""
     low, high = bl.thesis.scan(101), bl.thesis.scan(132)
-    thesis = bl.thesis.case("A.3").model
-    springs = bl.Bladder(bl.box_mesh(10, 5), bl.Springs(1000, 800), mass=0.1785)
-    shell = {n: bl.Bladder(bl.box_mesh(n, n // 2), bl.Shell(2e5, 3e-3)) for n in (10, 13, 19, 25)}
-    rubber = ["shear_modulus", "thickness"]
-    cases = {
-        "thesis at 31 kPa": (thesis, [], 31_000),
-        "thesis at 500 Pa": (thesis, [], 500),
-        "springs, one K": (springs, ["k"], None),
-        "springs by region": (springs, REGIONS, None),
-        "springs with a map": (springs, [*REGIONS, "k.map"], None),
-        **{f"shell, n = {n}": (model, rubber, None) for n, model in shell.items()},
-        "shell, n = 13, with a map": (shell[13], [*rubber, "thickness.map"], None),
-    }
-    for name, (model, free, pressure) in cases.items():
-        began = perf_counter()
-        result = fit(model, [Observation(low, 0), Observation(high, pressure)], free)
-        seconds = perf_counter() - began
+
+    def polynomial(scan: bl.imaging.Grid) -> float:
+        """A plane and three symmetric terms, on the folds of `held_out`."""
+        row, column = np.nonzero(scan.placed)
+        a, b = row / 15.5 - 1, column / 15.5 - 1
+        terms = np.column_stack([a**0, a, b, a**2 + b**2, a**2 * b**2, a**4 + b**4])
+        heights, folds = scan.points[scan.placed] @ scan.up, (row // 8 + 2 * (column // 8)) % 4
+        errors = [
+            heights[hidden] - terms[hidden] @ np.linalg.lstsq(terms[~hidden], heights[~hidden])[0]
+            for hidden in folds == np.arange(4)[:, None]
+        ]
+        return np.sqrt(np.mean(np.concatenate(errors) ** 2))
+
+    def scored(name: str, model: bl.Bladder, free: list[str], pressure=None, **options):
+        result = fit(model, [Observation(low, 0), Observation(high, pressure)], free, **options)
         errors = (1e3 * held_out(result)).round(2)
-        print(f"\n{name}: {seconds:.0f} s; held out {errors} mm", result, sep="\n", flush=True)
+        print(f"\n{name}: held out {errors} mm", result, sep="\n", flush=True)
+        return result
+
+    print(f"polynomial: held out {np.round([1e3 * polynomial(s) for s in (low, high)], 2)} mm")
+    for pressure in 31_000, 500:
+        scored(f"thesis at {pressure} Pa", bl.thesis.case("A.3").model, [], pressure)
+
+    springs = bl.Bladder(bl.box_mesh(10, 5), bl.Springs(1000, 800), mass=0.1785)
+    scored("springs, one K", springs, ["k"])
+    springs = scored("springs by region", springs, REGIONS).model
+    for smoothing in 1, 0.1:
+        name = f"springs with a map, smoothing {smoothing}"
+        scored(name, springs, [*REGIONS, "k.map"], smoothing=smoothing)
+
+    rubber = ["shear_modulus", "thickness"]
+    shell = bl.Bladder(bl.box_mesh(13, 7, grading=0.9), bl.Shell(3e5, 4e-3))
+    shell = scored("shell, n = 13", shell, rubber, mesh_error=False).model
+    scored("shell, n = 13, with a map", shell, [*rubber, "thickness.map"], mesh_error=False)
+
+    tolerances = {"pressure_zero": 20, "width": 0.01, "height": 0.005}  # see docs/results.md
+    tolerances |= {"pitch": 1e-4, "camera_scale": 0.01, "density": 50}
+    shell = bl.Bladder(bl.box_mesh(25, 13, grading=0.9), shell.material)
+    result = scored("shell, n = 25", shell, rubber, tolerances=tolerances)
+    percent = 100 * result.budget.T / result.table.value
+    print("Its budget, in % of each value", percent.round(1), sep="\n", flush=True)
 
 
 if __name__ == "__main__":
