@@ -5,6 +5,7 @@ python benchmarks/identification.py [seeds]
 
 import sys
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -60,7 +61,9 @@ def real_scans() -> None:
         ]
         return np.sqrt(np.mean(np.concatenate(errors) ** 2))
 
-    def scored(name: str, model: bl.Bladder, free: list[str], pressure=None, **options):
+    def scored(
+        name: str, model: bl.Bladder, free: list[str], pressure: float | None = None, **options: Any
+    ) -> bl.sysid.Fit:
         result = fit(model, [Observation(low, 0), Observation(high, pressure)], free, **options)
         errors = (1e3 * held_out(result)).round(2)
         print(f"\n{name}: held out {errors} mm", result, sep="\n", flush=True)

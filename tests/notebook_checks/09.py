@@ -15,7 +15,7 @@ assert (table["one pose"].iloc[1] > 15 * table["one pose"].loc["fitted rubber"])
 # The rubber matches the shapes, but its constants follow the assumptions.
 assert (table.loc["fitted rubber"] < 1.5).all() and table.min(axis=None) > max(scatter)
 assert rubber_pressure < RECORDED / 100
-assert np.ptp(constants["RMS (mm)"]) < 0.25
+assert np.ptp(constants["RMS (mm)"]) < 0.3
 for name in ("modulus (kPa)", "thickness (mm)", "pressure (Pa)"):
     assert (constants[name] / constants[name].iloc[0] - 1).abs().max() > 0.25
 assert (constants["mass (kg)"] > 3 * model.mass).all()

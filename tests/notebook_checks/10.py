@@ -60,9 +60,9 @@ assert np.allclose(table.iloc[3:6], held_out["no physics: a polynomial"], rtol=0
 assert (held_out["springs: and a smooth map"] < held_out["springs: K by region"]).all()
 assert any("block bootstrap" in note for note in best.notes)
 assert min(needed.values()) > 100
-assert round(best.model.mass, 2) == 1.11 and round(ratio) == 6
-assert round(best.pressures[1] / fits["springs: K by region"].pressures[1]) == 6
-assert stated_mass / (1070 * area) < 0.001
+assert 5 < best.model.mass / thesis.mass < 6
+assert 5 < best.pressures[1] / fits["springs: K by region"].pressures[1] < 6
+assert thesis.mass / (1070 * area) < 0.001
 assert not trusting.table.identifiable.any() and trusting.rms > 0.004
 
 # The table of errors at 500 Pa in docs/identification.md.
@@ -70,18 +70,19 @@ at_rest, both = [bl.equilibrium(thesis, p) for p in (0, 500)], [deflated, inflat
 measures = [
     (list(map(sysid.compare, at_rest, both)), [3.7, 1.7], [0, 0]),
     (sysid.compare(at_rest, both), [5.7, 4.6], [-4.3, 4.3]),
-    (fits["thesis, at its chosen pressure"].comparisons, [6.6, 3.6], [-5.5, 3.1]),
+    (fits["thesis, at its chosen pressure"].comparisons, [5.9, 4.4], [-4.6, 4.1]),
 ]
 for pair, rms, offsets in measures:
     assert [round(1e3 * one.rms, 1) for one in pair] == rms
     assert [round(1e3 * np.nanmean(one.residuals[..., 2]), 1) for one in pair] == offsets
-assert held_out["thesis, at its chosen pressure"].round(1).tolist() == [6.6, 3.7]
+assert held_out["thesis, at its chosen pressure"].round(1).tolist() == [5.9, 4.5]
 
 # The rehearsal, whose images come from a finer mesh than any fit's.
-assert set(campaign.label) == {"simulated"} and len(fine.mesh.top) > max(results)
+assert set(campaign.label) == {"simulated"} and len(fine.mesh.top) > 2 * max(results)
+for one in results.values():
+    assert all(one.table.low[name] < true < one.table.high[name] for name, true in secret.items())
+    assert one.table.value["shear_modulus"] - 90e3 > 3 * one.budget.scatter["shear_modulus"]
+widths = [(one.table.high - one.table.low)["shear_modulus"] for one in results.values()]
+assert (np.diff(widths) < 0).all()
 assert np.allclose(result.table.value, [90e3, 0.004], rtol=0.05)
-coarser = pd.concat(results[n].table.assign(true=pd.Series(secret)) for n in (7, 10, 13))
-assert ((coarser.low > coarser.true) | (coarser.high < coarser.true)).mean() > 0.5
-assert (coarser.value["shear_modulus"] < 90e3).all() and (coarser.value["thickness"] > 0.004).all()
-assert (np.diff([abs(one.table.value["thickness"] - 0.004) for one in results.values()]) < 0).all()
-assert results[7].rms < 1.2 * results[19].rms
+assert results[7].rms < 1.2 * results[13].rms

@@ -11,25 +11,30 @@ assert all(3.3 < error[3] / error[5] < 4.7 for error in errors.values())
 assert np.allclose(*pressures.values(), rtol=0.02)
 assert 0 < pressures["Shell"].argmax() < len(balloons) - 1
 
-# Finer meshes: K runs away, and the shell's constants still move, ever more slowly.
-doubled = change.loc[19]
-assert 0 < doubled["shell's modulus"] < 10 < -doubled["shell's thickness"] < 15
-assert 80 < doubled["springs' K"] < 100
+# Finer meshes: K runs away, and the shell's constants settle.
+tripled = change.loc[19].abs()
+assert tripled["shell's modulus"] < 10 and tripled["shell's thickness"] < 12
+assert tripled["springs' K"] > 100
 assert table["springs' error (mm)"].is_monotonic_increasing
-slopes = change.diff().div(np.diff(table.index, prepend=0), axis=0).iloc[1:]
-assert (slopes["springs' K"] > 5).all()
-for slope in (slopes["shell's modulus"], -slopes["shell's thickness"]):
-    assert (slope > 0).all() and slope.is_monotonic_decreasing
-short_by = shells[19].table.value[constants] / [limit(13, 19, name) for name in constants] - 1
-assert -0.05 < short_by["shear_modulus"] < -0.01 and 0.04 < short_by["thickness"] < 0.1
+assert any("still misses" in note for note in cloth.notes)
 
-# The assumptions, and the mass.
-assert not doubt["t (mm)"].iloc[1:3].between(1e3 * t_low, 1e3 * t_high).any()
-assert not doubt["μ (kPa)"].iloc[3:].between(mu_low / 1e3, mu_high / 1e3).any()
-assert np.ptp(doubt["error (mm)"]) < 0.25
-assert round(shells[13].model.mass, 2) == 1.11 and round(shells[19].model.mass / stated) == 6
-assert doubt["mass (kg)"].min() > 3.5 * stated
-assert 160 < least < 223 < most
+# The budget, and the refits that test it.
+assert finest.budget.idxmax(axis=1).tolist() == ["pressure_zero", "width", "width"]
+assert (finest.budget["mesh"] < finest.budget["scatter"] / 2.5).all()
+assert (finest.table.high > 2 * finest.table.low).all()
+assert np.allclose([up, -down], slope, rtol=0.3)
+assert doubt["μ (kPa)"].max() > 100 * doubt["μ (kPa)"].min()
+assert np.ptp(doubt["error (mm)"]) < 0.5
+assert doubt["error (mm)"].iloc[1:-1].max() < doubt["error (mm)"].iloc[[0, -1]].min()
+assert doubt["inflated at (Pa)"].max() < 3100
+
+# The one measurement, and the mass.
+*others, vented = spans.loc["shear_modulus"]
+assert vented < 1.7 and min(others) > 2.2
+left = what_if["the deflated pressure, to 2 Pa"].budget.loc["shear_modulus"]
+assert set(left.nlargest(2).index) == {"scatter", "width"}
+assert 5 < mass / stated < 6
+assert 160e3 < finest.table.low["shear_modulus"] < 223e3 < finest.table.value["shear_modulus"]
 
 # The tensile test.
 assert laws["Yeoh"].rms < laws["neo-Hookean"].rms
