@@ -13,7 +13,7 @@ from ..dynamics.model import Bladder
 from ..dynamics.rest import lifting_pressure, rest_shape
 from ..dynamics.results import Shape
 from ..errors import InputError, SolverError
-from ._data import Data, Load, Quantity, Values
+from ._data import Data, Load, Quantity, Values, brief
 from .comparison import Pose
 
 HIGHEST = 10**6  # Pa
@@ -92,7 +92,7 @@ class Camera(Data):
         raise NotImplementedError
 
     def written(self, residual: float) -> str:
-        return f"{1e3 * residual:.2g} mm"
+        return f"{brief(1e3 * residual, 2)} mm"
 
     def posed(self, base: Pose) -> Self:
         (other := copy(self)).base = base

@@ -68,12 +68,12 @@ class Data:
     block: Indices  # by row, below BLOCKS²: a block is resampled or held out whole
     quantities: dict[str, Quantity]
     suspects: tuple[str, ...] = ()  # quantities that are often told wrongly
-    optional: tuple[str, ...] = ()  # and those that are fitted if the residuals call for it
+    optional: tuple[tuple[str, ...], ...] = ()  # groups that are fitted if the residuals ask
     finest: float  # the least noise to believe, whatever the residuals say
     tolerable: float  # a miss that is never alarming, however small the noise
     advice: str  # on what to check, after a larger miss
     background = False  # some rows may not be of the bladder at all
-    strays = True  # there are enough rows to tell a stray from the rest
+    strays = True  # a row that is far off is taken for a bad measurement
 
     def loads(self, values: Values) -> list[Load]:
         raise NotImplementedError
@@ -120,6 +120,10 @@ class Data:
 def spread(residuals: Floats) -> Floats:
     """The standard deviation about zero, from the median so that strays do not count."""
     return 1.4826 * np.median(np.abs(residuals), axis=0)
+
+
+def brief(number: float, digits: int = 4) -> str:
+    return np.format_float_positional(number, digits, fractional=False, trim="-")
 
 
 def checked_pressure(pressure: Any) -> Any:

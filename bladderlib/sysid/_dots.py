@@ -69,7 +69,7 @@ class Dots(Camera):
 class Lattice(Dots):
     """Drawn `pitch` apart about the middle of the top, unless the residuals show an offset."""
 
-    suspects, optional = ("pitch", "camera_scale"), OFFSETS
+    suspects, optional = ("pitch", "camera_scale"), (OFFSETS[:2], OFFSETS[2:], OFFSETS)
     turn: int
     places: list[Floats]
 

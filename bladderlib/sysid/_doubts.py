@@ -20,7 +20,6 @@ BEYOND = 1.5
 class Suspect(NamedTuple):
     """Quantities that were taken as given, but that the residuals would have otherwise."""
 
-    names: list[str]
     step: Floats  # in z, of those and of the free parameters
     share: float  # of the residuals' pattern that it would remove
 
@@ -46,10 +45,7 @@ def suspect(linear: Linear, names: list[str], mesh: list[Floats] | None = None) 
     """Fit these too. They must be far from their given values, with or without the `mesh` error."""
     free, found = linear.solution.free, []
     own = np.isin(linear.solution.forward.parameters.names, names) & ~free
-    versions = [linear.residuals]
-    if mesh:
-        versions.append([a + b for a, b in zip(linear.residuals, mesh, strict=True)])
-    for residuals in versions:
+    for residuals in _versions(linear, mesh):
         before = linear.after(linear.step(free, residuals), residuals)
         after = linear.after(step := linear.step(free | own, before), before)
         if (gain := linear.squares(before) - linear.squares(after)) < 25:
@@ -59,5 +55,28 @@ def suspect(linear: Linear, names: list[str], mesh: list[Floats] | None = None) 
         clear = own & (np.abs(step) > np.maximum(reach * (1 if share > 0.7 else 2), 0.003))
         if not clear.any() or np.abs(step[own]).max() > 0.5:
             return None
-        found.append(Suspect(names, step, share))
+        found.append(Suspect(step, share))
     return found[-1] if found[0].step[own] @ found[-1].step[own] > 0 else None
+
+
+def disagreement(linear: Linear, at: int, mesh: list[Floats] | None) -> Floats | None:
+    """The step in z on leaving out one of the data, in those parameters that it clearly moves."""
+    free, rest, steps = linear.solution.free, linear.without(at), []
+    for residuals in _versions(linear, mesh):
+        joint = linear.after(linear.step(free, residuals), residuals)
+        step = rest.step(free, joint)
+        # The disagreement has swollen the estimate of the noise, so take what is left of it.
+        left = rest.after(step, joint)
+        scale = np.sqrt(rest.squares(left) / sum(own.sum() for own in rest.weights)).clip(0.01, 1)
+        reach = np.linalg.norm(rest.scatter(free, [own / scale for own in left]), axis=0)
+        reach = scale * np.maximum(reach, 1.96 * np.sqrt(np.abs(rest.inverse(free).diagonal())))
+        steps.append(step * (np.abs(step) > np.maximum(2 * reach, 0.02)))
+    clear = (steps[0] * steps[-1] > 0) & linear.solution.forward.parameters.shown
+    return steps[-1] * clear if clear.any() else None
+
+
+def _versions(linear: Linear, mesh: list[Floats] | None) -> list[list[Floats]]:
+    """The residuals, and what they would be without the `mesh` error."""
+    if not mesh:
+        return [linear.residuals]
+    return [linear.residuals, [a + b for a, b in zip(linear.residuals, mesh, strict=True)]]

@@ -1,5 +1,7 @@
 """A fit near its end, where the residuals are linear in every parameter."""
 
+from copy import copy
+
 import numpy as np
 from scipy import stats
 
@@ -36,6 +38,14 @@ class Linear:
             )
             self.curvatures.append(np.array([rows.T @ rows for rows in blocks]))
         self.whole = sum(own.sum(axis=0) for own in self.curvatures) + self.prior
+
+    def without(self, at: int) -> "Linear":
+        """As if one of the data had not been given."""
+        other = copy(self)
+        other.weights = [own * (i != at) for i, own in enumerate(self.weights)]
+        other.curvatures = [own * (i != at) for i, own in enumerate(self.curvatures)]
+        other.whole = sum(own.sum(axis=0) for own in other.curvatures) + self.prior
+        return other
 
     def scaled(self, residuals: list[Floats]) -> list[Floats]:
         return [own / noise for own, noise in zip(residuals, self.solution.noise, strict=True)]

@@ -138,10 +138,12 @@ class Parameters:
             usual = (-wide, wide) if one.scale else (one.start / REACH, one.start * REACH)
             limits[:, at] = one.limits or usual
         check.instance("bounds", bounds, Mapping)
-        for name, given in bounds.items():
-            check.option(
-                "a name in bounds", name, np.array(self.names)[self.shown & self.free].tolist()
-            )
+        fitted = np.array(self.names)[self.shown & self.free].tolist()
+        each = {
+            n: ends for name, ends in bounds.items() for n in self.named("a name in bounds", [name])
+        }
+        for name, given in each.items():
+            check.option("a name in bounds", name, fitted)
             one = self.quantities[at := self.names.index(name)]
             sign: check.Sign = "any" if one.scale or one.start < 0 else "positive"
             limits[:, at] = low, high = check.shaped(f"bounds[{name!r}]", given, (2,), sign)

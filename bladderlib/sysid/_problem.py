@@ -91,10 +91,11 @@ class Problem:
                 now, steps, ended = self._descend(now, left, rough, bar)
                 if not ended or not (left := left - steps):
                     return now
-                settled = np.abs(np.log(np.hstack(now.noise) / before)).max() < 0.15
-                if settled and not rough:
+                change = np.abs(np.log(np.hstack(now.noise) / before)).max()
+                # Between several kinds, the balance matters more than the scale of one's loss.
+                if not rough and change < (0.03 if now.data[1:] else 0.15):
                     break
-                rough = not settled
+                rough = change > 0.15
         now.finished = True
         return now
 

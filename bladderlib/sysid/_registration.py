@@ -1,7 +1,7 @@
 """Laying unmarked points on a wall: the nearest place on it, and a first guess at the pose."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -58,9 +58,15 @@ class Unmarked(Camera):
             turns = np.vstack(
                 [upright(self.side).T @ spins.as_matrix() @ upright(up) for up in ups]
             )
+            # The middles are matched, or for a partial view, the summits.
             facing = np.mean([wall.facing(self.side) for wall in walls.values()], axis=0)
-            centres = np.tile(facing, (len(turns), 1))
-        for _ in range(ROUNDS):
+            summit = _summit(np.vstack([wall.tree.data for wall in walls.values()]), self.side)
+            centres = np.array(
+                [facing] * len(turns)
+                + [summit - _summit(arms @ turn.T, self.side) for turn in turns]
+            )
+            turns = np.vstack([turns, turns])
+        for round_ in range(ROUNDS):
             turned = arms @ turns.mT
             distances, directions = np.zeros(turned.shape[:2]), np.zeros(turned.shape)
             for at, wall in walls.items():
@@ -78,8 +84,22 @@ class Unmarked(Camera):
             step = -np.linalg.solve(curvature, slopes.mT @ (weights * distances)[..., None])[..., 0]
             turns = Rotation.from_rotvec(step[:, :3] / self.size).as_matrix() @ turns
             centres = centres + step[:, 3:]
+            if round_ == ROUNDS // 3:
+                errors, turns, centres = (
+                    a[errors.argsort()[:SPINS]] for a in (errors, turns, centres)
+                )
         best = errors.argmin()
         return float(errors[best]), Pose(turns[best], centres[best] - turns[best] @ middle)
+
+
+class Feet(NamedTuple):
+    """The nearest place on a wall to each of some points."""
+
+    faces: Indices
+    nodes: Indices  # of a triangle, (P, 3)
+    shares: Floats  # of those nodes in the place
+    directions: Points  # of unit length and outward, along the line to the point
+    distances: Floats
 
 
 class Wall:
@@ -87,6 +107,7 @@ class Wall:
 
     def __init__(self, shape: Shape) -> None:
         self.x, self.triangles = shape.x.copy(), triangles_of(shape.model.mesh)
+        self.faces = len(shape.model.mesh.faces)
         self.areas = vector_areas(self.x, self.triangles)
         self.tree = KDTree(self.x[self.triangles].mean(axis=1))
 
@@ -97,12 +118,7 @@ class Wall:
     def near(self, points: Points, count: int = CANDIDATES) -> Indices:
         return self.tree.query(points, range(1, 1 + min(count, len(self.triangles))), eps=0.2)[1]
 
-    def feet(
-        self, points: Points, count: int = CANDIDATES
-    ) -> tuple[Indices, Floats, Points, Floats]:
-        """For each point: the nearest place's nodes and their shares, the outward direction from
-        there, and the distance along that.
-        """
+    def feet(self, points: Points, count: int = CANDIDATES) -> Feet:
         near = self.near(points, count)
         face, shares = closest(points, np.ones(points.shape), self.x, self.triangles, near)
         nodes, normals = self.triangles[face], self.areas[face]
@@ -110,7 +126,11 @@ class Wall:
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)
         directions = np.copysign(1, np.vecdot(arms, normals))[:, None] * arms + 1e-12 * normals
         directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-        return nodes, shares, directions, np.vecdot(arms, directions)
+        return Feet(face % self.faces, nodes, shares, directions, np.vecdot(arms, directions))
+
+
+def _summit(points: Points, up: Points) -> Points:
+    return np.median(points[(points @ up).argsort()[-len(points) // 7 :]], axis=0)
 
 
 def triangles_of(mesh: Mesh) -> Indices:

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from .._values import Floats
+from .._values import Floats, Mask
 from ..dynamics.model import Bladder
 from ..errors import InputError, SolverError
 from ._data import Data, Quantity
-from ._doubts import suspect
 from ._forward import Forward
 from ._linear import Linear
 from ._parameters import Parameters
 from ._problem import Problem, Solution
+from ._verdict import listed
 from .cloud import Cloud
 from .log import Log
 from .observations import Observation
@@ -56,7 +56,7 @@ def searched(
     others = {name: quantity for one in data for name, quantity in one.quantities.items()}
     others["pressure_zero"] = Quantity(0.0, "Pa", _greatest_pressure(observations))
     usual = ["size", *["width"] * bool(model.mesh.top.size), "pressure_zero"]
-    usual += [name for one in data for name in (*one.suspects, *one.optional)]
+    usual += [name for one in data for name in sum(one.optional, one.suspects)]
     free = [name for name in free if name != "pressure"]
     parameters = Parameters(model, free, others, [*tolerances, *usual], bounds, smoothing)
     _check_counts(parameters, data, tolerances)
@@ -67,14 +67,25 @@ def searched(
 
     solution, notes = _best_branch(problem, problem.solve(_first_guess(problem, data)))
     linear = Linear(solution)
-    for names in (list(one.optional) for one in data if one.optional and free):
-        if (found := suspect(linear, names)) and found.share > 0.5:
-            more = solution.free | np.isin(parameters.names, names)
-            linear = Linear(
-                problem.solve(problem.at(solution.z, solution.shapes, solution.data, more))
+    for names in (group for one in data for group in one.optional):
+        if better := _with_more(problem, linear, np.isin(parameters.names, names)):
+            linear = better
+            notes.append(
+                f"The dots are not centred on the top, so {listed(list(names))} had to be fitted."
             )
-            notes.append("The dots are not centred on the top, so their offset was fitted too.")
     return problem, linear, notes
+
+
+def _with_more(problem: Problem, linear: Linear, more: Mask) -> Linear | None:
+    """The fit with `more` parameters free, if that removes over half of the residuals' pattern."""
+    now, residuals = linear.solution, linear.residuals
+    after = linear.after(linear.step(now.free | more, residuals), residuals)
+    pattern = linear.pattern(residuals)
+    if not now.finished or linear.squares(residuals) - linear.squares(after) < max(25, pattern / 4):
+        return None
+    other = Linear(problem.solve(problem.at(now.z, now.shapes, now.data, now.free | more)))
+    left = other.pattern(other.residuals) * np.exp(2 * (other.solution.misfit - now.misfit))
+    return other if other.solution.finished and left < pattern / 2 else None
 
 
 def _greatest_pressure(seen: list[Any]) -> float:

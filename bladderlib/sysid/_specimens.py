@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from .. import _checks as check
 from .._values import Floats
@@ -70,7 +71,10 @@ def specimen(mode: str, table: Any, area: Any, length: Any, max_stretch: float) 
         if len(stress) > 2 and not stress @ (stretch - 1) > 0:
             raise InputError("its stress must be positive where the stretch is above 1")
         wanted = (stretch != 1) & (stretch <= max_stretch)
-        broken = (stretch > 1) & (np.arange(len(stress)) > (stress.argmax() if len(stress) else 0))
+        # A lone spike is no peak: the highest row counts only where its neighbours are high too.
+        trend = median_filter(stress, 3, mode="nearest")
+        top = np.where(trend > 0.8 * trend.max(initial=0), stress.clip(max=1.25 * trend), -np.inf)
+        broken = (stretch > 1) & (np.arange(len(stress)) > (top.argmax() if len(stress) else 0))
         used = np.flatnonzero(wanted & ~broken)
         if len(np.unique(stretch[used])) < 3 or not stress[used].any():
             raise InputError(

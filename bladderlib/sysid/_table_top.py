@@ -45,7 +45,17 @@ def off_the_table(clouds: list[Points], size: float) -> tuple[list[Mask], Points
                 most, table = len(near), (middle, normal)
     if table is None:
         return [np.ones(len(points), bool) for points in clouds], None
-    return [(points - table[0]) @ table[1] > band for points in clouds], table[1]
+    return [_clear(*own, *table, band) for own in zip(clouds, samples, strict=True)], table[1]
+
+
+def _clear(points: Points, sample: Points, middle: Points, up: Points, band: float) -> Mask:
+    """A low point is judged by those around it. Its own height would keep only the upward noise."""
+    plan = KDTree(np.cross(sample, up))
+    around = plan.query(plan.data, 2 * PATCH)[1]
+    raised = np.quantile(((sample - middle) @ up)[around], 0.25, axis=1) > band / 2
+    nearest = plan.query(np.cross(points, up))[1]
+    heights = (points - middle) @ up
+    return (heights > 2.5 * band) | (raised[nearest] & (heights > -band))
 
 
 def _patches(points: Points) -> tuple[Indices, Points]:

@@ -8,9 +8,9 @@ import pandas as pd
 from .._values import Floats, Mask
 from ..dynamics.materials.shell import Shell
 from ..errors import InputError, SolverError
-from ._data import spread
-from ._doubts import BEYOND, mesh_error, suspect
-from ._linear import Linear
+from ._data import brief, spread
+from ._doubts import BEYOND, disagreement, mesh_error, suspect
+from ._linear import FEW, Linear
 from ._parameters import SIZES
 
 WIDEST = 10  # the ratio of an interval's ends, beyond which it says next to nothing
@@ -43,6 +43,7 @@ class Verdict:
             mesh = self._mesh(refine and not self.failures)
             self._tolerances(tolerances)
             self._suspects(tolerances, mesh)
+            self._disagreements(mesh)
         self._tabulate(tolerances)
 
     def _scatter(self, residuals: list[Floats]) -> Floats:
@@ -93,7 +94,9 @@ class Verdict:
         for one, residuals, pairs in each if self.shown.any() else ():
             noise = spread(residuals[pairs[0]] - residuals[pairs[1]]).max() / np.sqrt(2)
             misses = one.misses(residuals).max(axis=1)
-            missed = misses > np.clip(MISFIT * noise * one.strays, one.tolerable, 5 * one.tolerable)
+            missed = misses > np.clip(
+                MISFIT * noise * (len(residuals) >= FEW), one.tolerable, 5 * one.tolerable
+            )
             if missed.any():
                 which, size = np.array(one.members)[missed].tolist(), one.written(misses.max())
                 self.failures.append(
@@ -172,7 +175,9 @@ class Verdict:
     def _suspects(self, tolerances: Mapping[str, float], mesh: list[Floats] | None) -> None:
         data, told = self.solution.data, self.names[~self.solution.free].tolist()
         usual = [*SIZES, "pressure_zero", *(name for one in data for name in one.suspects)]
-        groups = [[name] for name in usual] + [list(one.optional) for one in data]
+        groups = [[name] for name in usual] + [
+            list(one.optional[-1]) for one in data if one.optional
+        ]
         for names in filter(None, ([name for name in group if name in told] for group in groups)):
             if not (found := suspect(self.linear, names, mesh)):
                 continue
@@ -184,12 +189,22 @@ class Verdict:
             sure = mesh or not isinstance(self.parameters.start_model.material, Shell)
             (self.alarms if sure and found.share > 0.5 else self.notes).append(
                 f"A wrong {name} is a possible cause of {100 * found.share:.0f} % of the pattern "
-                f"in the residuals, which would shrink with {self._values(found.step, own)}. "
+                f"in the residuals, which would shrink with {self._values(found.step, own, 4)}. "
                 "Check it, or add it to `free`."
                 + " The intervals allow for that."
                 * (not self.failures)
             )
             self.shifts[f"{name} in doubt"] = found.step * ~own
+
+    def _disagreements(self, mesh: list[Floats] | None) -> None:
+        data = self.solution.data
+        for at, one in enumerate(data if data[1:] and not self.failures else []):
+            if (step := disagreement(self.linear, at, mesh)) is not None:
+                self.shifts[f"{one.name} in doubt"] = step
+                self.alarms.append(
+                    f"The observations disagree: without the {one.name}, the fit would give about "
+                    f"{self._values(step, step != 0)}. The intervals reach that far."
+                )
 
     def _tabulate(self, tolerances: Mapping[str, float]) -> None:
         numbers, z, shown = self.parameters.numbers, self.solution.z, self.shown
@@ -226,16 +241,14 @@ class Verdict:
             "model to be right, and all else that has no tolerance to be exact."
         )
 
-    def _values(self, step: Floats, which: Mask) -> str:
+    def _values(self, step: Floats, which: Mask, digits: int = 3) -> str:
         numbers = self.parameters.numbers(self.solution.z + step)
         each = zip(self.names, numbers, self.parameters.quantities, which, strict=True)
-        return listed([f"{n} = {brief(x, 3)} {one.unit}".strip() for n, x, one, due in each if due])
+        return listed(
+            [f"{n} = {brief(x, digits)} {one.unit}".strip() for n, x, one, due in each if due]
+        )
 
 
 def listed(names: Floats | list[str]) -> str:
     *most, last = map(str, names)
     return f"{', '.join(most)} and {last}" if most else last
-
-
-def brief(number: float, digits: int = 4) -> str:
-    return np.format_float_positional(number, digits, fractional=False, trim="-")

@@ -9,13 +9,14 @@ from scipy.spatial import KDTree
 
 from .. import _checks as check
 from .._values import Floats, Indices, Points, Value
+from ..dynamics.materials.shell import Shell
 from ..dynamics.model import Bladder
 from ..dynamics.results import Shape
 from ..errors import InputError
 from ..imaging import Frame
 from ..imaging.grid import LABELS, direction, upright
 from ._data import BLOCKS, Data, Values, checked_pressure, spread
-from ._registration import Unmarked, Wall
+from ._registration import Feet, Unmarked, Wall
 from ._table_top import off_the_table
 from .comparison import Pose
 
@@ -38,6 +39,10 @@ class Cloud(Value):
         Gauge pressure in Pa, a dict of them by chamber, or None to have it fitted.
     side
         Roughly the direction in which the camera stands, in the model's frame: by default above.
+    outside
+        True if the points are on the outside of the wall, half its thickness beyond the mesh, as a
+        real camera's are. By default that is so for a measured Frame, and other points are taken
+        to be on the mesh itself.
     label
         "measured", "simulated" or "synthetic": what figures call it. A Frame brings its own.
     """
@@ -46,6 +51,7 @@ class Cloud(Value):
     pressure: Any = None
     _: KW_ONLY
     side: Any = (0.0, 0.0, 1.0)
+    outside: bool | None = None
     label: str = "measured"
 
     def __post_init__(self) -> None:
@@ -65,6 +71,9 @@ class Cloud(Value):
         self._set(
             points=points,
             pressure=checked_pressure(self.pressure),
+            outside=isinstance(frame, Frame) and label == "measured"
+            if self.outside is None
+            else check.option("outside", self.outside, (True, False)),
             side=direction("side", self.side),
             label=check.option("label", label, LABELS),
         )
@@ -113,7 +122,8 @@ class Clouds(Unmarked):
     name, background = "clouds", True
     advice = (
         "Check their pressures and units, the bladder's size, that the camera did not move, and "
-        "that it stood on the Cloud's `side`. Crop away any background but the table."
+        "that it saw most of the bladder, from the Cloud's `side`. Crop away any "
+        "background but the table."
     )
 
     def __init__(self, model: Bladder, seen: Mapping[int, Cloud]) -> None:
@@ -139,37 +149,39 @@ class Clouds(Unmarked):
             used.append(one.points[np.sort(drawn)])
         super().__init__(model, seen, used)
         self.tolerable, self.draw = 0.01 * size, np.arange(len(self.points))
-        level = up is not None and self.side[2] > 0.999
-        self.ups = np.array([up] if level else [[0, 0, -1.0], [0, 0, 1.0]])
+        if up is None or self.side[2] < 0.999:
+            up = np.array([0.0, 0.0, 1.0])
+        self.ups = np.outer([-1, 1], np.copysign(1, up[2]) * up)  # towards the camera first
         across = (self.points @ upright(self.ups[0]).T)[:, :2]
         rows, columns = BLOCKS * across.argsort(axis=0).argsort(axis=0).T // len(across)
         self.block = BLOCKS * rows + columns
 
-    def match(self, values: Values, shapes: list[Shape]) -> list[Any]:
+    def match(self, values: Values, shapes: list[Shape]) -> list[Feet]:
         placed = self.placed(values)
         return [Wall(shape).feet(placed[self.member == at]) for at, shape in enumerate(shapes)]
 
-    def residuals(self, values: Values, shapes: list[Shape], match: list[Any]) -> Floats:
-        arms = self.placed(values) - np.vstack(_feet(shapes, match))
-        return np.vecdot(arms, np.vstack([directions for _, _, directions, _ in match]))[:, None]
+    def residuals(self, values: Values, shapes: list[Shape], match: list[Feet]) -> Floats:
+        arms = self.placed(values) - np.vstack(self._feet(shapes, match))
+        return np.vecdot(arms, np.vstack([own.directions for own in match]))[:, None]
 
-    def neighbours(self, shapes: list[Shape], match: list[Any]) -> Indices:
+    def neighbours(self, shapes: list[Shape], match: list[Feet]) -> Indices:
         """By their feet, since points that are close in space have similar noise."""
         firsts = np.searchsorted(self.member, range(len(shapes)))
-        others = [KDTree(feet).query(feet, [6])[1][:, 0] for feet in _feet(shapes, match)]
+        others = [KDTree(feet).query(feet, [6])[1][:, 0] for feet in self._feet(shapes, match)]
         return np.array([self.draw, np.concatenate(others) + firsts[self.member]])
 
     def comparisons(self, values: Values, shapes: list[Shape]) -> list[CloudComparison]:
-        placed, match = self.placed(values), self.match(values, shapes)
-        each = enumerate(zip(shapes, self.seen, _feet(shapes, match), match, strict=True))
-        return [
-            CloudComparison(
-                shape, cloud, self.pose(values), placed[self.member == at], feet, own[3]
-            )
-            for at, (shape, cloud, feet, own) in each
-        ]
+        placed, match, found = self.placed(values), self.match(values, shapes), []
+        for at, feet in enumerate(self._feet(shapes, match)):
+            points = placed[self.member == at]
+            laid = points, feet, np.vecdot(points - feet, match[at].directions)
+            found.append(CloudComparison(shapes[at], self.seen[at], self.pose(values), *laid))
+        return found
 
-
-def _feet(shapes: list[Shape], match: list[Any]) -> list[Points]:
-    each = zip(shapes, match, strict=True)
-    return [np.einsum("pk,pka->pa", shares, shape.x[nodes]) for shape, (nodes, shares, *_) in each]
+    def _feet(self, shapes: list[Shape], match: list[Feet]) -> list[Points]:
+        found = []
+        for cloud, shape, own in zip(self.seen, shapes, match, strict=True):
+            found.append(np.einsum("pk,pka->pa", own.shares, shape.x[own.nodes]))
+            if cloud.outside and isinstance(shape.model.material, Shell):
+                found[-1] += shape.thickness[own.faces, None] / 2 * own.directions
+        return found

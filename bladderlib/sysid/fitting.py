@@ -161,6 +161,13 @@ def _assumptions(solution: Solution, seen: list[Any]) -> list[str]:
         notes.append("No pitch was used: each dot's place on the wall was fitted.")
     if any(isinstance(one, Cloud) and len(one.points) > USED for one in seen):
         notes.append(f"Of each cloud, at most {USED:,} points were used, drawn at random.")
+    if model._own_mass and any(
+        isinstance(one, Cloud) and one.label == "measured" and not one.outside for one in seen
+    ):
+        notes.append(
+            "The clouds are taken to lie on the mesh. If that is the middle of the wall, and they "
+            "are from a real camera, give each outside=True."
+        )
     if model._own_mass and any(name.startswith(("thickness", "density")) for name in names):
         notes.append(f"The fitted wall weighs {model.mass:.3g} kg.")
     known = [

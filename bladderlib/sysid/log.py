@@ -7,25 +7,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.interpolate import CubicSpline, RBFInterpolator
-from scipy.ndimage import median_filter
 
 from .. import _checks as check
 from .._values import Floats, Indices
 from ..dynamics.air import gauge
-from ..dynamics.contact.fixtures import Ball, Grip
+from ..dynamics.contact.fixtures import Grip
 from ..dynamics.drives import by_chamber
 from ..dynamics.model import Bladder
 from ..dynamics.results import Shape
 from ..errors import InputError
 from ..imaging.grid import LABELS, direction
 from ..io import read_log
-from ._data import Data, Load, Quantity, Values
+from ._data import Data, Load, Quantity, Values, brief
+from ._sampling import Sample
 
 UNITS = {"pressure": "Pa", "volume": "m³", "force": "N", "travel": "m"}
 MAX_ROWS = 10**6
-SHAPES = 12  # for each column that drives the bladder; a spline gives the rows between
-USED = 5000  # rows, evenly spread
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -146,8 +143,9 @@ class LogComparison:
 
 
 class Readings(Data):
-    """The model is solved at a few of the rows, the `knots`."""
+    """Spikes are gone already, and any other large residual is the model's own miss."""
 
+    strays = touching = False
     advice = (
         "Check its units and signs, the bladder's size, and the zero of its volume or travel. Or "
         "the law may not suit the rubber."
@@ -160,17 +158,10 @@ class Readings(Data):
         if "travel" in table or "force" in table:
             self.fixture = _chosen("fixture", log.fixture, model.fixtures)
             one = model.fixtures[self.fixture]
-            usual = (
-                (0, 0, 1)
-                if isinstance(one, Grip)
-                else (0, 0, -1)
-                if isinstance(one, Ball)
-                else one.normal
-            )
-            self.direction = direction(
-                "direction", usual if log.direction is None else log.direction
-            )
+            usual = getattr(one, "normal", (0, 0, 1 if isinstance(one, Grip) else -1))
+            self.direction = direction("normal", usual) if log.direction is None else log.direction
             self.push = self.direction if isinstance(one, Grip) else -self.direction
+            self.touching = log.quantity == "force" and not isinstance(one, Grip)
         size = np.ptp(mesh.points, axis=0).max()
         if "travel" in table and (most := table.travel.abs().max()) > 5 * size:
             raise InputError(
@@ -178,18 +169,12 @@ class Readings(Data):
                 "Is its unit the metre?"
             )
 
-        order = np.argsort(table[log.controls[0]].to_numpy(), kind="stable")
-        rows = order[np.linspace(0, len(order) - 1, min(len(order), USED)).round().astype(int)]
-        self.measured = table[log.quantity].to_numpy()[rows]
-        self.draw, self.member = np.arange(len(rows)), np.zeros(len(rows), int)
-        self.block, self.strays = 8 * self.draw // len(rows), len(rows) >= 30
-        typical = np.sqrt(np.mean(self.measured**2))
+        self.sample = Sample(table[log.controls], table[log.quantity])
+        self.knots, count = table.iloc[self.sample.knots], len(self.sample.rows)
+        self.draw, self.member = np.arange(count), np.zeros(count, int)
+        self.block = 8 * self.draw // count
+        typical = np.sqrt(np.mean(table[log.quantity] ** 2))
         self.finest, self.tolerable = 1e-3 * typical, 0.15 * typical
-        self.controls = _standardised(table[log.controls].to_numpy())
-        trend = median_filter(self.measured, 1 + len(rows) // 40 * 2, mode="nearest")
-        chosen = _far_apart(self.controls[rows], trend / (4 * typical))
-        self.knots, self.places = table.iloc[rows[chosen]], self.controls[rows[chosen]]
-        self.shares = self._spline(np.eye(len(chosen)), self.controls[rows])
 
         self.zeros = {name: f"{name}_zero{suffix}" for name in log.controls if name != "pressure"}
         most = table.volume.abs().max() if "volume" in table else 0.0
@@ -220,30 +205,25 @@ class Readings(Data):
         return loads
 
     def residuals(self, values: Values, shapes: list[Shape], match: Any) -> Floats:
-        return (self.measured - self.shares @ self._readings(values, shapes))[:, None]
+        return (self.sample.measured - self._predicted(values, shapes, self.sample.rows))[:, None]
 
     def neighbours(self, shapes: list[Shape], match: Any) -> Indices:
         return np.array([self.draw[:-1], self.draw[1:]])
 
     def comparisons(self, values: Values, shapes: list[Shape]) -> list[LogComparison]:
-        predicted = self._spline(self._readings(values, shapes), self.controls)
+        predicted = self._predicted(values, shapes, slice(None))
         return [LogComparison(shapes[-1], self.log, predicted)]
 
     def written(self, residual: float) -> str:
-        return f"{float(f'{residual:.2g}'):g} {UNITS[self.log.quantity]}"
+        return f"{brief(residual, 2)} {UNITS[self.log.quantity]}"
 
-    def _readings(self, values: Values, shapes: list[Shape]) -> Floats:
+    def _predicted(self, values: Values, shapes: list[Shape], rows: Indices | slice) -> Floats:
+        readings: list[Any]
         if self.log.quantity == "force":
-            return np.array([shape.forces[self.fixture] @ self.push for shape in shapes])
-        return np.array([s._by_chamber[self.chamber] for s in shapes]) - values["pressure_zero"]
-
-    def _spline(self, at_knots: Floats, places: Floats) -> Floats:
-        if not places.shape[1]:  # the same load was read again and again
-            return at_knots[np.zeros(len(places), int)]
-        if places.shape[1] > 1:
-            return RBFInterpolator(self.places, at_knots, kernel="cubic")(places)
-        order = self.places[:, 0].argsort()
-        return CubicSpline(self.places[order, 0], at_knots[order])(places[:, 0])
+            readings = [shape.forces[self.fixture] @ self.push for shape in shapes]
+        else:
+            readings = [s._by_chamber[self.chamber] - values["pressure_zero"] for s in shapes]
+        return self.sample.between(np.array(readings), rows, self.touching)
 
 
 def _chosen(argument: str, name: str | None, options: Mapping[str, Any]) -> str:
@@ -254,24 +234,3 @@ def _chosen(argument: str, name: str | None, options: Mapping[str, Any]) -> str:
     if "" in options:
         raise InputError(f"chamber is {name!r}, but the model has no chambers")
     return check.option(argument, name, options)
-
-
-def _standardised(columns: Floats) -> Floats:
-    """In coordinates of about unit size, one for each direction in which the rows vary."""
-    scaled = (columns - columns[0]) / np.ptp(columns, axis=0).clip(1e-300)
-    _, sizes, axes = np.linalg.svd(scaled, full_matrices=False)
-    return scaled @ axes[sizes > 1e-6 * sizes[0]].T
-
-
-def _far_apart(places: Floats, readings: Floats) -> Indices:
-    """Rows that span the log, in order. They crowd at its start, and where it is steep."""
-    early = np.sqrt(np.linalg.norm(places - places[0], axis=1))
-    points = np.column_stack([places / 2, early, readings])
-    chosen, gaps = [0], np.full(len(points), np.inf)
-    while len(chosen) < SHAPES * places.shape[1]:
-        gaps = np.minimum(gaps, np.linalg.norm(points - points[chosen[-1]], axis=1))
-        gaps[np.linalg.norm(places - places[chosen[-1]], axis=1) < 1e-3] = 0
-        if not gaps.any():
-            break
-        chosen.append(len(gaps) - 1 if len(chosen) == 1 and gaps[-1] else int(gaps.argmax()))
-    return np.sort(chosen)

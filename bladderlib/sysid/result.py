@@ -20,9 +20,9 @@ from ..dynamics.schedule import Schedule
 from ..errors import InputError
 from ..imaging import Grid
 from ..mesh import Mesh
+from ._data import brief
 from ._problem import Problem, Solution
 from ._saving import packed, unpacked
-from ._verdict import brief
 from .cloud import Cloud, CloudComparison
 from .comparison import Comparison, Pose
 from .log import UNITS, Log, LogComparison

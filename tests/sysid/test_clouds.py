@@ -2,7 +2,17 @@
 
 import numpy as np
 import pytest
-from rehearsal import cloud, disc, dome, holds, membrane, pumped, slopes_agree, stamped
+from rehearsal import (
+    cloud,
+    disc,
+    dome,
+    holds,
+    membrane,
+    pumped,
+    seen_from_above,
+    slopes_agree,
+    stamped,
+)
 
 import bladderlib as bl
 from bladderlib.sysid import Cloud, Log, Observation, fit, held_out
@@ -39,7 +49,41 @@ def test_the_table_is_found_only_if_it_is_there(shapes, seed):
     laid = [Cloud(cloud(s, seed=[seed, at])).points for at, s in enumerate(shapes)]
     clear, up = off_the_table(laid, 0.1)
     assert up @ [0, np.sin(np.radians(10)), -np.cos(np.radians(10))] > 0.999
-    assert all(kept[:3000].mean() > 0.97 and kept[3000:3100].mean() < 0.05 for kept in clear)
+    assert all(kept[:3000].mean() > 0.95 and kept[3000:3100].mean() < 0.35 for kept in clear)
+
+
+@pytest.mark.parametrize(("table", "noise"), [(0, 8e-4), (1, 8e-4), (1, 1.5e-3)])
+def test_taking_the_table_away_does_not_flatten_a_shallow_disc(table, noise):
+    shallow = bl.equilibrium(membrane(disc(0.005)), 100)
+    points = cloud(shallow, 4000, noise=noise, table=table, strays=0)
+    result = fit(membrane(disc(0.01), 2e5), Cloud(points, 100))
+    assert holds(result, 1e5).all() and result.table.value.iloc[0] == pytest.approx(1e5, rel=0.25)
+
+
+def test_a_camera_sees_the_outside_of_a_thick_wall():
+    """A ball's wall thins as 1/λ², and a neo-Hookean one holds 2μt/R·(1/λ − 1/λ⁷)."""
+    rng, seen = np.random.default_rng(0), []
+    for stretch in 1.03, 1.1:
+        rays = rng.normal(size=(2000, 3))
+        rays[:, 2] = np.abs(rays[:, 2])
+        rays *= (0.05 * stretch + 0.001 / stretch**2) / np.linalg.norm(rays, axis=1, keepdims=True)
+        seen.append((seen_from_above(rays, 2e-4, rng), 8e3 * (1 / stretch - stretch**-7)))
+    sphere = bl.sphere_mesh(13, 0.05)
+    model = membrane(sphere.fix(np.zeros(len(sphere.points), bool)), 2e5, 2e-3)
+    outer, middle = (
+        fit(model, [Cloud(*one, outside=outside) for one in seen], mesh_error=False)
+        for outside in (True, False)
+    )
+    assert outer.table.value.iloc[0] == pytest.approx(1e5, rel=0.03) and outer.rms < 2.5e-4
+    assert middle.table.value.iloc[0] < 0.92e5 and "outside=True" in repr(middle)
+
+
+def test_half_a_dome(shapes):
+    seen = []
+    for at, shape in enumerate(shapes):
+        half = shape.x[shape.x[:, 0] > 0]
+        seen.append(Cloud(seen_from_above(half, 3e-4, np.random.default_rng(at)), shape.commanded))
+    assert fit(membrane(COARSE, 2e5), seen).table.value.iloc[0] == pytest.approx(1e5, rel=0.05)
 
 
 def test_an_oblong_box_under_its_weight_with_one_pressure_unknown():

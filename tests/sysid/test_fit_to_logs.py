@@ -76,6 +76,44 @@ def test_the_spline_between_the_solved_rows_is_close():
     assert np.abs(fit(model, Log(table), []).residuals[0]).max() < 0.005 * table.pressure.max()
 
 
+def test_idle_rows_and_a_loop_do_not_make_a_fit_too_sure():
+    table, model = balloon(np.linspace(1.01, 1.8, 200)), membrane(free_ball(9), 2e5)
+    table.pressure += np.random.default_rng(0).normal(0, 10, 200)
+    plain = fit(model, Log(table), mesh_error=False).table.iloc[0]
+    idle = pd.concat([0 * table] * 3 + [table])
+    assert plain.low < fit(model, Log(idle), mesh_error=False).table.value.iloc[0] < plain.high
+    loop = pd.concat([table * [1, 1.04], table[::-2] * [1, 0.96]])
+    looped = fit(model, Log(loop), mesh_error=False).table.iloc[0]
+    assert looped.low < plain.value < looped.high
+
+
+@pytest.mark.parametrize("start", [5e4, 2e5])
+def test_two_logs_that_disagree(start):
+    table = log_of("neo_hooke")
+    logs = [Log(table), Log(table.assign(pressure=1.1 * table.pressure))]
+    long = [Log(pumped(thin_disc(m), np.linspace(2e-5, 5e-4, 60), 10)) for m in (1e5, 1.1e5)]
+    for pair in logs, long:
+        with pytest.warns(bl.ModelWarning, match="The observations disagree"):
+            result = fit(thin_disc(start), pair)
+        assert holds(result, 1.005e5).all() and holds(result, 1.09e5).all()
+
+
+def test_a_frame_that_starts_well_short_of_the_bladder():
+    def probed(edge, modulus):
+        return membrane(dome(edge), modulus, fixtures={"top": bl.Plate((0, 0, 0.09), (0, 0, -1))})
+
+    travel, truth, shape, forces = np.linspace(0, 0.05, 51), probed(0.007, 1e5), None, []
+    for one in travel:
+        shape = bl.equilibrium(truth.replace({"top.z": 0.09 - one}), 1000, shape)
+        forces.append(shape.forces["top"][2])
+    forces += np.random.default_rng(0).normal(0, 0.01, 51)
+    result = fit(
+        probed(0.012, 2e5), Log({"travel": travel, "force": forces, "pressure": [1e3] * 51})
+    )
+    assert holds(result, 1e5).all() and result.table.value.iloc[0] == pytest.approx(1e5, rel=0.15)
+    assert result.rms < 0.02 * max(forces)
+
+
 def pressed(modulus):
     gaps = pd.read_csv(EXPECTED / "squeezed.csv")
     plates = {

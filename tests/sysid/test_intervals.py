@@ -126,6 +126,7 @@ def test_dots_that_are_off_centre(corner):
     (i, j), whole = corner, observe(CLOTH, (0, 125, 500), noise=3e-4)
     seen = [replace(o, grid=o.grid.points[i : i + 20, j : j + 20]) for o in whole]
     result = fit(CLOTH.replace({"k": 2500}), seen)
+    assert fit(CLOTH, seen, []).rms < 3.3e-4 and "offset.angle" not in result.table.index
     value, centre = result.table.value, 0.009 * (np.array(corner) - 6)
     assert value.k == pytest.approx(1000, rel=0.01) and "not centred" in repr(result)
     assert np.hypot(value["offset.x"], value["offset.y"]) == pytest.approx(

@@ -112,6 +112,12 @@ def test_rows_after_a_break_with_a_gap_or_beyond_max_stretch_are_left_out():
     assert fit_law("neo_hooke", uniaxial=test, max_stretch=2.05).tests.stretch.max() < 2.05
 
 
+def test_a_spike_is_not_taken_for_the_break():
+    test = pulled(NeoHooke(5e4), s=np.linspace(1.1, 3, 20))
+    test.loc[8, "stress"] = 2 * test.stress.max()
+    assert fit_law("neo_hooke", uniaxial=test).tests.stretch.max() == 3
+
+
 def test_a_compression_alone_serves():
     fit = fit_law("neo_hooke", uniaxial=pulled(NeoHooke(5e4), s=np.linspace(1, 0.5, 11)))
     assert fit.law.shear_modulus == pytest.approx(5e4)
