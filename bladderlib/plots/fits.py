@@ -39,7 +39,7 @@ from .scans import dot_map
 DISTANCE = "distance outside the model's wall (mm)"
 HEIGHT = "height above the model's wall (mm)"
 POINTS_IN_A_CELL, MOST_CELLS = 10, 32  # the second is along one side of a map
-MOST_STRAYS, MOST_ROWS = 60, 200
+MOST_STRAYS, MOST_ROWS = 30, 200
 UNITS = {"volume": ("mL", 1e6), "travel": ("mm", 1e3), "pressure": ("Pa", 1), "force": ("N", 1)}
 HANDY = {"m": ("mm", 1e3), "m³": ("mL", 1e6)}
 
@@ -69,6 +69,8 @@ def residuals(result: Fit | Comparison | CloudComparison | LogComparison, title:
     charts = [plot for names, own in logs.items() for plot in _logs(own, *names, title)]
     if len(maps) == 1 and not charts:
         return maps[0]
+    for plot in maps if len(maps) > 2 else ():  # a narrow panel's label needs a line of its own
+        plot.layout.title.text = "<br>".join(plot.layout.title.text.rsplit(" · ", 1))
     rows = [len(row) for row in np.array_split(range(len(maps)), -(-len(maps) // 3) or 1)]
     return panels(*maps, *charts, columns=[*filter(None, rows), *[2] * len(logs)])
 
