@@ -52,7 +52,7 @@ assert [one.label for one in observations] == ["measured"] * 3 and "truth" not i
 assert np.allclose(fit.table.value, [8e4, 25], rtol=0.1)
 imaging.capture = lambda: frames[0]
 for gauge.value in (400, 900):
-    panel.manual_button.click()
+    button.click()
 """
 
 
