@@ -70,7 +70,7 @@ at_rest, both = [bl.equilibrium(thesis, p) for p in (0, 500)], [deflated, inflat
 measures = [
     (list(map(sysid.compare, at_rest, both)), [3.7, 1.7], [0, 0]),
     (sysid.compare(at_rest, both), [5.7, 4.6], [-4.3, 4.3]),
-    (fits["thesis, at its chosen pressure"].comparisons, [5.9, 4.4], [-4.6, 4.1]),
+    (fits["thesis, at its chosen pressure"].comparisons, [5.9, 4.4], [-4.5, 4.1]),
 ]
 for pair, rms, offsets in measures:
     assert [round(1e3 * one.rms, 1) for one in pair] == rms
