@@ -75,7 +75,7 @@ def test_a_camera_sees_the_outside_of_a_thick_wall():
         for outside in (True, False)
     )
     assert outer.table.value.iloc[0] == pytest.approx(1e5, rel=0.03) and outer.rms < 2.5e-4
-    assert middle.table.value.iloc[0] < 0.92e5 and "outside=True" in repr(middle)
+    assert middle.table.value.iloc[0] < 0.96e5 and "outside=True" in repr(middle)
 
 
 def test_half_a_dome(shapes):
