@@ -1,4 +1,4 @@
-"""How often the 95 % intervals hold the truth, and how long the real scans take to fit.
+"""How often the 95 % intervals hold the truth, and the fits to the real scans.
 
 python benchmarks/identification.py [seeds]
 """

@@ -94,19 +94,26 @@ def budget(fit: Fit, title: str = "") -> Plot:
     table, labels = fit.table, list(dict.fromkeys(map(_label, fit.comparisons)))
     relative = ~table.index.str.contains("zero|offset") & (table.low * table.high > 0)
     percent = 100 * fit.budget[relative].div(table.value[relative].abs(), axis=0)
+    sources = " and ".join(
+        f'<b><span style="color:{LABEL_COLORS[label]}">{label}</span></b>' for label in labels
+    )
     shared = percent[table.identifiable[relative]]
     plots = []
     for name, row in table.iterrows():
         unit, factor = HANDY.get(row.unit, (row.unit, 1))
+        if unit == "Pa" and abs(row.value) >= 1e4:
+            unit, factor = "kPa", 1e-3
         sizes = percent.loc[name] if relative[name] else factor * fit.budget.loc[name]
         most = np.max(shared.to_numpy()) if name in shared.index else sizes.max()
         heading = _joined(title, f"{name} = {_short(factor * row.value, 3)} {unit}".strip())
-        plot = _bars(sizes, "%" if relative[name] else unit, most, heading, labels[0])
-        for label in labels[1:]:
-            plot.layout.title.text += f' and <b><span style="color:{LABEL_COLORS[label]}">'
-            plot.layout.title.text += f"{label}</span></b>"
+        plot = _bars(sizes, "%" if relative[name] else unit, most, heading)
+        plot.layout.title.text += f"<br>fitted to {sources} data"
         plots.append(plot)
-    return panels(*plots, columns=1 + (fit.budget.shape[1] < 8)) if plots[1:] else plots[0]
+    return (
+        panels(*plots, columns=1 + (fit.budget.columns.str.len().max() < 24))
+        if plots[1:]
+        else plots[0]
+    )
 
 
 def _maps(captures: list[Any], title: str) -> list[Plot]:
@@ -196,7 +203,7 @@ def _trace(style: Trace, y: Floats) -> Trace:
     return style | {"type": "scatter", "x": style["x"].astype("f4"), "y": y.astype("f4")}
 
 
-def _bars(sizes: pd.Series, unit: str, most: float, title: str, label: str) -> Plot:
+def _bars(sizes: pd.Series, unit: str, most: float, title: str) -> Plot:
     """Each cause is named above its bar, where a long name has room."""
     known = sizes[np.isfinite(sizes)]
     known = known.where(known > 1e-4 * known.max(), 0)  # less than that is rounding error
@@ -215,7 +222,7 @@ def _bars(sizes: pd.Series, unit: str, most: float, title: str, label: str) -> P
     return chart(
         [bars],
         title,
-        label,
+        None,
         text("could move it by" + f" ({unit})" * bool(unit)) if names else "",
         "",
         xaxis={"range": [0, reach], "showgrid": False}

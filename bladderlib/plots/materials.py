@@ -35,7 +35,7 @@ def material_tests(result: LawFit, label: str = "measured", title: str = "") -> 
         rows = tests[tests["mode"] == mode]
         if tested := len(rows):
             some = rows.iloc[evenly(tested, MOST_POINTS)]
-            marker = {"color": color, "symbol": f"{symbol}-open", "line": {"width": 1.5}}
+            marker = {"color": color, "symbol": f"{symbol}-open", "size": 5, "line": {"width": 1}}
             points = {"x": some.stretch.to_numpy(), "y": factor * some.stress.to_numpy()}
             traces.append(
                 points | {"mode": "markers", "marker": marker, "name": f"{name}, {label}"}

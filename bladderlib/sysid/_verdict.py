@@ -158,6 +158,8 @@ class Verdict:
             self.notes.append(
                 "The mesh is coarse: a very fine one would give about "
                 f"{self._values(step, moved)}. The intervals reach that far."
+                + " That estimate is rough, so refine the mesh, or grade a box's."
+                * bool(np.abs(step[moved]).max() > 0.05)
             )
         return change
 
