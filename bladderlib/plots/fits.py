@@ -65,7 +65,17 @@ def residuals(result: Fit | Comparison | CloudComparison | LogComparison, title:
     for at, one in enumerate(each):
         if isinstance(one, LogComparison):
             logs.setdefault((one.log.controls[0], one.log.quantity), {})[at] = one
-    maps = _maps([one for one in each if not isinstance(one, LogComparison)], title)
+    captures = {at: one for at, one in enumerate(each) if not isinstance(one, LogComparison)}
+    headings = []
+    for at, one in captures.items():  # a fitted pressure must not pass for a measured one
+        pressure = _pressure(one.shape.commanded)
+        if not isinstance(result, Fit):
+            headings.append(title or f"model at {pressure}")
+        else:
+            headings.append(
+                _joined(title, "fitted " * (f"pressure.{at}" in result.table.index) + pressure)
+            )
+    maps = _maps(list(captures.values()), headings)
     charts = [plot for names, own in logs.items() for plot in _logs(own, *names, title)]
     if len(maps) == 1 and not charts:
         return maps[0]
@@ -116,7 +126,7 @@ def budget(fit: Fit, title: str = "") -> Plot:
     )
 
 
-def _maps(captures: list[Any], title: str) -> list[Plot]:
+def _maps(captures: list[Any], headings: list[str]) -> list[Plot]:
     if not captures:
         return []
     clouds = [one for one in captures if isinstance(one, CloudComparison)]
@@ -124,8 +134,7 @@ def _maps(captures: list[Any], title: str) -> list[Plot]:
     if 0 < len(clouds) < len(captures):
         bar = "dots above, and clouds outside, the model's wall (mm)"
     plots = []
-    for one in captures:
-        heading = _joined(title, _pressure(one.shape.commanded))
+    for one, heading in zip(captures, headings, strict=True):
         if isinstance(one, CloudComparison):
             plots.append(_cloud(one, clouds, heading))
         else:
