@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ._files import PathLike, atomic, readable
+from ._files import PathLike, atomic, readable, writable
 from .errors import InputError
 
 T = TypeVar("T")
@@ -22,6 +22,15 @@ class Archive:
     noun: str
     version: int
     max_bytes: int
+
+    def save(self, path: PathLike, values: dict[str, Any], compress: bool = False) -> None:
+        """Write to a user's path. An earlier file of this kind is replaced, and no other."""
+        file = writable(path, overwrite=True)
+        if file.exists() and file.stat().st_size and not self.is_in(file):
+            raise InputError(
+                f"{file}: already exists and is not a saved {self.noun}; choose another name"
+            )
+        self.write(file, values, compress)
 
     def write(self, file: Path, values: dict[str, Any], compress: bool = False) -> None:
         values = {"format": f"bladderlib.{self.noun}", "version": self.version} | values

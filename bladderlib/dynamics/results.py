@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _checks as check
 from .._archive import Archive, flat
-from .._files import PathLike, writable
+from .._files import PathLike
 from .._values import Floats, Points, Value
 from ..errors import InputError
 from ..mesh import spring_lengths
@@ -138,11 +138,8 @@ class History(Value):
 
         An earlier run of that name is replaced. Any other file is refused.
         """
-        file = writable(path, overwrite=True)
-        if file.exists() and file.stat().st_size and not RUN.is_in(file):
-            raise InputError(f"{file}: already exists and is not a saved run; choose another name")
         work = {f"work.{name}": values for name, values in self.work.items()}
-        RUN.write(file, {"t": self.t, **work, **self._entries()})
+        RUN.save(path, {"t": self.t, **work, **self._entries()})
 
     def _entries(self) -> dict[str, Any]:
         raise NotImplementedError

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from .. import _checks as check
-from .._values import Floats, Indices
+from .._values import Floats, Indices, Mask
 from ..dynamics.air import gauge
 from ..dynamics.drives import Volume, as_given, by_chamber
 from ..dynamics.model import Bladder
@@ -120,6 +120,11 @@ class Data:
 def spread(residuals: Floats) -> Floats:
     """The standard deviation about zero, from the median so that strays do not count."""
     return 1.4826 * np.median(np.abs(residuals), axis=0)
+
+
+def is_stray(residuals: Floats) -> Mask:
+    """True for those that are over four times their `spread`."""
+    return np.abs(residuals) > 4 * spread(residuals)
 
 
 def brief(number: float, digits: int = 4) -> str:

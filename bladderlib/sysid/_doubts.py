@@ -41,7 +41,7 @@ def mesh_error(solution: Solution) -> list[Floats]:
     return [BEYOND * (a - b) for a, b in zip(fine.residuals, solution.residuals, strict=True)]
 
 
-def suspect(linear: Linear, names: list[str], mesh: list[Floats] | None = None) -> Suspect | None:
+def suspect(linear: Linear, names: list[str], mesh: list[Floats] | None) -> Suspect | None:
     """Fit these too. They must be far from their given values, with or without the `mesh` error."""
     free, found = linear.solution.free, []
     own = np.isin(linear.solution.forward.parameters.names, names) & ~free

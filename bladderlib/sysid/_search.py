@@ -14,7 +14,7 @@ from ._forward import Forward
 from ._linear import Linear
 from ._parameters import Parameters
 from ._problem import Problem, Solution
-from ._verdict import listed
+from ._verdict import in_words
 from .cloud import Cloud
 from .log import Log
 from .observations import Observation
@@ -71,7 +71,7 @@ def searched(
         if better := _with_more(problem, linear, np.isin(parameters.names, names)):
             linear = better
             notes.append(
-                f"The dots are not centred on the top, so {listed(list(names))} had to be fitted."
+                f"The dots are not centred on the top, so {in_words(list(names))} had to be fitted."
             )
     return problem, linear, notes
 

@@ -74,7 +74,7 @@ class Verdict:
             why = "stalled" if self.solution.finished else f"used up its {max_steps} steps"
             advice = "Try another start."
             if (vague := self.shown & (self.deviations > 0.3)).sum() > 1:
-                advice = f"The data hardly tell {listed(self.names[vague])} apart, so fit fewer."
+                advice = f"The data hardly tell {in_words(self.names[vague])} apart, so fit fewer."
             self.failures.append(f"The search {why} before it reached a minimum. {advice}")
         far = (
             self.shown
@@ -85,8 +85,8 @@ class Verdict:
         )
         if far.any():
             self.notes.append(
-                f"{listed(self.names[far])} ended over 50 times away from the first guess. If that "
-                "surprises you, a unit may be wrong, such as kPa for Pa."
+                f"{in_words(self.names[far])} ended over 50 times away from the first guess. "
+                "If that surprises you, a unit may be wrong, such as kPa for Pa."
             )
 
     def _check_misses(self) -> None:
@@ -115,8 +115,8 @@ class Verdict:
             elif {"limit", "c20", "c30"} & set(symbols[idle]):
                 why = " The wall has not been stretched far enough to stiffen."
             self.notes.append(
-                f"Not identifiable: nothing that was measured depends on {listed(self.names[idle])}"
-                f", beyond its noise.{why}"
+                f"Not identifiable: nothing that was measured depends on "
+                f"{in_words(self.names[idle])}, beyond its noise.{why}"
             )
         if (tied := self.loose & ~idle).any():
             why = "Fix one of them, or add observations under other loads."
@@ -129,7 +129,7 @@ class Verdict:
                 )
             how = "can change together" if tied.sum() > 1 else "can change greatly"
             self.notes.append(
-                f"Not identifiable: {listed(self.names[tied])} {how} and leave the fit as good. "
+                f"Not identifiable: {in_words(self.names[tied])} {how} and leave the fit as good. "
                 + why
             )
 
@@ -232,25 +232,25 @@ class Verdict:
         if self.failures or not (shown & ~self.loose).any():
             return
         if (wide := shown & ~self.loose & ~known).any():
-            self.notes.append(f"The data say little of {listed(self.names[wide])}.")
+            self.notes.append(f"The data say little of {in_words(self.names[wide])}.")
         causes = ["the scatter of the data"]
         if self.correlated:
             causes[0] += " (by a block bootstrap, as the residuals are correlated)"
         causes += ["the mesh"] * ("mesh" in self.shifts)
-        causes += [f"the tolerance of {listed(list(tolerances))}"] if tolerances else []
+        causes += [f"the tolerance of {in_words(list(tolerances))}"] if tolerances else []
         self.notes.append(
-            f"The 95 % intervals allow for {listed(causes)}: see `budget`. They take the kind of "
+            f"The 95 % intervals allow for {in_words(causes)}: see `budget`. They take the kind of "
             "model to be right, and all else that has no tolerance to be exact."
         )
 
     def _values(self, step: Floats, which: Mask, digits: int = 3) -> str:
         numbers = self.parameters.numbers(self.solution.z + step)
         each = zip(self.names, numbers, self.parameters.quantities, which, strict=True)
-        return listed(
+        return in_words(
             [f"{n} = {brief(x, digits)} {one.unit}".strip() for n, x, one, due in each if due]
         )
 
 
-def listed(names: Floats | list[str]) -> str:
+def in_words(names: Floats | list[str]) -> str:
     *most, last = map(str, names)
     return f"{', '.join(most)} and {last}" if most else last

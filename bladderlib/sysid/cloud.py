@@ -15,7 +15,7 @@ from ..dynamics.results import Shape
 from ..errors import InputError
 from ..imaging import Frame
 from ..imaging.grid import LABELS, direction, upright
-from ._data import BLOCKS, Data, Values, checked_pressure, spread
+from ._data import BLOCKS, Data, Values, checked_pressure, is_stray
 from ._registration import Feet, Unmarked, Wall
 from ._table_top import off_the_table
 from .comparison import Pose
@@ -106,7 +106,7 @@ class CloudComparison:
     @property
     def strays(self) -> Any:
         """(P,): True for a point that is over four times the usual distance from the wall."""
-        return np.abs(self.residuals) > 4 * spread(self.residuals)
+        return is_stray(self.residuals)
 
     @property
     def rms(self) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._archive import Archive
-from .._files import PathLike, writable
+from .._files import PathLike
 from .._values import Floats
 from ..dynamics.air import Air
 from ..dynamics.contact.fixtures import Fixture
@@ -17,7 +17,6 @@ from ..dynamics.materials._material import Material
 from ..dynamics.model import Bladder
 from ..dynamics.results import Shape
 from ..dynamics.schedule import Schedule
-from ..errors import InputError
 from ..imaging import Grid
 from ..mesh import Mesh
 from ._data import brief
@@ -93,10 +92,7 @@ class Fit:
 
         An earlier fit of that name is replaced. Any other file is refused.
         """
-        file = writable(path, overwrite=True)
-        if file.exists() and file.stat().st_size and not FIT.is_in(file):
-            raise InputError(f"{file}: already exists and is not a saved fit; choose another name")
-        FIT.write(file, packed(replace(self, _problem=None, _solution=None)), compress=True)
+        FIT.save(path, packed(replace(self, _problem=None, _solution=None)), compress=True)
 
     def __repr__(self) -> str:
         table = [self._shown().to_string()] * bool(len(self.table))

@@ -13,7 +13,7 @@ from .._jobs import MAX_CASES, Arrays, run_cases
 from .._progress import progress_bar
 from .._values import Floats
 from ..errors import InputError, ModelWarning
-from ._data import BLOCKS, spread
+from ._data import BLOCKS, is_stray
 from ._problem import Problem, Solution
 from ._search import searched
 from .log import Log
@@ -46,7 +46,7 @@ def held_out(fit: Fit) -> Floats:
     for one, own in zip(best.data, errors, strict=True):
         for member, at in enumerate(one.members):
             rows = own[one.member == member]
-            rows = rows[np.abs(rows) <= 4 * spread(rows)] if one.background else rows
+            rows = rows[~is_stray(rows)] if one.background else rows
             found[at] = np.sqrt(np.mean(rows**2))
     return found
 
