@@ -37,8 +37,8 @@ CAPTIONS = {
         "Moving an object, and controlling the pressure on it",
         "Feedback tilts the plate to roll a 10 g ball across the 300 mm bladder (a); its path from "
         "above has a dot every half second (c). Feedback lets out air under a 1 kg ball (b), until "
-        "the peak pressure on it falls to the set point (d). The wall is the rubber fitted to the "
-        "scans; the platform and the controllers are ours.",
+        "the peak pressure on it falls to the set point (d). The rubber is like that fitted to "
+        "the scans; the platform and the controllers are ours.",
     ),
     "2.1": (
         "A mass on a spring and damper",
