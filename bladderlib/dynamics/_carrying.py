@@ -1,4 +1,4 @@
-"""Bladders on their plates, with a rigid body to carry."""
+"""Bladders on their plates, with a body to carry."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,8 +11,12 @@ from ..errors import InputError
 from ..mesh import Mesh
 from ._term import Frame
 from .contact._body import RigidBody
+from .contact._cover import cover_of
+from .contact._flesh import SPACING, FleshTerm, Grip
+from .contact._skeleton import Skeleton
 from .contact._skin import face_grids, skin_of
 from .contact._spheres import SphereTerm
+from .contact.jointed import Jointed
 from .contact.law import Contact, RigidTerm
 from .contact.solid import Solid
 from .model import Bladder
@@ -24,22 +28,29 @@ SLIDING = 0.02  # m, by every sphere that touches
 
 
 class ContactSystem(System):
-    """A wall of one model for each of the `inputs`. With a `solid`, each has one of `touches`."""
+    """A wall of one model for each of the `inputs`. With a `solid`, each has one of `touches`.
+
+    Under a jointed body, a cover spans the `gap` between walls.
+    """
 
     def __init__(
-        self, model: Bladder, contact: Contact, inputs: Prescribed, solid: Solid | None
+        self, model: Bladder, contact: Contact, inputs: Prescribed, solid: Solid | None, gap: float = 0.0
     ) -> None:
         self.model, self.contact, count = model, contact, len(inputs(0.0))
-        self.body = RigidBody(solid, model.gravity) if solid else None
-        self.touches: list[SphereTerm] = []
-        order, blocks = None, {}
-        if self.body:
+        self.body: RigidBody | Skeleton | None = None
+        self.touches: Sequence[SphereTerm | FleshTerm] = []
+        if isinstance(solid, Jointed):
+            self.body, cover = Skeleton(solid, model.gravity), cover_of(model.mesh, SPACING, gap)
+            self.touches = [FleshTerm(cover, self.body, contact) for _ in range(count)]
+            skin = cover.skin
+        elif solid:
+            self.body = RigidBody(solid, model.gravity)
             # Samples as close as the width over which a sphere's load spreads leave no ripple.
             # A body of many spheres rests on its larger ones, and evens out the ripple of the rest.
-            widths = np.sqrt(self.body.radii * contact._softness(self.body.radii))
+            widths = np.sqrt(solid.radii * contact._softness(solid.radii))
             skin = skin_of(model.mesh, float(min(1.3 * np.median(widths), 2 * widths.min(), 0.02)))
             self.touches = [SphereTerm(skin, self.body, contact) for _ in range(count)]
-            order, blocks = skin.order, {"body": self.body}
+        order, blocks = (skin.order, {"body": self.body}) if self.body else (None, {})
         extras = (
             [RigidTerm.floor(model.mesh, contact), *self.touches[i : i + 1]] for i in range(count)
         )
@@ -52,27 +63,41 @@ class ContactSystem(System):
 
         Where friction holds something, its resting place depends on how it got there. Here a hand
         lowers the body, and then lets go of it unless it is to be `held`. From then on friction
-        resists slip as it resists speed in a run. `watch` is called after each step.
+        resists slip: a rigid body's as it resists speed in a run, and flesh's by its `grip`.
+        `watch` is called after each step.
         """
 
         def check_grip() -> None:
             """Where a sliding body would end up is a question for its motion."""
-            slips = np.concatenate([[np.nan], *(touch.slips for touch in self.touches)])
-            if self.contact.friction and np.fmin.reduce(slips) > search.rate * SLIDING:
+            slips = [np.nan, *(touch.least_slip(search.rate) for touch in self.touches)]
+            if self.contact.friction and np.fmin.reduce(slips) > SLIDING:
                 raise Stalled("the body slides, since friction cannot hold it on this slope")
             watch()
 
         search = Search(self, self.coordinates(shapes)[0], bar, check_grip)
         mass = self.body.solid.mass if self.body else self.model.node_masses.sum()
         weight = mass * max(self.model.gravity, 1.0)
-        if self.body and not held:
+        if self.body and self.body.held and not held:
             search.settle(max(tolerance, 1e-5) * weight)
-            search.anchor, search.rate, self.body.held = (
-                search.q,
-                self.contact.creep / STICK_SLIP,
-                False,
-            )
+            self.grip(self.grips())
+            if not self._fleshes:
+                search.anchor, search.rate = search.q, self.contact.creep / STICK_SLIP
         search.settle(tolerance * weight)
+
+    @property
+    def _fleshes(self) -> list[FleshTerm]:
+        return [touch for touch in self.touches if isinstance(touch, FleshTerm)]
+
+    def grips(self) -> tuple[Grip, ...]:
+        """What friction is to remember on each wall, if the body has flesh."""
+        return tuple(touch.gripped() for touch in self._fleshes)
+
+    def grip(self, grips: Sequence[Grip]) -> None:
+        """Let go of the body, and leave it to friction, with what that remembers on each wall."""
+        assert self.body
+        self.body.held = False
+        for touch, grip in zip(self._fleshes, grips, strict=True):
+            touch.grip = grip
 
     def accept(self) -> None:
         super().accept()
@@ -81,7 +106,7 @@ class ContactSystem(System):
 
     def longest_time_step(self) -> float:
         """Free fall is integrated exactly, so a step could otherwise jump through the skin."""
-        if not (body := self.body) or any(touch.active for touch in self.touches):
+        if not isinstance(body := self.body, RigidBody) or any(t.active for t in self.touches):
             return np.inf
         radius, arm = body.radii.min(), np.linalg.norm(body.arms, axis=1).max()
         speed = np.linalg.norm(body.motion[1:], axis=1) @ [1, arm]

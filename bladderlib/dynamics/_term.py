@@ -53,6 +53,10 @@ class Block:
         """Take up a trial state."""
         self.q, self.u, self.force = q.copy(), u.copy(), self.weight.copy()
 
+    def tangent(self) -> Floats | float:
+        """Its own stiffness at rest, once the terms have added their forces."""
+        return 0.0
+
     def accept(self) -> None:
         """Take the last trial state as true."""
 

@@ -10,6 +10,7 @@ from .control import closed_loop, regulate, steer
 from .cushion import bed_unit
 from .lying import patient
 from .mat import PressureMap
+from .mattress import Mattress
 from .platform import Move, Platform, Pose
 from .relief import Cycle, cycle, relieve
 from .setting import Setting
@@ -19,6 +20,7 @@ __all__ = [
     "Bed",
     "Contact",
     "Cycle",
+    "Mattress",
     "Motion",
     "Move",
     "Platform",

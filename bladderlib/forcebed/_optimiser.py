@@ -7,10 +7,10 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from .._kernels import interruptible
-from .._values import Floats, Indices, Mask
+from .._values import Floats, Mask
 from ..dynamics.solvers._system import Stalled
 from ..errors import Interrupted
-from ._response import UNITS, Response, all_readings, parted
+from ._response import UNITS, Readings, Response, readings
 from .bed import Bed, Support, _left_by
 from .setting import Setting
 
@@ -28,7 +28,7 @@ def improve(support: Support, setting: Setting, steps: int, spared: Mask, bar: A
     bed, weight = support.bed, support.patient.mass * support.bed.unit.model.gravity
     shapes = support.shapes.reshape(bed.rows * bed.columns, -1, 3)
     system = bed._settle(support.patient, setting, shapes, bar, trial=np.inf)
-    sparing = SPARING * np.repeat(spared[row_of(bed)], len(bed._grid[1]))
+    sparing = np.repeat(spared, bed.columns)
     radius, response = 0.8, None
     with interruptible(lambda: Interrupted("interrupted while improving the setting", setting)):
         for power in np.geomspace(*POWERS, steps):
@@ -39,7 +39,7 @@ def improve(support: Support, setting: Setting, steps: int, spared: Mask, bar: A
             solid, nodes = response.guess(((trial - controls)[response.active] / UNITS).ravel())
             try:
                 tried = bed._settle(solid, setting._with(trial), nodes, bar, PATIENCE)
-                left = np.linalg.norm(cost.residuals(all_readings(bed, tried))) / cost.size
+                left = np.linalg.norm(cost.residuals(readings(bed, tried))) / cost.size
                 gain = (1 - left) / max(1 - hoped, 1e-9)
             except Stalled:
                 gain = -1.0
@@ -58,22 +58,23 @@ class _Cost:
     response: Response
     power: float
     weight: float
-    sparing: Floats
+    spared: Mask  # by unit
 
     def __post_init__(self) -> None:
-        self.peak = parted(self.response.values).cells.max()
+        self.peak = Readings.of(self.response.values).cells.sum(axis=0).max()
         self.size = np.linalg.norm(self.residuals(self.response.values))
 
     def linear(self, values: Floats) -> Floats:
         """The mat twice, the sideways wrench, the clearances and the overlaps, each to scale."""
-        now = parted(values)
-        cells, sideways = now.cells / self.peak, now.wrench[[0, 1, 5]] / (SHEAR * self.weight)
+        now = Readings.of(values)
+        cells, spared = now.cells.sum(0) / self.peak, SPARING * now.cells[self.spared].sum(0) / self.peak
+        sideways = now.wrench.sum(0)[[0, 1, 5]] / (SHEAR * self.weight)
         gaps = -now.clearance / INTRUSION, self.bed._overlaps(now.extents) / INTRUSION
-        return np.concatenate([cells, (cells.T * self.sparing).T, sideways, -sideways, *gaps])
+        return np.concatenate([cells, spared, sideways, -sideways, *gaps])
 
     def excess(self, values: Floats) -> tuple[Floats, Floats]:
         """How far each of those is over its bound, and the power that it is raised to."""
-        over, cells, units = self.linear(values), len(self.sparing), len(values)
+        over, cells, units = self.linear(values), Readings.of(values).cells.shape[1], len(values)
         height = self.bed.unit.model.mesh.points[:, 2].max()
         over[2 * cells + 6 : 2 * cells + 6 + units] += CLEARANCE * height / INTRUSION
         return over.clip(0), np.where(np.arange(len(over)) < cells, self.power / 2, 1)
@@ -104,11 +105,6 @@ class _Cost:
         for at in active:
             trial[at, :3] = self.bed.unit.platform._towards(controls[at, :3], trial[at, :3])
         return trial, float(np.sqrt(2 * found.cost))
-
-
-def row_of(bed: Bed) -> Indices:
-    """The row of units nearest to each row of the mat's squares."""
-    return np.abs(bed._grid[0][:, None] - bed.centres[:, 0, 0]).argmin(axis=1)
 
 
 def limits(bed: Bed, controls: Floats) -> tuple[Floats, Floats]:

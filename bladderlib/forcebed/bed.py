@@ -1,10 +1,10 @@
 """The whole bed under a patient. It is a research model, and is not validated for clinical use."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,13 +18,16 @@ from .._values import Floats, Points, Value
 from ..dynamics._carrying import ContactSystem
 from ..dynamics._term import Frame
 from ..dynamics._validity import warn_if_unphysical
+from ..dynamics.contact._flesh import Grip
 from ..dynamics.contact._skin import clearance
+from ..dynamics.contact.jointed import Jointed
 from ..dynamics.contact.solid import Solid
 from ..dynamics.rest import rest_shape, searching
 from ..dynamics.solvers._system import Inputs, Stalled
 from ..errors import InputError, Interrupted, ModelWarning, SolverError
 from .cushion import bed_unit
-from .mat import PressureMap, read, squares
+from .lying import Lying, read_sites, worst
+from .mat import CELL, Loads, PressureMap, checked_cell, squares
 from .platform import Pose
 from .setting import Setting
 from .unit import Unit
@@ -41,16 +44,36 @@ class Bottomed(Stalled):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Bed(Value):
-    """`rows` of units along x by `columns` along y, `gap` m apart, and centred on x = y = 0."""
+    """A grid of units. The patient lies along x, about the line y = 0.
+
+    Parameters
+    ----------
+    unit
+        The bladder, platform and contact of each.
+    rows, columns
+        How many units there are along x, and along y.
+    gap
+        Between two empty bladders, in m.
+    offset
+        The y of the bed's middle, in m. By default a jointed patient is laid along a column, so
+        that the spine is carried, with the spare column on their right (−y). A rigid body is laid
+        along the middle. The result's `bed` has the offset that was used.
+    cell
+        The side of the sensor mat's squares, in m.
+    """
 
     unit: Unit = field(default_factory=bed_unit)
     rows: int = 7
     columns: int = 4
     gap: float = 0.065
+    offset: float | None = None
+    cell: float = CELL
 
     def __post_init__(self) -> None:
         check.instance("unit", self.unit, Unit)
-        self._set(gap=check.number("gap", self.gap, "positive"))
+        self._set(gap=check.number("gap", self.gap, "positive"), cell=checked_cell(self.cell))
+        if self.offset is not None and abs(check.number("offset", self.offset)) > 10:
+            raise InputError(f"offset is {self.offset:g} m. Is it in metres?")
         count = check.count("rows", self.rows, 1) * check.count("columns", self.columns, 1)
         if count > MAX_UNITS:
             raise InputError(f"a bed may have {MAX_UNITS} units, not {count}")
@@ -68,21 +91,13 @@ class Bed(Value):
     def centres(self) -> Points:
         """The centre of each unit's base, (rows, columns, 3)."""
         cells = np.moveaxis(np.indices((self.rows, self.columns)), 0, -1)
-        return np.pad((cells - cells.mean(axis=(0, 1))) * self.spacing, [(0, 0), (0, 0), (0, 1)])
+        plan = (cells - cells.mean(axis=(0, 1))) * self.spacing + [0, self.offset or 0]
+        return np.pad(plan, [(0, 0), (0, 0), (0, 1)])
 
-    @cached_property
+    @property
     def max_pressure(self) -> float:
         """In Pa, to 10 %: beyond it an empty bladder would swell into the next, or burst."""
-        pressure, x = 100.0, None
-        while pressure < 1e5:
-            try:
-                x = rest_shape(self.unit.model, 1.1 * pressure, x).x
-            except SolverError:
-                break
-            if (x[:, :2] > self.spacing / 2).any():
-                break
-            pressure *= 1.1
-        return pressure
+        return _max_pressure(self.unit, *self.spacing / 2)
 
     def level(self, pressure: float) -> Setting:
         """Every plate at home, and one pressure in Pa."""
@@ -96,16 +111,19 @@ class Bed(Value):
         Raises InputError if the patient is off the bed, and SolverError if the patient bottoms out
         on a plate or is too heavy for the wall.
         """
-        setting = self._checked(setting)
-        with self._working(patient) as bar:
-            return self._support(self._settle(patient, setting, None, bar), setting)
+        bed, setting = self._under(patient), self._checked(setting)
+        with bed._working(patient) as bar:
+            return bed._support(bed._settle(patient, setting, None, bar), setting)
 
     def best_level(self, patient: Solid) -> "Support":
-        """The level bed at the one pressure, to 3 %, that gives the lowest peak.
+        """The level bed at the one pressure, to 3 %, that gives the `patient` the lowest peak.
 
+        For a jointed patient, that is the peak at the worst bony site.
         Pressures that leave the patient within 10 mm of a plate are passed over. Ctrl-C during the
         search raises SolverError, whose `run` is the best Setting so far.
         """
+        if (bed := self._under(patient)) is not self:
+            return bed.best_level(patient)
         found: dict[float, ContactSystem] = {}
         peaks: dict[float, float] = {}
 
@@ -116,7 +134,7 @@ class Bed(Value):
                 system = self._settle(solid, self.level(np.exp(log)), shapes, bar, trial=np.inf)
                 # Without a margin, the patient may yet bottom out on being let go.
                 if min(clearance(wall.mesh, wall.x) for wall in system.walls) > 2 * BOTTOM:
-                    found[log], peaks[log] = system, read(system, self._grid).peak
+                    found[log], peaks[log] = system, worst(*self._read(system))
             return peaks.get(log, 1e9 * (20 - log))
 
         def stopped() -> Interrupted:
@@ -138,9 +156,20 @@ class Bed(Value):
             setting = self.level(np.exp(best))
             return self._support(self._settle(solid, setting, shapes, bar), setting)
 
+    def _under(self, patient: Solid) -> "Bed":
+        if self.offset is not None or not isinstance(patient, Jointed):
+            return self
+        return replace(self, offset=(self.columns % 2 - 1) * self.spacing[1] / 2)
+
     @cached_property
-    def _grid(self) -> list[Floats]:
-        return squares(self.spacing * [self.rows, self.columns] / 2 + self.gap)
+    def _half_sides(self) -> Floats:
+        """Of the mat, which is centred on x = y = 0."""
+        return np.abs(self.centres).max(axis=(0, 1))[:2] + self.spacing / 2 + self.gap
+
+    def _read(self, system: ContactSystem) -> tuple[PressureMap, Floats | None]:
+        """The mat, and the sites."""
+        loads, grid = Loads.on(system), squares(self._half_sides, self.cell)
+        return loads.map(grid), read_sites(_left_by(system)[0], loads, grid)
 
     def _checked(self, setting: Setting | float) -> Setting:
         setting = setting if isinstance(setting, Setting) else self.level(setting)
@@ -156,15 +185,18 @@ class Bed(Value):
             )
         return setting
 
+    def _check_on(self, patient: Solid) -> None:
+        half, middle = self.spacing * [self.rows, self.columns] / 2 - self.gap / 2, self.offset or 0
+        if (beyond := (np.abs(patient.centres[:, :2] - [0, middle]) - half).max()) > 0:
+            raise InputError(
+                f"the patient is off the bed by {1e3 * beyond:.0f} mm. It reaches ±{half[0]:.2f} m "
+                f"along x, and from {middle - half[1]:.2f} to {middle + half[1]:.2f} m along y"
+            )
+
     @contextmanager
     def _working(self, patient: Solid, task: str = "settling") -> Iterator[Any]:
         check.instance("patient", patient, Solid)
-        half = self.spacing * [self.rows, self.columns] / 2 - self.gap / 2
-        if (beyond := (np.abs(patient.centres[:, :2]) - half).max()) > 0:
-            raise InputError(
-                f"the patient is off the bed by {1e3 * beyond:.0f} mm. It reaches "
-                f"±{half[0]:.2f} m along x and ±{half[1]:.2f} m along y"
-            )
+        self._check_on(patient)
         with searching("the patient does not come to rest", task) as bar:
             try:
                 yield bar
@@ -190,18 +222,19 @@ class Bed(Value):
         return Inputs(float(controls[3]), Frame(self.centres.reshape(-1, 3)[at] + centre, tilt))
 
     def _settle(
-        self, solid: Solid, setting: Setting, shapes: Any, bar: Any, trial: float = 0
+        self, solid: Solid, setting: Setting, shapes: Any, bar: Any, trial: float = 0, grips: Sequence[Grip] = ()
     ) -> ContactSystem:
         """From `shapes` with the solid where it is, or if there are none, from empty bladders.
 
         A `trial` holds the solid, stops at a rough tolerance, and gives up after that many steps.
+        With `grips`, the solid has been let go of already.
         """
         model, low = self.unit.model, [False] * 3
         inputs = [self._inputs(at, controls) for at, controls in enumerate(setting._controls)]
-        if shapes is None:
-            system, shapes = self.unit._lowered(inputs, solid)
-        else:
-            system = ContactSystem(model, self.unit.contact, lambda t: inputs, solid)
+        lying, shapes = self.unit._lowered(inputs, solid) if shapes is None else (solid, shapes)
+        system = ContactSystem(model, self.unit.contact, lambda t: inputs, lying, self.gap)
+        if grips:
+            system.grip(grips)
 
         def watch(last: bool = False) -> None:
             heights = [clearance(model.mesh, wall.x) for wall in system.walls]
@@ -236,15 +269,17 @@ class Bed(Value):
             )
         warn_if_unphysical(self.unit.model, shapes, stacklevel=4, plate=False)
         forces, moments = np.moveaxis(np.reshape([t.wrench for t in system.touches], shape), 2, 0)
-        mat = read(system, self._grid)
-        return Support(self, setting, solid, np.reshape(shapes, shape), forces, moments, mat)
+        (mat, sites), rows = self._read(system), np.arange(len(x)).reshape(self.rows, -1)
+        peaks = np.array([Loads.on(system, row).pressure([mat.x, mat.y]).max() for row in rows])
+        extras = sites, peaks, system.grips()
+        return Support(self, setting, solid, np.reshape(shapes, shape), forces, moments, mat, *extras)
 
     def __repr__(self) -> str:
         return f"Bed({self.rows} × {self.columns} units, {1e3 * self.gap:g} mm apart)"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Support(Value):
+class Support(Lying):
     """A patient at rest on a bed.
 
     patient  where the body has come to lie
@@ -261,6 +296,9 @@ class Support(Value):
     forces: Points
     moments: Points
     mat: PressureMap
+    _sites: Floats | None = None
+    _row_peaks: Floats = field(default_factory=lambda: np.zeros(0))  # of each row's own bladders
+    _grips: Sequence[Grip] = ()
 
     @property
     def table(self) -> pd.DataFrame:
@@ -291,6 +329,20 @@ class Support(Value):
             f"{span.format(pressures[used].min(), pressures[used].max())} Pa, "
             f"{1e3 * self.clearance:.0f} mm clear of the plates;\n  {self.mat})"
         )
+
+
+@lru_cache(maxsize=16)
+def _max_pressure(unit: Unit, *room: float) -> float:
+    pressure, x = 100.0, None
+    while pressure < 1e5:
+        try:
+            x = rest_shape(unit.model, 1.1 * pressure, x).x
+        except SolverError:
+            break
+        if (x[:, :2] > room).any():
+            break
+        pressure *= 1.1
+    return pressure
 
 
 def _left_by(system: ContactSystem) -> tuple[Solid, list[Points]]:

@@ -1,17 +1,23 @@
 """The sphere body, laid on a bed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
+from .. import _checks as check
 from .._files import as_path
+from .._values import Floats, Value
+from ..dynamics.contact.jointed import Jointed
 from ..dynamics.contact.solid import Solid
 from ..errors import InputError
 from . import body
+from .anatomy import SITES, anatomy_of, site_shares
+from .mat import Loads, PressureMap
 
-POSES: dict[str, dict[str, Any]] = {
+POSES: dict[str, Mapping[str, ArrayLike]] = {
     "back": {"ROOT": (0, -90, 0)},
     # On the right side. The lower shoulder is drawn forward, and the upper knee rests in front.
     "side": {
@@ -24,13 +30,34 @@ POSES: dict[str, dict[str, Any]] = {
 }
 
 
-def patient(stature: float = 1.75, mass: float = 70.0, pose: Any = "back") -> Solid:
-    """The default body of a stature in m and a mass in kg, centred on the bed, head towards −x.
+def patient(
+    stature: float = 1.75,
+    mass: float = 70.0,
+    pose: str | PathLike[str] | Mapping[str, ArrayLike] = "back",
+    jointed: bool = False,
+) -> Solid:
+    """The default body, centred on x = y = 0 with its head towards −x.
 
-    `pose` is "back", "side", a dict of joint angles in degrees, or an angle file, whose first frame
-    is taken. A dict without ROOT is on its back. A file's ORIGIN shifts the body from the centre.
+    Parameters
+    ----------
+    stature
+        Its height, in m.
+    mass
+        In kg.
+    pose
+        "back", "side" (the right one), a dict of joint angles in degrees, or an angle file, whose
+        first frame is taken. A dict without ROOT is on its back. A file's ORIGIN shifts the body.
+    jointed
+        If True, each joint gives about its angle in the pose, and the body has soft flesh and bony
+        sites. Its trunk, and not its outline, is then centred on y = 0. If False it is rigid.
+
+    Examples
+    --------
+    >>> round(patient(1.6, 55, "side", jointed=True).mass)
+    55
     """
-    origin: Any = (0, 0, 0)
+    check.instance("jointed", jointed, bool, np.bool_)
+    origin: ArrayLike = (0, 0, 0)
     if isinstance(pose, str) and pose in POSES:
         pose = POSES[pose]
     elif isinstance(pose, Mapping):
@@ -40,8 +67,48 @@ def patient(stature: float = 1.75, mass: float = 70.0, pose: Any = "back") -> So
             raise InputError(f"pose must be 'back', 'side', joint angles or a file, not {pose!r}")
         frame = body.read_angles(pose)[0]
         pose, origin = frame.angles, frame.origin
-    posed = body.default(stature, mass).pose(pose)
+    posed = (adult := body.default(stature, mass)).pose(pose)
     if np.ptp(posed.centres[:, 2]) > 0.75 * stature:
         raise InputError("pose: the body is upright. A ROOT of (0, -90, 0) lays it on its back")
     middle = (posed.centres.min(axis=0) + posed.centres.max(axis=0)) * [0.5, 0.5, 0]
-    return Solid(posed.centres - middle + np.asarray(origin), posed.radii, posed.masses)
+    if not jointed:
+        return Solid(posed.centres - middle + np.asarray(origin), posed.radii, posed.masses)
+    middle[1] = posed.centres[np.isin(posed.segments, ["LT", "CT", "UT"]), 1].mean()
+    anatomy, root = anatomy_of(adult, pose, stature), np.asarray(origin) - middle
+    return Jointed(anatomy, root, anatomy.resting, root)
+
+
+class Lying(Value):
+    """What a bed's result and a mattress's have in common."""
+
+    patient: Solid
+    mat: PressureMap
+    _sites: Floats | None
+
+    @property
+    def sites(self) -> pd.DataFrame:
+        """By bony site: the mat's `peak` under it in Pa, and the `load` on it in N.
+
+        A site is the skin within about 65 mm of a bone's tip. Left and right count as one.
+        """
+        if self._sites is None:
+            raise InputError("a rigid body has no bony sites. Use patient(jointed=True)")
+        return pd.DataFrame(self._sites, pd.Index(SITES, name="site"), ["peak", "load"], copy=True)
+
+    @property
+    def _worst(self) -> float:
+        return worst(self.mat, self._sites)
+
+
+def read_sites(lying: Solid, loads: Loads, grid: Sequence[Floats]) -> Floats | None:
+    """Each site's peak and load, (sites, 2). A rigid body has none."""
+    if not isinstance(lying, Jointed):
+        return None
+    shares, whole = site_shares(lying._anatomy, lying._posture, loads.places), loads.map(grid)
+    peaks = [np.minimum(loads.pressure(grid, share), whole.pressure).max() for share in shares]
+    return np.column_stack([peaks, shares @ loads.forces]).clip(0) + 0.0
+
+
+def worst(mat: PressureMap, sites: Floats | None) -> float:
+    """The pressure to be relieved: at the worst site, or for a rigid body, anywhere."""
+    return mat.peak if sites is None else float(sites[:, 0].max())

@@ -2,23 +2,34 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from .. import _checks as check
-from .._values import Floats, Value
+from .._values import Floats, Points, Value
 from ..dynamics._carrying import ContactSystem
+from ..errors import InputError
 
 CELL = 0.05  # m
 MMHG = 133.322387415  # Pa
 THRESHOLD = 32 * MMHG
+# Where each part ends, from 0 at the head's centre of pressure to 1 at the heels'.
+PARTS = {"head": 0.08, "upper trunk and arms": 0.33, "pelvis and upper thighs": 0.62, "legs": 0.92}
+END = 0.1  # of the loaded length: the head's part of it, and the heels'
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PressureMap(Value):
-    """The normal force on each 50 mm square of the plan, over its area.
+    """The vertical force on each square of the plan, over its area. So it adds up to the weight.
 
-    `pressure` is (len(x), len(y)) in Pa, and `x` and `y` are the squares' centres in m.
+    Parameters
+    ----------
+    x, y
+        The squares' centres along the bed and across it, evenly spaced, in m.
+    pressure
+        The readings in Pa, (len(x), len(y)).
     """
 
     x: Floats
@@ -26,13 +37,46 @@ class PressureMap(Value):
     pressure: Floats
 
     @property
+    def cell(self) -> tuple[float, float]:
+        """A square's sides along x and y, in m: the spacing of their centres."""
+        sides = [float(np.ptp(a) / (len(a) - 1)) for a in (self.x, self.y) if len(a) > 1] or [CELL]
+        return sides[0], sides[-1]
+
+    @property
     def peak(self) -> float:
+        """The highest reading, in Pa."""
         return float(self.pressure.max())
 
+    @property
+    def force(self) -> float:
+        """The sum of pressure times area, in N."""
+        return float(self.pressure.sum() * np.prod(self.cell))
+
     def area_above(self, threshold: float = THRESHOLD) -> float:
-        """In m². The default is the conventional 32 mmHg, which is no safe limit."""
+        """The area in m² that reads over `threshold`, in Pa.
+
+        The default is the conventional 32 mmHg, which is no safe limit.
+        """
         threshold = check.number("threshold", threshold, "non-negative")
-        return CELL**2 * int((self.pressure > threshold).sum())
+        return float(np.prod(self.cell) * (self.pressure > threshold).sum())
+
+    @property
+    def shares(self) -> pd.Series:
+        """The share of the load under each part of someone on their back, head towards −x.
+
+        The parts are stretches of the line from the head's centre of pressure to the heels'.
+        """
+        if not self.peak > 0:
+            raise InputError("the map is empty, so it has no shares")
+        loads = self.pressure.sum(axis=1)
+        edges = np.append(self.x, self.x[-1] + self.cell[0]) - self.cell[0] / 2
+        below = np.append(0, np.cumsum(loads)) / loads.sum()  # the share before each edge
+        first, last = np.interp([0.002, 0.998], below, edges)
+        reach = END * (last - first)
+        ends = self.x < first + reach, self.x > last - reach
+        head, heels = (np.average(self.x, weights=loads * end + 1e-300) for end in ends)
+        cuts = np.interp(head + (heels - head) * np.array([*PARTS.values()]), edges, below)
+        return pd.Series(np.diff([0, *cuts, 1]), [*PARTS, "heels"], name="share")
 
     def __repr__(self) -> str:
         return (
@@ -41,23 +85,44 @@ class PressureMap(Value):
         )
 
 
-def squares(half_sides: Floats) -> list[Floats]:
+def checked_cell(cell: float) -> float:
+    if not 0.005 <= (cell := check.number("cell", cell, "positive")) <= 0.5:
+        raise InputError(f"cell must be from 0.005 to 0.5 m, not {cell:g}. Is it in metres?")
+    return cell
+
+
+def squares(half_sides: Floats, cell: float = CELL) -> list[Floats]:
     """The centres in x and in y of the squares that cover a plan, with one on the origin."""
-    return [CELL * np.arange(-count, count + 1) for count in np.ceil(half_sides / CELL)]
+    return [cell * np.arange(-count, count + 1) for count in np.ceil(half_sides / cell)]
 
 
-def read(
-    system: ContactSystem, grid: Sequence[Floats], units: Iterable[int] | None = None
-) -> PressureMap:
-    """Under all units, or some. A sample is a small square, so that a reading never jumps."""
-    force = np.zeros((len(grid[0]), len(grid[1])))
-    for at in range(len(system.touches)) if units is None else units:
-        if (touch := system.touches[at]).active:
-            loaded, width = np.flatnonzero(touch.loads), touch.skin.spacing
-            places = system.walls[at].frame.to_world(touch.samples.values[:3, loaded].T)
-            rows, columns = (
-                (((CELL + width) / 2 - np.abs(along[:, None] - centres)) / width).clip(0, 1)
-                for along, centres in zip(places.T, grid, strict=False)
-            )
-            force += rows.T * touch.loads[loaded] @ columns
-    return PressureMap(grid[0], grid[1], force / CELL**2)
+class Loads(NamedTuple):
+    """Downward `forces` (P,) in N at some `places`, each on a little square of a `width` in m."""
+
+    places: Points
+    forces: Floats
+    width: float
+
+    @classmethod
+    def on(cls, system: ContactSystem, units: Iterable[int] | None = None) -> "Loads":
+        """Under all units, or some."""
+        touches = system.touches if units is None else [system.touches[at] for at in units]
+        pressed = [np.zeros((2, 0, 3)), *(touch.pressed for touch in touches if touch.active)]
+        places, forces = np.concatenate(pressed, axis=1)
+        loaded = forces[:, 2] != 0
+        return cls(places[loaded], -forces[loaded, 2], touches[0].skin.spacing if touches else 0.0)
+
+    def pressure(self, grid: Sequence[Floats], shares: Floats | float = 1.0) -> Floats:
+        """On each square of a grid, counting those `shares` of the forces."""
+        cell = grid[0][1] - grid[0][0]
+        rows, columns = (
+            ((cell + self.width) / 2 - np.abs(along[:, None] - centres)).clip(0, min(cell, self.width))
+            for along, centres in zip(self.places.T, grid, strict=False)
+        )
+        return rows.T * (shares * self.forces) @ columns / ((cell * self.width) ** 2 or 1)
+
+    def map(self, grid: Sequence[Floats]) -> PressureMap:
+        """A mat reads no pull, as of friction on a steep wall. The other squares make up for it."""
+        pressure = self.pressure(grid)
+        pushes = pressure.clip(0)
+        return PressureMap(grid[0], grid[1], pushes * max(pressure.sum(), 0) / (pushes.sum() or 1))

@@ -11,7 +11,7 @@ import pandas as pd
 from .. import _checks as check
 from ..dynamics._carrying import lowered
 from ..errors import InputError, Interrupted
-from ._optimiser import LEAST_PRESSURE, improve, limits, row_of
+from ._optimiser import LEAST_PRESSURE, improve, limits
 from .bed import Bottomed, Support
 from .setting import Setting
 
@@ -28,7 +28,7 @@ def relieve(support: Support, steps: int = 10) -> Support:
     bed, steps = support.bed, check.count("steps", steps, 1)
     with bed._working(support.patient, "relieving") as bar:
         found = improve(support, _reaching(support), steps, np.zeros(bed.rows, bool), bar)
-    return found if found.mat.peak < support.mat.peak else support
+    return found if found._worst < support._worst else support
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ def cycle(support: Support, steps: int = 3, dwell: float = 600.0) -> Cycle:
         table[f"share_{name}"] = [
             s.forces[row, :, 2].sum() / s.forces[..., 2].sum() for row, s in pairs
         ]
-        table[f"peak_{name}"] = [s.mat.pressure[row_of(bed) == row].max() for row, s in pairs]
+        table[f"peak_{name}"] = [s._row_peaks[row] for row, s in pairs]
     return Cycle(phases, table.assign(peak_anywhere=[phase.mat.peak for phase in phases]))
 
 

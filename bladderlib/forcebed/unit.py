@@ -23,7 +23,7 @@ from ..dynamics.rest import rest_shape, searching
 from ..dynamics.results import History, Shape
 from ..dynamics.solvers._system import Inputs
 from ..errors import InputError, SolverError
-from .mat import PressureMap, read, squares
+from .mat import Loads, PressureMap, squares
 from .platform import Move, Platform, Pose
 
 MAX_NODES = 1700
@@ -105,16 +105,16 @@ class Unit(Value):
         if solid is not None:
             check.instance("solid", solid, Solid)
         with searching(f"no rest at {pressure:g} Pa") as bar:
-            system, shapes = self._lowered(inputs, solid)
+            solid, shapes = self._lowered(inputs, solid)
+            system = ContactSystem(self.model, self.contact, lambda t: inputs, solid)
             system.settle(shapes, bar, 1e-7, held, watch=lambda: None)
         return self._state(system, pose)
 
-    def _lowered(self, inputs: list[Inputs], solid: Solid | None) -> tuple[ContactSystem, list]:
-        """Some of these units, in their unloaded shapes, with a solid about to touch them."""
+    def _lowered(self, inputs: list[Inputs], solid: Solid | None) -> tuple[Solid | None, list]:
+        """A solid about to touch some of these units, and their unloaded shapes."""
         pressures, frames = zip(*inputs, strict=True)
         shapes = list(map(lru_cache(self._unloaded), pressures))
-        solid = solid and lowered(self.model.mesh, frames, shapes, solid)
-        return ContactSystem(self.model, self.contact, lambda t: inputs, solid), shapes
+        return solid and lowered(self.model.mesh, frames, shapes, solid), shapes
 
     def _run(
         self, start: "State", t: Floats, drive: Drive, extend: Extend, stepping: Stepping
@@ -156,7 +156,7 @@ class Unit(Value):
             Shape(self.model, wall.x, wall.state.pressure),
             system.body.now() if system.body else None,
             system.touches[0].wrench[0] if system.body else np.zeros(3),
-            read(system, squares(np.abs(points[:, :2]).max(axis=0) + points[:, 2].max())),
+            Loads.on(system).map(squares(np.abs(points[:, :2]).max(axis=0) + points[:, 2].max())),
         )
 
     def _unloaded(self, pressure: float) -> Points:

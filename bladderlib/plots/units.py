@@ -9,7 +9,6 @@ from scipy.spatial.transform import Rotation
 from .. import _checks as check
 from ..companions import surface_deck
 from ..forcebed import Motion, PressureMap, State, Unit
-from ..forcebed.mat import CELL
 from ..surface import Surface
 from ._arrangement import FONT
 from ._player import playable
@@ -88,9 +87,9 @@ def mat(reading: PressureMap, title: str = "", highest: float | None = None) -> 
     hover = {"hovertemplate": "%{z:.2f} kPa<extra></extra>", "hoverongaps": False}
     loaded = np.argwhere(reading.pressure > 1)
     i, j = loaded.T if len(loaded) else ([0, -1], [0, -1])
-    places = np.c_[reading.x[i], reading.y[j]]
-    corners = [places.min(axis=0) - 0.75 * CELL, places.max(axis=0) + 0.75 * CELL]
-    if np.ptp(places, axis=0).max() < 4.5 * CELL:  # there is room to write each reading
+    places, cell = np.c_[reading.x[i], reading.y[j]], np.array(reading.cell)
+    corners = [places.min(axis=0) - 0.75 * cell, places.max(axis=0) + 0.75 * cell]
+    if (np.ptp(places, axis=0) < 4.5 * cell).all():  # there is room to write each reading
         squares["text"] = [[f"{p:.2f}" if p > 0 else "" for p in row] for row in kilopascals]
         squares |= {"texttemplate": "%{text}", "textfont": {"size": FONT}, "xgap": 2, "ygap": 2}
     scale = colors("interface pressure (kPa)", 0, top / 1e3) | {"colorscale": HEAT}

@@ -87,18 +87,18 @@ class Samples:
     on_top  how many of the first samples lie on a box's top
     """
 
-    def __init__(
-        self, skin: Skin, state: State, centres: Points, radii: Floats, gaps: Floats
-    ) -> None:
-        """A sphere still feels a sample across its `gaps`."""
-        # A spline strays a little from the box round its nodes. The margin for that covers the gap.
-        reach, stray = (radii, 0.1) if skin.curved else (radii + gaps, 0.0)
-        self.groups, self.on_top = [], 0
-        for group in skin.groups:
-            nodes = group.nodes.reshape(len(group.nodes), -1)
-            if (near := near_boxes(state.x, nodes, centres, reach, stray).any(axis=1)).any():
-                self.groups.append(Patches(group.nodes[near], group.areas[near], *group[2:]))
-                self.on_top += group.areas.size * (skin.curved and group is skin.groups[0])
+    def __init__(self, skin: Skin, state: State, *spheres: Floats) -> None:
+        """`spheres` are centres, radii and the gaps across which they feel. Without, it is all."""
+        self.groups, self.on_top = skin.groups, 0
+        if spheres:
+            (centres, radii, gaps), self.groups = spheres, []
+            # A spline strays a little from the box round its nodes. That margin covers the gap.
+            reach, stray = (radii, 0.1) if skin.curved else (radii + gaps, 0.0)
+            for group in skin.groups:
+                nodes = group.nodes.reshape(len(group.nodes), -1)
+                if (near := near_boxes(state.x, nodes, centres, reach, stray).any(axis=1)).any():
+                    self.groups.append(Patches(group.nodes[near], group.areas[near], *group[2:]))
+                    self.on_top += group.areas.size * (skin.curved and group is skin.groups[0])
         nodal = np.hstack([state.x, state.v])
         self.values = np.hstack([np.zeros((6, 0)), *(g.sample(nodal) for g in self.groups)])
         self.areas = np.concatenate([[], *(group.areas.ravel() for group in self.groups)])

@@ -24,7 +24,7 @@ class SphereTerm(ContactTerm):
     """The forces between a wall's skin and the spheres of the block "body". In the last state:
 
     wrench       (2, 3) force and torque on the body, about its centre of mass, in the world
-    loads        (P,) the normal force on each of the `samples`, if it is `active`
+    pressed      the places (P, 3) of the skin's samples and the forces on them, if it is `active`
     penetration  the deepest sphere's δ over its radius, and 0.8 when its centre is in the skin
     """
 
@@ -53,7 +53,9 @@ class SphereTerm(ContactTerm):
         # A sphere could push a curved top through the plate between two nodes.
         depth = (-samples.values[2, : samples.on_top]).clip(0)
         self.loads, self.floor = forces[3], np.zeros(len(samples.areas))
+        self.forces, self.frame = forces[:3], frame
         if depth.any():
+            forces = forces.copy()
             self.floor[: len(depth)] = law[0] * depth**1.5
             self.stored += 0.4 * self.floor[: len(depth)] @ depth
             forces[2] += self.floor
@@ -63,6 +65,14 @@ class SphereTerm(ContactTerm):
             self.wrench = wrench @ frame.rotation.T
             body.apply(self.wrench)
         return power
+
+    @property
+    def pressed(self) -> tuple[Points, Points]:
+        return self.frame.to_world(self.samples.values[:3].T), self.forces.T @ self.frame.rotation.T
+
+    def least_slip(self, rate: float) -> float:
+        """In m, in a rest search whose speeds are `rate` times the slips. NaN if none touches."""
+        return np.fmin.reduce(self.slips) / rate if rate else np.nan
 
     def tangent(self, state: State, damping: float) -> Tangent:
         """Exact at rest and without friction. Otherwise it omits how the shape alters friction."""
@@ -77,7 +87,7 @@ class SphereTerm(ContactTerm):
         whole[size:, size:] = own
         for mine, at, weights in parts:
             spread[at] += (weights.T @ shares[mine, : 4 * pairs]).reshape(len(at), pairs, 4)
-            _spread_blocks(weights, blocks[mine], at, whole)
+            spread_blocks(weights, blocks[mine], at, whole)
         # Each sphere's depth and slip are sums over its samples, which adds four outer products.
         rows = np.zeros((pairs, 4, len(nodes), 3))
         rows[:, 0] = -spread[..., :3].swapaxes(0, 1)
@@ -101,18 +111,19 @@ class SphereTerm(ContactTerm):
 
 
 @kernel
-def _spread_blocks(weights: Floats, blocks: Floats, at: Indices, whole: Floats) -> None:
-    """Add Wᵀ·B·W, where each sample's B is (3, 3 + 6): by its own motion, and by the body's."""
-    body, count = len(whole) - 6, len(at)
-    scaled = np.empty((len(weights), count + 6))
+def spread_blocks(weights: Floats, blocks: Floats, at: Indices, whole: Floats) -> None:
+    """Add Wᵀ·B·W, where each sample's B is (3, 3 + k): by its own motion, and by the body's."""
+    extra, count = blocks.shape[2] - 3, len(at)
+    body = len(whole) - extra
     for a, b in (0, 0), (0, 1), (0, 2), (1, 1), (1, 2), (2, 2):
+        scaled = np.empty((len(weights), count + extra * (a == b)))
         for p in range(len(weights)):
             for j in range(count):
                 scaled[p, j] = blocks[p, a, b] * weights[p, j]
-            for j in range(6):
+            for j in range(extra * (a == b)):
                 scaled[p, count + j] = blocks[p, a, 3 + j]
         product = weights.T @ scaled
-        for i, j in np.ndindex(count, count + 6 * (a == b)):
+        for i, j in np.ndindex(product.shape):
             line, column = 3 * at[i] + a, 3 * at[j] + b if j < count else body + j - count
             whole[line, column] += product[i, j]
             if a != b or j >= count:
@@ -120,7 +131,7 @@ def _spread_blocks(weights: Floats, blocks: Floats, at: Indices, whole: Floats) 
 
 
 @helper
-def _lever(arm: Vector) -> tuple:
+def lever(arm: Vector) -> tuple:
     """(3, 6): the velocity of a point of the body, by the body's velocity and spin."""
     x, y, z = arm
     return (1.0, 0.0, 0.0, 0.0, z, -y), (0.0, 1.0, 0.0, -z, 0.0, x), (0.0, 0.0, 1.0, y, -x, 0.0)
@@ -178,7 +189,7 @@ def _touch(
             forces[near[j], 3] += force * found[j, 3]
         if not most or not force:
             continue
-        lever, sliding_lever, summed = _lever(arm), _lever(to_point), np.zeros((3, 6))
+        pushing, sliding_lever, summed = lever(arm), lever(to_point), np.zeros((3, 6))
         for j in range(count):
             at, share = place[near[j]], found[j, 3]
             turning = force * share / found[j, 4]
@@ -190,13 +201,13 @@ def _touch(
                     entry = pressing * found[j, a] * found[j, b] - turning * (a == b)
                     blocks[at, a, b] += entry
                     for k in range(6):
-                        blocks[at, a, 3 + k] -= entry * lever[b][k]
-                        summed[a, k] += entry * lever[b][k]
+                        blocks[at, a, 3 + k] -= entry * pushing[b][k]
+                        summed[a, k] += entry * pushing[b][k]
         for a, k in np.ndindex(3, 6):
-            levers[pair, 0, k] += mean[a] * lever[a][k]
+            levers[pair, 0, k] += mean[a] * pushing[a][k]
             levers[pair, 1 + a, k] = sliding_lever[a][k]
             for j in range(6):
-                own[j, k] += lever[a][j] * summed[a, k]
+                own[j, k] += pushing[a][j] * summed[a, k]
         for a, b in np.ndindex(3, 3):
             turn = dot(mean, arm) * (a == b) - (mean[a] * arm[b] + arm[a] * mean[b]) / 2
             own[3 + a, 3 + b] += force * turn

@@ -39,7 +39,8 @@ class Search:
     def __init__(self, system: System, q: Floats, bar: Any, watch: Watch = lambda: None) -> None:
         self.system, self.bar, self.watch = system, bar, watch
         self.q = self.start = self.anchor = q
-        self.size = self.mesh_size = max(np.ptp(w.mesh.points, axis=0).max() for w in system.walls)
+        sizes = [np.ptp(wall.mesh.points, axis=0).max() for wall in system.walls]
+        self.size = self.mesh_size = max(sizes, default=1.0)
         self.shifts, self.weights = np.zeros(len(system.walls)), np.ones(len(q))
         self.rate, self.length = 0.0, np.inf  # the length is the last step's
 
@@ -99,7 +100,7 @@ class Search:
 
     def move(self, step: Floats, force: Floats) -> None:
         self.q, self.force, self.length = self.q + step, force, np.abs(step).max() / self.size
-        swelling = np.abs(self.q - self.start)[: self.system.border.start].max()
+        swelling = np.abs(self.q - self.start)[: self.system.border.start].max(initial=0)
         self.size = max(self.mesh_size, swelling)
         self.bar.update()
         self.system.accept()

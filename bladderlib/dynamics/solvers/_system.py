@@ -130,10 +130,10 @@ class System:
         self.weight = np.concatenate([part.weight for part in parts])
         self.spans = _spans(parts)
         self.block_spans = list(zip(blocks.values(), self.spans[len(walls) :], strict=True))
-        self.border = slice(self.spans[len(walls) - 1].stop, len(self.mass))
+        self.border = slice(sum(len(wall.mass) for wall in walls), len(self.mass))
         self.columns = dict(zip(blocks, _spans(blocks.values()), strict=True))
         self.terms = [term for wall in walls for term in wall.terms]
-        self.smooth = all(term.smooth for term in self.terms)
+        self.smooth = bool(walls) and all(term.smooth for term in self.terms)
         self.symmetric = all(term.symmetric for term in self.terms)
         own = {term.stores: term.smooth for term in self.terms if term.stores}
         self.stores = sorted(["kinetic", *own, "gravitational"], key=lambda s: not own.get(s, True))
@@ -143,7 +143,7 @@ class System:
         self.mechanical = np.ones(len(self.mass))
         for block, span in self.block_spans:
             self.mechanical[span] = block.mechanical
-        self.lone = len(parts) == 1 and not framed
+        self.lone = len(walls) == 1 and not (blocks or framed)
 
     @classmethod
     def of(
@@ -190,9 +190,13 @@ class System:
             return parts[0][1]
         width = self.border.stop - self.border.start
         schur, eliminated = np.zeros((width, width)), []
+        for name, block in self.blocks.items():
+            schur[self.columns[name], self.columns[name]] = block.tangent()
         for at, (matrix, solve) in parts.items():
             right, below, corner = matrix.border(width)
-            response = solve(right) if right.any() else right
+            response, used = np.zeros(right.shape), right.any(axis=0)
+            if used.any():
+                response[:, used] = solve(right[:, used])
             schur += corner - below @ response
             eliminated.append((self.spans[at], self.walls[at].frame, solve, below, response))
         inverse = invert(schur) if width else schur
@@ -230,7 +234,7 @@ class System:
 
     @property
     def penetration(self) -> float:
-        return 0.0 if self.smooth else max(term.penetration for term in self.terms)
+        return 0.0 if self.smooth else max([0, *(term.penetration for term in self.terms)])
 
     def longest_time_step(self) -> float:
         return np.inf
