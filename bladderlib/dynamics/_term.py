@@ -64,6 +64,10 @@ class Block:
         """Orthonormal columns: the directions in which a rest search may move it."""
         return np.eye(len(self.mass))
 
+    def inertia(self) -> Floats:
+        """Its mass matrix, over its mass. A rest search holds soft modes back by this."""
+        return np.eye(len(self.mass))
+
     def reach(self, step: Floats) -> float:
         """A step's length, as a share of the longest that is safe."""
         return 0.0

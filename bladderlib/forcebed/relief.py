@@ -10,6 +10,7 @@ import pandas as pd
 
 from .. import _checks as check
 from ..dynamics._carrying import lowered
+from ..dynamics.contact.jointed import Jointed
 from ..errors import InputError, Interrupted
 from ._optimiser import LEAST_PRESSURE, improve, limits
 from .bed import Bottomed, Support
@@ -102,6 +103,8 @@ def _unload(support: Support, row: int, steps: int, bar: Any) -> Support:
 def _reaching(support: Support) -> Setting:
     """Idle units under the patient are raised to touch, since until then they have no gradient."""
     bed, patient, controls = support.bed, support.patient, support.setting._controls
+    if isinstance(patient, Jointed):  # limbs fall until they touch
+        return support.setting
     shapes = support.shapes.reshape(len(controls), -1, 3)
     for at in np.flatnonzero(support.forces[..., 2] == 0).tolist():
         with suppress(InputError):

@@ -15,7 +15,7 @@ from ...mesh import Mesh
 from .._term import State
 from ._skin import Samples, skin_of
 
-GIVE = 0.3  # how firm the sheet is over a gap, against the skin
+GIVE = 0.5  # how firm the sheet is over a gap, against the skin
 
 
 class Cover:

@@ -2,7 +2,8 @@
 
 A sample of the support, of area a, lies dₛ inside sphere s, whose flesh has a stiffness kₛ. It stores
 the energy ½·a·k·g², where g = ε·log(1 + Σ exp(dₛ·√(kₛ/k)/ε)) and k is the softest flesh's stiffness.
-That is a smooth form of the greatest ½·a·kₛ·dₛ², so spheres that overlap do not count twice.
+That is a smooth form of the greatest ½·a·kₛ·dₛ², so spheres that overlap do not count twice. On a
+bladder, flesh also hardens as it is squeezed: its force is multiplied by 1 + (g/HARD)².
 
 Friction has a memory. The skin shears with the support, by a few millimetres, and then slips.
 """
@@ -24,6 +25,7 @@ from .law import Contact, friction_force
 
 SMOOTHING = 2.5e-3  # m: ε
 REACH = 8 * SMOOTHING  # beyond this gap a sphere is not felt
+HARD = 0.01  # m: the g at which flesh pushes twice as hard as a linear spring would
 SHEAR = 2e-3  # m: with the skin sheared by s, friction is μ·N·s/√(s² + SHEAR²)
 MOST_SHEAR = 4 * SHEAR  # the rest is slip, and is not sprung back
 TOUCHING = 0.01  # N on a sample
@@ -197,8 +199,9 @@ def _press(support: tuple, spheres: tuple, law: Floats, loaded: Indices) -> tupl
         if not count:
             continue
         indentation, mean, held = SMOOTHING * np.log(total), ZERO, ZERO
-        push = springs[i] * indentation
-        energy += push * indentation / 2
+        hardening = 0.0 if vertical else (indentation / HARD) ** 2
+        push = springs[i] * indentation * (1 + hardening)
+        energy += springs[i] * indentation**2 * (2 + hardening) / 4
         for j in range(count):
             mean, g = plus(mean, found[j, 6] / total, row(found, j)), owners[near[j]]
             place = dot(row(back[g], 0), point), dot(row(back[g], 1), point), dot(row(back[g], 2), point)
@@ -229,7 +232,7 @@ def _press(support: tuple, spheres: tuple, law: Floats, loaded: Indices) -> tupl
                     rows[at, 0, first + k] += share * found[j, a] * centre[a][k]
                     rows[at, 1 + a, first + k] += part * skin[a][k]
         if len(loaded):  # the indentation and the shear are sums over spheres: four outer products
-            steepness = springs[i] * (1 - indentation / SMOOTHING)
+            steepness = springs[i] * (1 + 3 * hardening) - push / SMOOTHING
             for k in range(width):
                 weighted[at, 0, k] = steepness * rows[at, 0, k]
                 for a, b in np.ndindex(3, 3):

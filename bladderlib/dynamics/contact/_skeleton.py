@@ -101,6 +101,13 @@ class Skeleton(Block):
         matrix[3:, 3:] -= work + np.triu(work, 1).T
         return matrix
 
+    def inertia(self) -> Floats:
+        shares = self.anatomy.masses / self.solid.mass
+        spins = self.screws[3:] * (self.moves[self.anatomy.owners] * self.radii[:, None])[:, None]
+        rates = np.hstack([self.levers(), 0.4**0.5 * spins]) * np.sqrt(shares)[:, None, None]
+        # Two of a joint's axes can line up, and a sphere at the root's joint does not feel it turn.
+        return np.tensordot(rates, rates, [(0, 1), (0, 1)]) + 1e-4 * np.eye(len(self.q))
+
     def reach(self, step: Floats) -> float:
         twists = (self.screws * step @ self.moves.T).T[self.anatomy.owners]
         moves = twists[:, :3] + np.cross(twists[:, 3:], self.centres)

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy.linalg import block_diag
+from scipy.linalg import block_diag, eigh
 from scipy.sparse.linalg import LinearOperator, eigs, gmres
 
 from ..._values import Floats
@@ -230,13 +230,23 @@ class Search:
         raise Stalled("the stiffness is not finite")
 
     def invert_border(self, schur: Floats) -> Floats:
-        """Each mode is made stiff enough to go downhill, and no farther than the longest step."""
-        system = self.system
+        """Each mode is made stiff enough to go downhill, and the step short enough to be safe.
+
+        Soft modes are held back by inertia, as in a fall. Shortening the whole step instead would
+        leave the stiff modes, those of contact, uncorrected.
+        """
+        system, force, step = self.system, self.force[self.system.border], 0 * self.force
         free = block_diag(*(block.freedoms() for block in system.blocks.values()))
-        values, modes = np.linalg.eigh(free.T @ (schur + schur.T) @ free / 2)
+        inertia = block_diag(*(block.inertia() for block in system.blocks.values()))
+        values, modes = eigh(free.T @ (schur + schur.T) @ free / 2, free.T @ inertia @ free)
         modes, slight = free @ modes, 1e-5 * system.mass[system.border].max()
-        least = (np.abs(self.force[system.border] @ modes) + slight) / self.longest
-        return modes / np.maximum(np.abs(values), least) @ modes.T
+        least = (np.linalg.norm(force @ modes) / 4 + slight) / self.longest
+        for _ in range(30):
+            inverse = modes / np.maximum(np.abs(values), least) @ modes.T
+            step[system.border], least = inverse @ force, 1.25 * least
+            if max(block.reach(step[span]) for block, span in system.block_spans) <= 1:
+                break
+        return inverse
 
     def nudge(self, matrices: dict[int, Matrix], margin: float) -> bool:
         """Push an unstable wall off its saddle, if there is one."""
