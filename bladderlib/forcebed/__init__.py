@@ -33,6 +33,7 @@ __all__ = [
     "closed_loop",
     "cycle",
     "patient",
+    "read_mat",
     "regulate",
     "relieve",
     "steer",
@@ -43,4 +44,10 @@ _MODULES = ("body", "mechanism", "smartmesh", "surface_deck")  # the last three 
 def __getattr__(name: str) -> Any:
     if name in _MODULES:
         return import_module(f".{name}", __name__)
+    if name == "read_mat":  # io imports this package, so it loads on first use
+        return import_module("..io", __name__).read_mat
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -4,6 +4,7 @@ from .campaigns import read_campaign, save_capture
 from .examples import example
 from .grids import read_grid, write_points
 from .logs import read_log
+from .mats import read_mat
 from .meshes import read_mesh
 from .paraview import write_paraview
 from .points import read_points
@@ -15,6 +16,7 @@ __all__ = [
     "read_campaign",
     "read_grid",
     "read_log",
+    "read_mat",
     "read_mesh",
     "read_points",
     "read_tensile",

@@ -14,6 +14,7 @@ from ._units import EVERY, units_in
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".numbers", ".obj")  # only two are read
 SEPARATOR = "\x1f"  # a sign that no cell holds
 MAX_UNPACKED = 500 * 10**6
+MAX_COLUMNS = 200  # any further ones are not read
 
 
 def sheet_lines(file: Path, sheet: str | None) -> list[str]:
@@ -35,7 +36,7 @@ def sheet_lines(file: Path, sheet: str | None) -> list[str]:
             if len(filled) > 1 or (name := [*filled, *names][0]) not in names:
                 raise ValueError(f"its table may be on any of these. Pass sheet=, one of {names}")
             pairs = zip(stored[name].rows, typed[name].rows, strict=True)
-            rows = [list(map(_text, values[:200], formulas)) for values, formulas in pairs]
+            rows = [list(map(_text, values[:MAX_COLUMNS], formulas)) for values, formulas in pairs]
     except ValueError as error:
         raise InputError(f"{file}: {error}") from None
     except Exception as error:  # zipfile, the XML parser and openpyxl each fail in several ways
