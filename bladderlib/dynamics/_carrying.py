@@ -34,7 +34,12 @@ class ContactSystem(System):
     """
 
     def __init__(
-        self, model: Bladder, contact: Contact, inputs: Prescribed, solid: Solid | None, gap: float = 0.0
+        self,
+        model: Bladder,
+        contact: Contact,
+        inputs: Prescribed,
+        solid: Solid | None,
+        gap: float = 0.0,
     ) -> None:
         self.model, self.contact, count = model, contact, len(inputs(0.0))
         self.body: RigidBody | Skeleton | None = None

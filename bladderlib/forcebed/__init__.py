@@ -14,6 +14,7 @@ from .mattress import Mattress
 from .platform import Move, Platform, Pose
 from .relief import Cycle, cycle, relieve
 from .setting import Setting
+from .turning import Turn, turn
 from .unit import Motion, State, Unit
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "Solid",
     "State",
     "Support",
+    "Turn",
     "Unit",
     "bed_unit",
     "closed_loop",
@@ -39,6 +41,7 @@ __all__ = [
     "regulate",
     "relieve",
     "steer",
+    "turn",
 ]
 _MODULES = ("body", "mechanism", "smartmesh", "surface_deck")  # the last three have moved
 

@@ -67,7 +67,10 @@ class _Cost:
     def linear(self, values: Floats) -> Floats:
         """The mat twice, the sideways wrench, the clearances and the overlaps, each to scale."""
         now = Readings.of(values)
-        cells, spared = now.cells.sum(0) / self.peak, SPARING * now.cells[self.spared].sum(0) / self.peak
+        cells, spared = (
+            now.cells.sum(0) / self.peak,
+            SPARING * now.cells[self.spared].sum(0) / self.peak,
+        )
         sideways = now.wrench.sum(0)[[0, 1, 5]] / (SHEAR * self.weight)
         gaps = -now.clearance / INTRUSION, self.bed._overlaps(now.extents) / INTRUSION
         return np.concatenate([cells, spared, sideways, -sideways, *gaps])

@@ -70,16 +70,22 @@ class Response:
                 raise Stalled("a bladder has no stiffness")
             parts[at] = matrix, solve
         free = self.body.freedoms()
-        solve = system.joined(parts, lambda schur: free @ np.linalg.pinv(free.T @ schur @ free) @ free.T)
+        solve = system.joined(
+            parts, lambda schur: free @ np.linalg.pinv(free.T @ schur @ free) @ free.T
+        )
         count = 4 * len(self.active)
         self.slopes, self.moves = (np.zeros((*a.shape, count)) for a in (self.values, self.shapes))
         self.follows = np.zeros((len(self.place), count))
         # One Newton step from the rest state, with a control nudged, is its first-order change.
-        for column, (at, nudge) in enumerate((a, n) for a in self.active for n in NUDGE * np.diag(UNITS)):
+        for column, (at, nudge) in enumerate(
+            (a, n) for a in self.active for n in NUDGE * np.diag(UNITS)
+        ):
             inputs = list(usual(0.0))
             inputs[at] = bed._inputs(at, controls[at] + nudge)
             system.inputs, nudged = lambda t, inputs=inputs: inputs, q.copy()
-            nudged[system.spans[at]] = inputs[at].frame.to_world(self.shapes[at]).take(system.walls[at].dofs)
+            nudged[system.spans[at]] = (
+                inputs[at].frame.to_world(self.shapes[at]).take(system.walls[at].dofs)
+            )
             step = solve(system.force(0.0, nudged, still, resting=True)[0] - base)
             system.force(0.0, nudged + step, still, resting=True)
             changes = readings(bed, system, self.active) - self.values[self.active]

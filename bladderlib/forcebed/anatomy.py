@@ -38,11 +38,18 @@ BONES = [
     ("sacrum", "LT", (-0.019, 0, 0.028, 0.04), (-1, 0, 0)),
     ("trochanters", "LUL", (0, 0.026, -0.008, 0.023), (0, 1, 0)),
     ("trochanters", "RUL", (0, -0.026, -0.008, 0.023), (0, -1, 0)),
-    ("heels", "LF", (-0.018, 0, -0.019, 0.02), (-1, 0, 0)),
-    ("heels", "RF", (-0.018, 0, -0.019, 0.02), (-1, 0, 0)),
+    ("heels", "LF", (-0.018, 0, -0.019, 0.02), (-0.96, 0, -0.28)),
+    ("heels", "RF", (-0.018, 0, -0.019, 0.02), (-0.96, 0, -0.28)),
 ]
 SITES = list(dict.fromkeys(site for site, *_ in BONES))
-SITE_REACH = 0.05, 0.08  # m from a bone's tip: all of a force counts within the first, and none beyond
+SITE_REACH = (
+    0.05,
+    0.08,
+)  # m from a bone's tip: all of a force counts within the first, and none beyond
+FACING = (
+    0.2,
+    0.4,
+)  # how far a bone points down: it is not lain on below the first, and is by the second
 STRAINED = 50.0  # degrees beyond a joint's range
 
 
@@ -82,15 +89,16 @@ def anatomy_of(body: Body, pose: Angles, stature: float) -> Anatomy:
     )
 
 
-def bone_tips(anatomy: Anatomy, posture: Posture) -> Points:
-    """Where each of the BONES comes nearest to the skin, in the world."""
+def bone_tips(anatomy: Anatomy, posture: Posture) -> tuple[Points, Points]:
+    """Where each of the BONES comes nearest to the skin, in the world, and the way it faces."""
     last = slice(-len(BONES), None)
     outward = posture.rotations[anatomy.owners[last]] @ np.array([b[3] for b in BONES])[..., None]
-    return posture.centres[last] + anatomy.spheres[last, 3:] * outward[..., 0]
+    return posture.centres[last] + anatomy.spheres[last, 3:] * outward[..., 0], outward[..., 0]
 
 
 def site_shares(anatomy: Anatomy, posture: Posture, points: Points) -> Floats:
     """(sites, points): how much of a force at each point counts as on each site, from 0 to 1."""
-    distances = np.linalg.norm(points - bone_tips(anatomy, posture)[:, None], axis=2)
-    shares = np.interp(distances, SITE_REACH, (1, 0))
+    tips, outward = bone_tips(anatomy, posture)
+    distances = np.linalg.norm(points - tips[:, None], axis=2)
+    shares = np.interp(distances, SITE_REACH, (1, 0)) * np.interp(-outward[:, 2:], FACING, (0, 1))
     return np.array([shares[[b[0] == site for b in BONES]].max(axis=0) for site in SITES])

@@ -222,7 +222,13 @@ class Bed(Value):
         return Inputs(float(controls[3]), Frame(self.centres.reshape(-1, 3)[at] + centre, tilt))
 
     def _settle(
-        self, solid: Solid, setting: Setting, shapes: Any, bar: Any, trial: float = 0, grips: Sequence[Grip] = ()
+        self,
+        solid: Solid,
+        setting: Setting,
+        shapes: Any,
+        bar: Any,
+        trial: float = 0,
+        grips: Sequence[Grip] = (),
     ) -> ContactSystem:
         """From `shapes` with the solid where it is, or if there are none, from empty bladders.
 
@@ -272,7 +278,9 @@ class Bed(Value):
         (mat, sites), rows = self._read(system), np.arange(len(x)).reshape(self.rows, -1)
         peaks = np.array([Loads.on(system, row).pressure([mat.x, mat.y]).max() for row in rows])
         extras = sites, peaks, system.grips()
-        return Support(self, setting, solid, np.reshape(shapes, shape), forces, moments, mat, *extras)
+        return Support(
+            self, setting, solid, np.reshape(shapes, shape), forces, moments, mat, *extras
+        )
 
     def __repr__(self) -> str:
         return f"Bed({self.rows} × {self.columns} units, {1e3 * self.gap:g} mm apart)"
@@ -320,6 +328,21 @@ class Support(Lying):
         force = self.forces.sum(axis=(0, 1)) - [0, 0, weight]
         moment = self.moments.sum(axis=(0, 1)) / 0.1
         return float(np.linalg.norm(force) / weight), float(np.linalg.norm(moment) / weight)
+
+    def _then(self, setting: Setting, bar: Any) -> "Support":
+        """A small move of the bed, from this state. Friction remembers."""
+        bed, points = self.bed, self.bed.unit.model.mesh.points
+        # The search starts with each top where it was, so that no limb is passed through.
+        staying = (points[:, 2:] / points[:, 2].max()) * ~bed.unit.model.mesh.fixed[:, None]
+        shapes = list(self.shapes.reshape(-1, *points.shape))
+        for at, pair in enumerate(zip(self.setting._controls, setting._controls, strict=True)):
+            old, new = (bed._inputs(at, controls).frame for controls in pair)
+            shapes[at] = shapes[at] + staying * (
+                new.to_plate(old.to_world(shapes[at])) - shapes[at]
+            )
+        return bed._support(
+            bed._settle(self.patient, setting, shapes, bar, grips=self._grips), setting
+        )
 
     def __repr__(self) -> str:
         used, pressures = self.forces[..., 2] > 0, self.setting.pressures

@@ -116,7 +116,9 @@ class Loads(NamedTuple):
         """On each square of a grid, counting those `shares` of the forces."""
         cell = grid[0][1] - grid[0][0]
         rows, columns = (
-            ((cell + self.width) / 2 - np.abs(along[:, None] - centres)).clip(0, min(cell, self.width))
+            ((cell + self.width) / 2 - np.abs(along[:, None] - centres)).clip(
+                0, min(cell, self.width)
+            )
             for along, centres in zip(self.places.T, grid, strict=False)
         )
         return rows.T * (shares * self.forces) @ columns / ((cell * self.width) ** 2 or 1)

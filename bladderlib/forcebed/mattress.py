@@ -108,7 +108,7 @@ class _OnFoam(Skeleton):
     def load(self, t: float, q: Floats, u: Floats, resting: bool) -> None:
         super().load(t, q, u, resting)
         every, areas = np.arange(len(self.radii)), np.full(len(self.points), SPACING**2)
-        self.pressing = Pressing(self, every, self.points, areas, self.foam)
+        self.pressing = Pressing(self, every, self.points, areas, self.foam, vertical=True)
 
     def tangent(self) -> Floats:
         _, own, jacobian = self.pressing.stiffness()

@@ -1,7 +1,7 @@
-"""A loose sheet over a bed of bladders, which keeps a limb from falling between them.
+"""A loose, quilted sheet over a bed of bladders, which keeps a limb from falling between them.
 
 It lies on each bladder's skin, and hangs into the gaps half-way down the walls. Each half of a span
-is taken to move with the wall that it hangs from, and hands its load to that wall. The sheet has no
+is taken to rise and sink with the wall that it hangs from, and hands its load to that wall. The sheet has no
 tension of its own, and does not join one bladder to the next.
 """
 
@@ -15,14 +15,16 @@ from ...mesh import Mesh
 from .._term import State
 from ._skin import Samples, skin_of
 
-GIVE = 0.5  # how firm the sheet is over a gap, against the skin
+QUILT = 1e6  # Pa/m: its padding's stiffness, as of 15 mm of foam
+GIVE = 1.0  # how firm the sheet is over a gap, against the skin
 
 
 class Cover:
     """Samples `spacing` apart: the skin's own, and then the sheet's, half-way across a `gap`.
 
-    ties   the skin's sample that each moves with
-    areas  in m², and less where the sheet gives
+    ties     the skin's sample that each moves with
+    follows  (P, 3): 1 along each axis on which it does, and otherwise 0
+    areas    in m², and less where the sheet gives
     """
 
     def __init__(self, mesh: Mesh, spacing: float, gap: float) -> None:
@@ -36,13 +38,14 @@ class Cover:
         sheet = plan[(plan[:, :2] @ edges[:, :2].T + edges[:, 2]).max(axis=1) > 0]
         hung = KDTree(skin * [1, 1, 10]).query(sheet * [1, 1, 10])[1]
         self.ties = np.append(np.arange(len(skin)), hung)
-        self.offsets = np.vstack([0 * skin, sheet - skin[hung]])
+        self.follows = np.vstack([np.ones(skin.shape), np.tile([0, 0, 1], (len(sheet), 1))])
+        self.offsets = np.vstack([skin, sheet]) - self.follows * skin[self.ties]
         self.areas = np.append(samples.areas, np.full(len(sheet), GIVE * spacing**2))
         self.overhang = gap / 2
 
     def points(self, samples: Samples) -> Points:
         """Where they all are, given the whole skin's `samples`."""
-        return samples.values[:3].T[self.ties] + self.offsets
+        return self.follows * samples.values[:3].T[self.ties] + self.offsets
 
 
 cover_of = lru_cache(maxsize=8)(Cover)

@@ -3,7 +3,7 @@
 A sample of the support, of area a, lies dₛ inside sphere s, whose flesh has a stiffness kₛ. It stores
 the energy ½·a·k·g², where g = ε·log(1 + Σ exp(dₛ·√(kₛ/k)/ε)) and k is the softest flesh's stiffness.
 That is a smooth form of the greatest ½·a·kₛ·dₛ², so spheres that overlap do not count twice. On a
-bladder, flesh also hardens as it is squeezed: its force is multiplied by 1 + (g/HARD)².
+bladder, flesh also hardens as it is squeezed: its force is multiplied by 1 + (g/HARD)⁴.
 
 Friction has a memory. The skin shears with the support, by a few millimetres, and then slips.
 """
@@ -16,18 +16,19 @@ from ..._kernels import kernel
 from ..._values import Floats, Indices, Points, Value
 from ..._vectors import ZERO, add_to, cross, dot, minus, plus, put, row, unit
 from .._term import State, Tangent, Term
-from ._cover import Cover
+from ._cover import QUILT, Cover
 from ._skeleton import Skeleton
 from ._skin import Samples, near_boxes
-from ._spheres import THROUGH, lever, spread_blocks
+from ._spheres import lever, spread_blocks
 from .jointed import Posture
 from .law import Contact, friction_force
 
 SMOOTHING = 2.5e-3  # m: ε
 REACH = 8 * SMOOTHING  # beyond this gap a sphere is not felt
-HARD = 0.01  # m: the g at which flesh pushes twice as hard as a linear spring would
+HARD = 0.015  # m: the g at which flesh pushes twice as hard as a linear spring would
 SHEAR = 2e-3  # m: with the skin sheared by s, friction is μ·N·s/√(s² + SHEAR²)
 MOST_SHEAR = 4 * SHEAR  # the rest is slip, and is not sprung back
+THROUGH = 0.8  # of a sphere's radius
 TOUCHING = 0.01  # N on a sample
 SPACING = 0.0125  # m, between samples
 
@@ -44,7 +45,8 @@ class Grip(Value):
 class Pressing:
     """The `near` spheres of a body, on samples of a support at `points` in the world.
 
-    With `foam`, a stiffness in Pa/m, the samples stand on springs and indent only vertically.
+    The support's own `padding`, a stiffness in Pa/m, gives too. If it is `vertical`, it gives only
+    straight down, as foam does.
 
     forces       (P, 3) on the samples
     shear        (P, 3) how far each has moved along the skin from its anchor
@@ -57,18 +59,21 @@ class Pressing:
         near: Indices,
         points: Points,
         areas: Floats,
-        foam: float = np.inf,
+        padding: float,
+        vertical: bool = False,
         friction: float = 0.0,
         grip: Grip | None = None,
     ) -> None:
-        self.body, stiffness = body, 1 / (1 / body.anatomy.flesh + 1 / foam)
+        self.body, stiffness = body, 1 / (1 / body.anatomy.flesh + 1 / padding)
         self.segments, owners = np.unique(body.anatomy.owners[near], return_inverse=True)
         then, now = grip.posture if grip else body.posture, body.posture
         back = (then.rotations @ now.rotations.swapaxes(1, 2))[self.segments]
-        shift = then.joints[self.segments] - np.einsum("sab,sb->sa", back, now.joints[self.segments])
+        shift = then.joints[self.segments] - np.einsum(
+            "sab,sb->sa", back, now.joints[self.segments]
+        )
         scales = np.sqrt(stiffness[near] / stiffness.min())
         self.arguments = (
-            (points, stiffness.min() * areas, grip.anchors if grip else points, foam < np.inf),
+            (points, stiffness.min() * areas, grip.anchors if grip else points, vertical),
             (body.centres[near], body.radii[near], scales, owners, back, shift),
             np.array([0, 0, friction if grip else 0.0, SHEAR]),
         )
@@ -108,12 +113,12 @@ class FleshTerm(Term):
         self.samples = samples = Samples(self.skin, state)
         points = frame.to_world(self.cover.points(samples))
         self.pressing = pressing = Pressing(
-            body, near, points, self.cover.areas, friction=self.friction, grip=self.grip
+            body, near, points, self.cover.areas, QUILT, friction=self.friction, grip=self.grip
         )
         self.active, self.penetration = len(pressing.loaded) > 0, pressing.penetration
         self.pressed = points, pressing.forces
-        on_skin = [np.bincount(self.cover.ties, along) for along in pressing.forces.T]
-        samples.collect(frame.rotation.T @ on_skin, out)
+        along_plate = pressing.forces @ frame.rotation * self.cover.follows
+        samples.collect(np.array([np.bincount(self.cover.ties, f) for f in along_plate.T]), out)
         arms = points - body.weights @ body.centres / body.weights.sum()
         dyad = arms.T @ pressing.forces
         self.wrench = -np.array([pressing.forces.sum(0), (dyad - dyad.T)[[1, 2, 0], [2, 0, 1]]])
@@ -125,8 +130,9 @@ class FleshTerm(Term):
             return Tangent()
         (blocks, own, jacobian), rotation = self.pressing.stiffness(), state.frame.rotation
         order = np.argsort(ties := self.cover.ties[self.pressing.loaded], kind="stable")
-        blocks = rotation.T @ blocks[order]
-        blocks[..., :3] = blocks[..., :3] @ rotation
+        follows = self.cover.follows[self.pressing.loaded[order]]
+        blocks = follows[..., None] * (rotation.T @ blocks[order])
+        blocks[..., :3] = blocks[..., :3] @ rotation * follows[:, None]
         nodes, parts = self.samples.weights(ties[order])
         size = 3 * len(nodes)
         whole = np.zeros((size + len(own),) * 2)
@@ -165,12 +171,19 @@ class FleshTerm(Term):
 @kernel
 def _press(support: tuple, spheres: tuple, law: Floats, loaded: Indices) -> tuple:
     """The forces, or if the `loaded` samples are given, the parts of the stiffness."""
-    (points, springs, anchors, vertical), (centres, radii, scales, owners, back, shift) = support, spheres
+    (points, springs, anchors, vertical), (centres, radii, scales, owners, back, shift) = (
+        support,
+        spheres,
+    )
     forces, shear = np.zeros((len(points), 3)), np.zeros((len(points), 3))
     wrenches, width = np.zeros((len(radii), 6)), 6 * len(back)
     blocks, own = np.zeros((len(loaded), 3, 3 + width)), np.zeros((width, width))
     rows, weighted = np.zeros((len(loaded), 4, width)), np.zeros((len(loaded), 4, width))
-    near, found, summed = np.empty(len(radii), np.int64), np.empty((len(radii), 9)), np.zeros((len(radii), 3, 3))
+    near, found, summed = (
+        np.empty(len(radii), np.int64),
+        np.empty((len(radii), 9)),
+        np.zeros((len(radii), 3, 3)),
+    )
     energy, penetration = 0.0, 0.0
     for at in range(len(loaded) if len(loaded) else len(points)):
         i = loaded[at] if len(loaded) else at
@@ -199,12 +212,16 @@ def _press(support: tuple, spheres: tuple, law: Floats, loaded: Indices) -> tupl
         if not count:
             continue
         indentation, mean, held = SMOOTHING * np.log(total), ZERO, ZERO
-        hardening = 0.0 if vertical else (indentation / HARD) ** 2
+        hardening = 0.0 if vertical else (indentation / HARD) ** 4
         push = springs[i] * indentation * (1 + hardening)
-        energy += springs[i] * indentation**2 * (2 + hardening) / 4
+        energy += springs[i] * indentation**2 * (3 + hardening) / 6
         for j in range(count):
             mean, g = plus(mean, found[j, 6] / total, row(found, j)), owners[near[j]]
-            place = dot(row(back[g], 0), point), dot(row(back[g], 1), point), dot(row(back[g], 2), point)
+            place = (
+                dot(row(back[g], 0), point),
+                dot(row(back[g], 1), point),
+                dot(row(back[g], 2), point),
+            )
             held = plus(held, found[j, 6] / (total - 1), plus(place, 1.0, row(shift, g)))
         (normal, size), moved = unit(mean), minus(held, row(anchors, i))
         friction, slope, _ = friction_force(law, push * size, normal, moved, np.nan)
@@ -232,7 +249,7 @@ def _press(support: tuple, spheres: tuple, law: Floats, loaded: Indices) -> tupl
                     rows[at, 0, first + k] += share * found[j, a] * centre[a][k]
                     rows[at, 1 + a, first + k] += part * skin[a][k]
         if len(loaded):  # the indentation and the shear are sums over spheres: four outer products
-            steepness = springs[i] * (1 + 3 * hardening) - push / SMOOTHING
+            steepness = springs[i] * (1 + 5 * hardening) - push / SMOOTHING
             for k in range(width):
                 weighted[at, 0, k] = steepness * rows[at, 0, k]
                 for a, b in np.ndindex(3, 3):

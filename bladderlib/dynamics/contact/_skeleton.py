@@ -37,7 +37,9 @@ class Skeleton(Block):
         # the tree are left to their joint's stops.
         apart = np.minimum(self.radii[:, None] + self.radii, 0.9 * cdist(self.laid, self.laid))
         own, parent, real = anatomy.owners, anatomy.parents[anatomy.owners], anatomy.masses > 0
-        self.apart = apart * ((own[:, None] < own) & (own[:, None] != parent) & np.outer(real, real))
+        self.apart = apart * (
+            (own[:, None] < own) & (own[:, None] != parent) & np.outer(real, real)
+        )
         self.load(0.0, self.q, self.u, True)
 
     def load(self, t: float, q: Floats, u: Floats, resting: bool) -> None:
@@ -83,7 +85,9 @@ class Skeleton(Block):
         anatomy, levers, (i, j) = self.anatomy, self.levers(), self.pairs
         springs = anatomy.stiffness + 2 * STOP * self.solid.mass * np.abs(self.beyond)
         matrix = np.diag(np.append([0, 0, 0], springs / self.lengths**2))
-        guided = (levers[:, :2] * np.sqrt(self.weights / GUIDING)[:, None, None]).reshape(-1, len(matrix))
+        guided = (levers[:, :2] * np.sqrt(self.weights / GUIDING)[:, None, None]).reshape(
+            -1, len(matrix)
+        )
         matrix += self.held * guided.T @ guided
         # Two spheres that touch resist coming nearer, and tend to slide round one another.
         relative = levers[i] - levers[j]

@@ -78,7 +78,9 @@ class Jointed(Solid):
     def __init__(self, anatomy: Anatomy, origin: Points, angles: Floats, laid: Points) -> None:
         self._set(_anatomy=anatomy, _origin=origin.copy(), _angles=angles.copy(), _laid=laid.copy())
         real = anatomy.masses > 0
-        super().__init__(self._posture.centres[real], anatomy.spheres[real, 3], anatomy.masses[real])
+        super().__init__(
+            self._posture.centres[real], anatomy.spheres[real, 3], anatomy.masses[real]
+        )
 
     @classmethod
     def of(cls, solid: Solid, flesh: float) -> "Jointed":
@@ -86,7 +88,9 @@ class Jointed(Solid):
         count, none = len(solid.radii), np.zeros((1, 3))
         joint = np.array([-1]), none, np.eye(3), none, none, np.array([none - 9, none + 9])
         spheres = np.column_stack([solid.centres - solid.centre, solid.radii])
-        anatomy = Anatomy(*joint, np.zeros(count, int), spheres, solid.masses, np.full(count, flesh))
+        anatomy = Anatomy(
+            *joint, np.zeros(count, int), spheres, solid.masses, np.full(count, flesh)
+        )
         return cls(anatomy, solid.centre, none, solid.centre)
 
     @cached_property

@@ -1,0 +1,190 @@
+"""Turning a patient towards one side and back, with no hand on them."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import _checks as check
+from .._values import Floats
+from ..dynamics.contact._skin import clearance
+from ..dynamics.contact.jointed import Jointed
+from ..dynamics.solvers._system import Stalled
+from ..errors import InputError, Interrupted, SolverError
+from ._optimiser import limits
+from .bed import Support
+from .setting import Setting
+
+STEP = np.radians(4.0)  # of the plates' tilt
+HALVINGS = 3  # of a move that fails
+BEYOND = 0.3  # degrees: the last step aims this far past the target
+SIDE = 0.2  # m: the other columns rise and sink as if on a lever this long
+LOW, FIRMER = 0.02, 1.1  # a top within so many m of its plate gets that many times the air
+MARGIN = 1e-3  # m, short of a stroke's ends
+MOST_SLIDE = 0.1  # m
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Turn:
+    """A turn and the way back. Its `steps` are the patient at rest after each move of the bed."""
+
+    steps: Sequence[Support]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each step.
+
+        time           in s, with the actuators at full speed. A real turn would be slower
+        pelvis, chest  their roll since the start in degrees, positive towards the right side
+        slide          in m: how far the skin has slipped over the bed, out and back added together,
+                       and averaged by load
+        shift          in m: how far the centre of mass is from its start, seen from above. It moves
+                       with the tilting bladders, even if nothing slips
+        peak           the mat's, in Pa
+        site           the bony site that is pressed hardest, and its `site_peak` in Pa
+        clearance      in m, as a Support's
+        """
+        return self._table.copy()
+
+    @property
+    def farthest(self) -> Support:
+        """The step at which the pelvis has rolled most."""
+        return self.steps[int(self._table.pelvis.abs().argmax())]
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        first, platform = self.steps[0], self.steps[0].bed.unit.platform
+        lengths = [[platform._lengths(c[:3]) for c in s.setting._controls] for s in self.steps]
+        travel = np.abs(np.diff(lengths, axis=0)).max(axis=(1, 2), initial=0) / platform.speed
+        slips = [sum(grip.slipped for grip in step._grips) for step in self.steps[1:]]
+        rows = [
+            dict(zip(("pelvis", "chest"), _roll(step, first), strict=True))
+            | {"shift": np.linalg.norm((step.patient.centre - first.patient.centre)[:2])}
+            | {"peak": step.mat.peak, "site": step.sites.peak.idxmax(), "site_peak": step._worst}
+            | {"clearance": step.clearance}
+            for step in self.steps
+        ]
+        table = pd.DataFrame(rows).rename_axis("step")
+        table.insert(0, "time", np.cumsum([0, *travel]))
+        table.insert(3, "slide", np.cumsum([0, *slips]))
+        return table
+
+    def __repr__(self) -> str:
+        table = self._table
+        (pelvis, chest), last = table[["pelvis", "chest"]].abs().max(), table.iloc[-1]
+        return (
+            f"Turn({len(table)} steps: the pelvis rolls {pelvis:.1f}° and the chest {chest:.1f}°, "
+            f"and they end at {last.pelvis:z.1f}° and {last.chest:z.1f}°;\n  the skin slides "
+            f"{1e3 * last.slide:.0f} mm, and the highest pressure is {table.peak.max() / 1e3:.1f} kPa)"
+        )
+
+
+def turn(support: Support, degrees: float = 20.0) -> Turn:
+    """Roll a jointed patient towards one side, and back again.
+
+    The plates under the patient tilt a few degrees at a time, while the column on the high side
+    rises and the one on the low side sinks. Each step starts from the last, and friction remembers.
+    When both the pelvis and the chest have rolled far enough, the bed retraces its settings.
+
+    Parameters
+    ----------
+    support
+        The patient at rest, as `Bed.solve` or `relieve` gives it.
+    degrees
+        How far to roll: positive towards the patient's right (−y), and negative towards the left.
+
+    Raises
+    ------
+    InputError
+        If the plates cannot tilt that far at all.
+    SolverError
+        If the actuators run out on the way, or the patient slides, falls or bottoms out, and on
+        Ctrl-C. Its `run` is the Turn so far.
+    """
+    check.instance("support", support, Support)
+    bed, degrees, steps = support.bed, check.number("degrees", degrees), [support]
+    if not isinstance(support.patient, Jointed):
+        raise InputError("only a jointed body can be turned. Use patient(jointed=True)")
+    if abs(degrees) > (most := np.degrees(bed.unit.platform.travel / 2)):
+        raise InputError(
+            f"a turn of {degrees:g}° is beyond the actuators, whose rod ends allow {most:.1f}°"
+        )
+    try:
+        with (
+            bed._working(support.patient, "turning") as bar,
+            warnings.catch_warnings(record=True) as caught,
+        ):
+            warnings.simplefilter("always")
+            for step in _out(support, degrees, bar):
+                steps.append(step)
+            worst = list(caught[-1:])
+            for earlier in steps[-2::-1]:
+                steps += _moved(steps[-1], earlier.setting, bar)
+    except KeyboardInterrupt:
+        raise Interrupted(f"interrupted after {len(steps) - 1} steps", Turn(steps)) from None
+    except SolverError as cause:
+        rolled = np.abs(_roll(steps[-1], support)).min()
+        raise SolverError(
+            f"the turn stops at a roll of {rolled:.0f}°: {cause}", Turn(steps)
+        ) from None
+    for warning in worst or caught[:1]:  # one speaks for all the steps
+        warnings.warn(warning.message, stacklevel=2)
+    return Turn(steps)
+
+
+def _out(start: Support, degrees: float, bar: Any) -> Iterator[Support]:
+    """The steps of the way out. The roll so far tells how much more tilt it takes."""
+    bed, side, last = start.bed, np.sign(degrees), start
+    tilt, rolled, slid, gain = 0.0, 0.0, 0.0, np.degrees(1.2)  # degrees of roll per rad of tilt
+    pressures = start.setting.pressures
+    while rolled < abs(degrees):
+        tilt += (more := np.clip((abs(degrees) + BEYOND - rolled) / gain, STEP / 8, STEP))
+        low = np.array(
+            [[clearance(bed.unit.model.mesh, x) < LOW for x in row] for row in last.shapes]
+        )
+        pressures = np.where(low, np.minimum(FIRMER * pressures, bed.max_pressure), pressures)
+        try:
+            setting = bed._checked(Setting(_tilted(start, side * tilt), pressures))
+        except InputError as cause:
+            raise SolverError(f"it is beyond the actuators ({cause})") from None
+        for step in _moved(last, setting, bar):
+            slid += sum(grip.slipped for grip in step._grips)
+            yield (last := step)
+        if slid > MOST_SLIDE:
+            raise SolverError(f"the patient has slid {1e3 * slid:.0f} mm, and is sliding off")
+        before, rolled = rolled, (side * _roll(last, start)).min()
+        gain = max((rolled - before) / more, 1.0)
+
+
+def _moved(last: Support, setting: Setting, bar: Any, halvings: int = HALVINGS) -> list[Support]:
+    """The steps to another setting: one, or more if that is too far for the search."""
+    try:
+        return [last._then(setting, bar)]
+    except Stalled:
+        if not halvings:
+            raise
+    halfway = setting._with((last.setting._controls + setting._controls) / 2)
+    steps = _moved(last, halfway, bar, halvings - 1)
+    return steps + _moved(steps[-1], setting, bar, halvings - 1)
+
+
+def _roll(step: Support, first: Support) -> Floats:
+    """Of the pelvis and the chest about the bed's length, in degrees since the first step."""
+    now, then = (s.patient._posture.rotations[[0, 2], :, 1] for s in (step, first))
+    turned = (now[:, 1] + 1j * now[:, 2]) / (then[:, 1] + 1j * then[:, 2])
+    return np.angle(turned, deg=True)
+
+
+def _tilted(start: Support, tilt: float) -> Floats:
+    """Each plate's pose, with the heights kept within the strokes."""
+    bed, controls = start.bed, start.setting._controls
+    across = bed.centres[..., 1].ravel() - start.patient.centre[1]
+    controls[np.abs(across) < 0.75 * bed.spacing[1], 1] += tilt
+    controls[:, 0] += across.clip(-SIDE, SIDE) * np.tan(tilt)
+    low, high = limits(bed, controls)
+    controls[:, 0] = controls[:, 0].clip(low[:, 0] + MARGIN, high[:, 0] - MARGIN)
+    return controls[:, :3].reshape(start.setting.poses.shape)
