@@ -2,6 +2,7 @@
 
 Each case gives {quantity: (value, how far it may lie from the recorded one)}, by public names
 alone, so that any release can run it. expected/README.md says how to record them.
+Pressure maps are left out: that release's held the normal force, and not the vertical one.
 """
 
 import warnings
@@ -81,7 +82,6 @@ def unit_rest(unit, *arguments):
         "x": (state.x, 1e-5),
         "solid": (state.solid.centres, 1e-5),
         "force": (state.force, 1e-6 * state.solid.mass * G),
-        "mat": (state.mat.pressure, 1e-3 * state.mat.peak),
     }
 
 
@@ -94,7 +94,6 @@ def motion(result, metres, share):
         "solid": (table[["x", "y", "z"]], metres),
         "actuators": (table.filter(like="actuator"), metres),
         "velocity": (velocity, 10 * share * np.abs(velocity).max()),
-        "mat": (last.mat.pressure, 10 * share * table.peak.max()),
     }
 
 
@@ -146,7 +145,6 @@ def bed(rows, columns, patient, pressure, tilt=0.0):
         "patient": (support.patient.centres, 1e-4),
         "forces": (support.forces, 1e-3 * weight),
         "moments": (support.moments, 1e-3 * weight * 0.5),
-        "mat": (support.mat.pressure, 5e-3 * support.mat.peak),
     }
 
 

@@ -1,5 +1,8 @@
 """How a settled bed would answer a small change of its controls."""
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +12,8 @@ from ..dynamics._carrying import ContactSystem
 from ..dynamics.contact._skeleton import Skeleton
 from ..dynamics.contact._skin import clearance
 from ..dynamics.contact.solid import Solid
-from ..dynamics.solvers._system import Stalled
+from ..dynamics.solvers._linear import Solve
+from ..dynamics.solvers._system import Inputs, Stalled
 from .anatomy import site_shares
 from .bed import Bed
 from .mat import Loads, squares
@@ -58,42 +62,47 @@ class Response:
 
     def __init__(self, bed: Bed, system: ContactSystem, controls: Floats) -> None:
         assert system.body
-        self.body, self.place = system.body, system.body.q
+        self.system, self.body, self.place = system, system.body, system.body.q
         self.shapes = np.array([wall.x for wall in system.walls])
         self.active: Indices = np.flatnonzero([touch.active for touch in system.touches])
-        self.values, usual = readings(bed, system), system.inputs
-        q, still = system.coordinates(self.shapes)[0], np.zeros(len(system.mass))
-        base, parts = system.force(0.0, q, still, resting=True)[0], {}
-        for at in self.active.tolist():
-            matrix = system.walls[at].tangent(0.0, system.columns)
-            if not (solve := matrix.cholesky(0.0) or matrix.lu(0.0)):
-                raise Stalled("a bladder has no stiffness")
-            parts[at] = matrix, solve
-        free = self.body.freedoms()
-        solve = system.joined(
-            parts, lambda schur: free @ np.linalg.pinv(free.T @ schur @ free) @ free.T
-        )
-        count = 4 * len(self.active)
+        self.values, usual, solve = readings(bed, system), system.inputs(0.0), self._factored()
+        q, count = system.coordinates(list(self.shapes))[0], 4 * len(self.active)
         self.slopes, self.moves = (np.zeros((*a.shape, count)) for a in (self.values, self.shapes))
         self.follows = np.zeros((len(self.place), count))
-        # One Newton step from the rest state, with a control nudged, is its first-order change.
-        for column, (at, nudge) in enumerate(
-            (a, n) for a in self.active for n in NUDGE * np.diag(UNITS)
-        ):
-            inputs = list(usual(0.0))
+        # With a control nudged, one Newton step from rest is the first-order change of everything.
+        for column, (at, nudge) in enumerate(product(self.active, NUDGE * np.diag(UNITS))):
+            inputs, nudged = list(usual), q.copy()
             inputs[at] = bed._inputs(at, controls[at] + nudge)
-            system.inputs, nudged = lambda t, inputs=inputs: inputs, q.copy()
-            nudged[system.spans[at]] = (
-                inputs[at].frame.to_world(self.shapes[at]).take(system.walls[at].dofs)
-            )
-            step = solve(system.force(0.0, nudged, still, resting=True)[0] - base)
-            system.force(0.0, nudged + step, still, resting=True)
+            carried = inputs[at].frame.to_world(self.shapes[at])
+            nudged[system.spans[at]] = carried.take(system.walls[at].dofs)
+            step = solve(self._force([at], nudged, inputs) - self._force([at], q, usual))
+            self._force(self.active, nudged + step, inputs)
             changes = readings(bed, system, self.active) - self.values[self.active]
             self.slopes[self.active, :, column] = changes / NUDGE
             self.moves[..., column] = ([wall.x for wall in system.walls] - self.shapes) / NUDGE
             self.follows[:, column] = step[system.border] / NUDGE
-        system.inputs = usual
-        system.force(0.0, q, still, resting=True)
+        self._force(self.active, q, usual)
+
+    def _factored(self) -> Solve:
+        parts, free = {}, self.body.freedoms()
+        for at in self.active.tolist():
+            matrix = self.system.walls[at].tangent(0.0, self.system.columns)
+            if not (solve := matrix.cholesky(0.0) or matrix.lu(0.0)):
+                raise Stalled("a bladder has no stiffness")
+            parts[at] = matrix, solve
+        return self.system.joined(
+            parts, lambda k: free @ np.linalg.pinv(free.T @ k @ free) @ free.T
+        )
+
+    def _force(self, units: Iterable[int], q: Floats, inputs: Sequence[Inputs]) -> Floats:
+        """The system's force at rest, as if it had only these units."""
+        system, force, still = self.system, np.zeros(len(q)), np.zeros(len(q))
+        self.body.load(0.0, q[system.border], still[system.border], True)
+        for at in units:
+            span, shared = system.spans[at], (0.0, system.blocks, True)
+            force[span] = system.walls[at].load(q[span], still[span], inputs[at], shared, Counter())
+        force[system.border] = self.body.force
+        return force
 
     def guess(self, change: Floats) -> tuple[Solid, Points]:
         """Where the body and the nodes would go."""

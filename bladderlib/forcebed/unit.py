@@ -15,6 +15,7 @@ from ..dynamics._carrying import ContactSystem, lowered
 from ..dynamics._term import Frame
 from ..dynamics._validity import warn_if_unphysical
 from ..dynamics.air import gauge
+from ..dynamics.contact.jointed import Jointed
 from ..dynamics.contact.law import Contact
 from ..dynamics.contact.solid import Solid
 from ..dynamics.model import Bladder
@@ -141,6 +142,10 @@ class Unit(Value):
             stored["gravitational"] -= stored["gravitational"][:1]
             return Motion(t[:n], states[:n], stored, v[:n], work)
 
+        if isinstance(start.solid, Jointed):
+            raise InputError(
+                "a jointed body can only be brought to rest. For motion, use a rigid one"
+            )
         system, shape = ContactSystem(self.model, self.contact, inputs, start.solid), start.shape.x
         states, rows, v = list[State](), list[dict[str, float]](), np.zeros((len(t), *shape.shape))
         motion = integrate(system, [shape], t, until, record, result, stepping)

@@ -11,7 +11,7 @@ import bladderlib as bl
 from bladderlib import forcebed as fb
 from bladderlib.dynamics.contact._body import RigidBody
 from bladderlib.forcebed import body
-from bladderlib.forcebed._response import UNITS, Response, all_readings, parted
+from bladderlib.forcebed._response import UNITS, Readings, Response, readings
 
 UNIT = fb.bed_unit(7, 4)
 STRIP, BED = fb.Bed(UNIT, rows=3, columns=1), fb.Bed(UNIT)
@@ -35,7 +35,7 @@ def test_a_bed_of_one_unit_is_that_unit():
 def test_the_air_carries_what_the_mat_reads(level):
     weight = 16 * 9.80665
     assert level.forces[..., 2].sum() == pytest.approx(weight, rel=1e-4)
-    assert weight < level.mat.pressure.sum() * 0.05**2 < 1.3 * weight  # the rest pushes sideways
+    assert level.mat.pressure.sum() * 0.05**2 == pytest.approx(weight, rel=1e-4)
     np.testing.assert_allclose(level.forces[0, 0], level.forces[2, 0] * [-1, -1, 1], atol=0.05)
 
 
@@ -84,8 +84,8 @@ def test_the_linear_response_predicts_a_small_change(level, quiet, monkeypatch):
     response = Response(STRIP, settled(level.setting), controls)
     change = 0.001 * np.random.default_rng(0).normal(size=(3, 4))
     system = settled(level.setting._with(controls + change * UNITS))
-    true = parted(all_readings(STRIP, system) - response.values)
-    predicted = parted(response.slopes @ change.ravel())
+    true = Readings.of(readings(STRIP, system) - response.values)
+    predicted = Readings.of(response.slopes @ change.ravel())
     moved = np.array([wall.x for wall in system.walls]) - response.shapes
     for a, b in ((predicted.cells, true.cells), (response.moves @ change.ravel(), moved)):
         assert np.linalg.norm(a - b) < 0.02 * np.linalg.norm(b)

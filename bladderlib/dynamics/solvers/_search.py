@@ -240,10 +240,10 @@ class Search:
         inertia = block_diag(*(block.inertia() for block in system.blocks.values()))
         values, modes = eigh(free.T @ (schur + schur.T) @ free / 2, free.T @ inertia @ free)
         modes, slight = free @ modes, 1e-5 * system.mass[system.border].max()
-        least = (np.linalg.norm(force @ modes) / 4 + slight) / self.longest
-        for _ in range(30):
-            inverse = modes / np.maximum(np.abs(values), least) @ modes.T
-            step[system.border], least = inverse @ force, 1.25 * least
+        driving = (np.abs(force @ modes) + slight) / self.longest
+        for least in np.linalg.norm(driving) * np.append(0, np.geomspace(0.25, 100, 27)):
+            inverse = modes / np.maximum(np.abs(values), driving.clip(least)) @ modes.T
+            step[system.border] = inverse @ force
             if max(block.reach(step[span]) for block, span in system.block_spans) <= 1:
                 break
         return inverse
