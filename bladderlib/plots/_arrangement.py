@@ -103,6 +103,7 @@ def _row(layout: Layout, panels: list[Layout], across: int, width: int, top: flo
     # Beside a chart, which can take any shape, a 3D view has the larger share.
     charts = any(not _is_to_scale(layout, panel) for panel in panels)
     shares = np.array([1.4 if charts and "extent" in panel else 1 for panel in panels])
+    shares = shares * [panel.get("share", 1) for panel in panels]
     gaps = (Y_AXIS + 12 * (np.arange(len(panels)) > 0)) * axes  # an axis's title needs air
     room = width - EDGE * (across + 1) - gaps.sum()
     if room < 40 * across:

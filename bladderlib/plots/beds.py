@@ -1,88 +1,218 @@
 """The whole bed under its patient."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
+from plotly.colors import make_colorscale, sample_colorscale
 from scipy.ndimage import gaussian_filter
 from scipy.spatial.distance import cdist
 from skimage.measure import find_contours, marching_cubes
 
 from .. import _checks as check
-from .._values import Floats
-from ..forcebed import Bed, Solid, Support, body, patient
+from .._values import Floats, Points
+from ..dynamics.contact.jointed import Jointed
+from ..forcebed import Bed, Solid, Support, Turn, patient
+from ..forcebed.anatomy import BONES, FACING, bone_tips
 from ..forcebed.mat import MMHG
+from ..forcebed.mattress import FoamSupport
+from ._arrangement import SMALL_FONT
+from ._layout import panels
+from ._person import FLESH, person
+from ._player import playable
 from ._scene import scene, solid
-from ._style import BLUE, INK, Plot, Trace, dots, drawing, lines, note
+from ._style import BLUE, INK, Plot, Trace, dots, evenly, grid_quads, lines, note
 from ._widget import Explorer, explore, slider
 from .drawings import SILICONE, _Parts
-from .units import SQUARE, add_platform, mat
+from .units import HEAT, SQUARE, add_platform, mat, window
 
-FLESH, SHIRT, TROUSERS = "#e0ac88", "#fbf7ee", "#3d4657"
-EYE = (0.35, -1.0, 1.05)
-# The default body's segments, in the groups that are each drawn as one surface.
-CLOTHES = [
-    ("H N LLA LHD RLA RHD LF RF", FLESH),
-    ("UT CT LSM RSM", SHIRT),
-    ("LUA RUA", SHIRT),
-    ("LT LUL LLL RUL RLL", TROUSERS),
-]
+FOAM, DENT = "#b4d6be", "#5f8a70"
+EYE, FROM_FEET = (0.22, -1.0, 1.05), (1.0, 0.0, 0.5)
+BANDS = 32  # of colour, in a turn's map
+MOST_BYTES = 3.3e6  # of the points in all of a turn's frames. As JSON they take half as much again
 
 
-def support(support: Support, title: str = "") -> Plot:
-    """The bed as it is set, with the patient at rest on it.
+class _LightParts(_Parts):
+    """A whole bed's actuators are small, so they do without what cannot be seen."""
 
-    The patient's spheres are drawn as one smooth skin. The clothes are only colour.
+    def rod(self, base: Any, radius: float, length: float, color: str) -> None:
+        self.turned(base, [radius, radius, 0], [0, length, length], color, sides=8)
+
+    def ball(self, centre: Any, radius: float, color: str, sides: int = 8) -> None:
+        pass
+
+
+def support(support: Support | FoamSupport, title: str = "") -> Plot:
+    """Draw the bed as it is set, or a foam mattress, with the patient at rest on it.
+
+    The default body is drawn as a person in pyjamas. That is only a picture: what was solved for
+    is the spheres inside it. Any other solid is drawn as one smooth skin over its spheres.
+
+    Parameters
+    ----------
+    support
+        What `Bed.solve`, `relieve` or `Mattress.solve` gives, or a step of a turn.
+    title
+        Written above the picture.
     """
-    check.instance("support", support, Support)
-    bed, parts, poses = support.bed, _Parts(), support.setting.poses
-    for at in np.ndindex(bed.rows, bed.columns):
-        add_platform(parts, bed.unit, poses[at], bed.centres[at])
-        centre, rotation = bed.unit.platform._frame(*poses[at])
-        nodes = bed.centres[at] + centre + support.shapes[at] @ rotation.T
-        parts.add(nodes, bed.unit.model.mesh.faces, SILICONE)
-    lying, up = support.patient, np.array([0, 0, 1])
-    actuator = bed.centres[0, 0] + bed.unit.platform._ends(poses[0, 0])[2]
-    height = poses[-1, -1, 0] + support.shapes[-1, -1, :, 2].max()
-    width, largest = 1e3 * (bed.spacing[0] - bed.gap), lying.radii.argmax()
-    notes = [
-        note(bed.centres[-1, -1] + height * up, f"air bladder,<br>{width:.0f} mm wide", 0, 70),
-        note(lying.centres[largest] + lying.radii[largest] * up, "patient", 150, 118),
-        note([0.8, 0.2] @ actuator, "three actuators<br>under each plate", 20, -65),
-    ]
-    traces = parts.traces() + _patient_traces(lying)
+    check.instance("support", support, Support, FoamSupport)
+    lying = support.patient
+    if isinstance(support, FoamSupport):
+        traces, corner = _foam(support)
+        notes = [note(corner, f"foam, {1e3 * support.mattress.thickness:.0f} mm thick", 15, -55)]
+    else:
+        bed, poses, traces = support.bed, support.setting.poses, _units(support)
+        actuator = bed.centres[0, 0] + bed.unit.platform._ends(poses[0, 0])[2]
+        top = bed.centres[-1, -1] + [0, 0, poses[-1, -1, 0] + support.shapes[-1, -1, :, 2].max()]
+        notes = [
+            note(top, f"air bladder,<br>{1e3 * (bed.spacing[0] - bed.gap):.0f} mm wide", -22, 62),
+            note([0.8, 0.2] @ actuator, "three actuators<br>under each plate", 25, -62),
+        ]
+    traces += person(lying) or [_skin(lying.centres, lying.radii, FLESH)]
     return scene(traces, title, "simulated", eye=EYE, rulers=False, notes=notes, height=520)
 
 
-def bed_map(support: Support, title: str = "", highest: float | None = None) -> Plot:
-    """The interface pressure, with the outlines of body and units, and a ring round the peak.
+def bed_map(
+    support: Support | FoamSupport,
+    title: str = "",
+    highest: float | None = None,
+    names: bool = True,
+) -> Plot:
+    """Draw the interface pressure, with the outlines of body and units, and a ring round the peak.
 
-    The colours end at `highest` Pa, by default the peak.
+    A white dot marks each bony site that a jointed patient lies on.
+
+    Parameters
+    ----------
+    support
+        What `Bed.solve`, `relieve` or `Mattress.solve` gives, or a step of a turn.
+    title
+        Written above the map.
+    highest
+        The pressure in Pa at which the colours end. By default it is the peak.
+    names
+        Whether to name the bony sites. A panel of half the page's width has no room for that.
     """
-    check.instance("support", support, Support)
-    bed, reading = support.bed, support.mat
-    centres, radii = support.patient.centres[:, :2], support.patient.radii
-    units = bed.centres[..., None, :2] + SQUARE * (bed.spacing - bed.gap) / 2
+    check.instance("support", support, Support, FoamSupport)
+    check.instance("names", names, bool, np.bool_)
+    reading, lying = support.mat, support.patient
+    outline = _outline(lying.centres[:, :2], lying.radii)
+    room = window(np.vstack([outline, *_as_laid(lying)]))
     i, j = np.nonzero(reading.pressure >= 0.999 * reading.peak)  # left and right often tie
     ring = {"symbol": "circle-open", "line": {"width": 2.5}}
-    outline = lines(_outline(centres, radii), INK, 1.2)
-    room = np.array([centres.min(axis=0) - 0.09, centres.max(axis=0) + 0.09])
-    squares = mat(reading, highest=highest)
-    scale = squares.layout.coloraxis.to_plotly_json()
-    plot = drawing([outline], title, "simulated", within=room, coloraxis=scale)
+    plot = mat(reading, title, highest, within=room)
     marks = [
-        lines(units, "#b4bdc5", 1),
-        dots(np.c_[reading.x[i], reading.y[j]], BLUE, 20, marker=ring),
+        lines(outline, INK, 1.2),
+        dots(np.c_[reading.x[i], reading.y[j]], BLUE, 20 if names else 13, marker=ring),
     ]
-    return plot.add_traces([squares.data[-1], *(mark | {"showlegend": False} for mark in marks)])
+    if isinstance(lying, Jointed):
+        tips, outward = bone_tips(lying._anatomy, lying._posture)
+        down = sorted(np.flatnonzero(-outward[:, 2] > np.mean(FACING)), key=lambda i: tips[i, 1])
+        sites, places = [BONES[i][0] for i in down], tips[down, :2]
+        for site, (x, y) in dict(zip(sites, places, strict=True)).items() if names else ():
+            end = [x, room[1, 1] - 0.035]
+            marks.append(lines([[x, y], end], INK, 0.8, "dot"))
+            plot.add_annotation(note(end, site, bgcolor="white", font={"size": SMALL_FONT}))
+        style = {"marker": {"line": {"color": INK, "width": 1.3}}, "hoverinfo": "text"}
+        marks.append(dots(places, "white", 7 if names else 4, text=sites, **style))
+    if isinstance(support, Support):
+        bed = support.bed
+        units = bed.centres[..., None, :2] + SQUARE * (bed.spacing - bed.gap) / 2
+        marks.insert(0, lines(units, "#b4bdc5", 1))
+    return plot.add_traces([mark | {"showlegend": False} for mark in marks])
 
 
-def _patient_traces(lying: Solid) -> list[Trace]:
-    """Any solid but the default body is all one colour."""
-    usual = body.default().pose({})
-    if len(usual.radii) != len(lying.radii) or np.ptp(usual.radii / lying.radii) > 1e-9:
-        return [_skin(lying.centres, lying.radii, FLESH)]
-    groups = [(np.isin(usual.segments, names.split()), color) for names, color in CLOTHES]
-    return [_skin(lying.centres[mine], lying.radii[mine], color) for mine, color in groups]
+def play_turn(turn: Turn, title: str, frames: int) -> Plot:
+    """The bed from its foot, beside the map with the head at the top. It opens at the farthest."""
+
+    @cache
+    def solids_of(step: int) -> list[Trace]:
+        return [*map(_rounded, _units(turn.steps[step])), *person(turn.steps[step].patient)]
+
+    size = sum(3 * trace["x"].nbytes for trace in solids_of(0))
+    table, count = turn.table, min(frames, max(int(MOST_BYTES / size), 3))
+    farthest, chosen = int(table.pelvis.abs().argmax()), evenly(len(table), count)
+    if farthest not in chosen:  # it takes the place of the next frame, but the last is kept
+        chosen[min(int(np.searchsorted(chosen, farthest)), max(len(chosen) - 2, 1))] = farthest
+    start = chosen.tolist().index(farthest)
+    maps = [_upright(turn.steps[i], table.peak.max()) for i in chosen]
+    solids = [solids_of(i) for i in chosen]
+    every = np.hstack([[t[a] for a in "xyz"] for traces in solids for t in traces]).T / 1e3
+    view = scene(solids[start], title, "simulated", every, FROM_FEET, rulers=False)
+    view.layout.meta["panels"][0]["share"] = 2.5
+    for axis, order in ("xaxis", 1), ("yaxis", -1):
+        ranges = [plan.layout[axis].range for plan in maps]
+        maps[start].layout[axis].range = [np.min(ranges), np.max(ranges)][::order]
+    drawn = {
+        f"step {i}: the pelvis has rolled {table.pelvis[i]:z.0f}°": traces
+        + [trace.to_plotly_json() for trace in plan.data]
+        for i, traces, plan in zip(chosen, solids, maps, strict=True)
+    }
+    return playable(panels(view, maps[start]), drawn, 400, start=start)
+
+
+def _upright(support: Support, highest: float) -> Plot:
+    """A map with x and y swapped, and its squares in bands, since a heatmap blinks when played."""
+    plan, reading = bed_map(support, "mat", highest, names=False), support.mat
+    i, j = np.nonzero(reading.pressure > 1)
+    squares = np.c_[reading.x[i], reading.y[j]][:, None] + SQUARE * reading.cell / 2
+    bands = np.rint(reading.pressure[i, j] / highest * (BANDS - 1))
+    shades = sample_colorscale(make_colorscale(HEAT), np.linspace(0, 1, BANDS))
+    fills = [
+        lines(squares[bands == band], shade, 0.5, fill="toself", fillcolor=shade)
+        for band, shade in enumerate(shades)
+    ]
+    bar = dots([[np.nan] * 2], [0.0])  # it brings the colour bar
+    marks = [trace.to_plotly_json() for trace in plan.data if trace.type != "heatmap"]
+    x, y = plan.layout.xaxis, plan.layout.yaxis
+    x.range, y.range, x.title, y.title = y.range, x.range, y.title.text, x.title.text
+    return Plot([t | {"x": t["y"], "y": t["x"]} for t in [bar, *fills, *marks]], plan.layout)
+
+
+def _rounded(trace: Trace) -> Trace:
+    """The hardware to the nearest mm, which halves its bytes. A bladder's shading would show it."""
+    if trace["color"] == SILICONE:
+        return trace
+    return trace | {axis: trace[axis].round().astype(np.int16) for axis in "xyz"}
+
+
+def _units(support: Support) -> list[Trace]:
+    bed, parts, poses = support.bed, _LightParts(), support.setting.poses
+    mesh, bladders = bed.unit.model.mesh, []
+    for at in np.ndindex(bed.rows, bed.columns):
+        add_platform(parts, bed.unit, poses[at], bed.centres[at])
+        centre, rotation = bed.unit.platform._frame(*poses[at])
+        bladders.append(bed.centres[at] + centre + support.shapes[at] @ rotation.T)
+    faces = np.vstack([mesh.faces + i * len(mesh.points) for i in range(len(bladders))])
+    return [*parts.traces(), solid(np.vstack(bladders), faces, SILICONE)]
+
+
+def _foam(support: FoamSupport, step: float = 0.02) -> tuple[list[Trace], Points]:
+    """A slab, dented by the spheres, and a point on its near side. The dent's rim is rounded."""
+    centres, radii = support.patient.centres, support.patient.radii
+    low, high = window(_outline(centres[:, :2], radii)) + np.array([[-0.05], [0.05]])
+    plan = np.stack(np.meshgrid(*map(np.arange, low, high, [step] * 2), indexing="ij"), axis=-1)
+    inside = radii**2 - cdist(plan.reshape(-1, 2), centres[:, :2]) ** 2
+    under = np.where(inside > 0, centres[:, 2] - np.sqrt(inside.clip(0)), 0).min(axis=1).clip(max=0)
+    top = np.dstack([plan, gaussian_filter(under.reshape(plan.shape[:2]), 2, mode="constant")])
+    rim = np.vstack([np.rot90(top, turn)[0, :-1] for turn in range(4)] + [top[0, 0]])
+    sides = np.array([rim, rim * [1, 1, 0] - [0, 0, support.mattress.thickness]])
+    parts = _Parts()
+    parts.add(sides, grid_quads(*sides.shape[:2]), FOAM)
+    # Plotly casts no shadows, so the dent is darker instead.
+    shade = {"colorscale": [FOAM, DENT], "cmin": 0, "cmax": 1, "showscale": False}
+    depth = np.tanh(-top[..., 2] / 0.012).ravel().astype(np.float32)
+    dented = solid(top, grid_quads(*top.shape[:2]), FOAM, intensity=depth, **shade)
+    side = top[len(top) // 8, 0] - [0, 0, support.mattress.thickness / 2]
+    return [*parts.traces(), dented], side
+
+
+def _as_laid(lying: Solid) -> list[Floats]:
+    """Corners round a jointed body before it settled, which are the same on any bed."""
+    if not isinstance(lying, Jointed):
+        return []
+    plan = lying._anatomy.posture(lying._laid, lying._anatomy.resting).centres[:, :2]
+    return [plan.min(axis=0) - 0.1, plan.max(axis=0) + 0.1]
 
 
 def _skin(centres: Floats, radii: Floats, color: str) -> Trace:

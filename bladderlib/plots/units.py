@@ -4,13 +4,16 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from .. import _checks as check
+from .._values import Floats
 from ..companions import surface_deck
-from ..forcebed import Motion, PressureMap, State, Unit
+from ..errors import InputError
+from ..forcebed import Motion, PressureMap, State, Turn, Unit
 from ..surface import Surface
-from ._arrangement import FONT
+from ._arrangement import FONT, lay_out
 from ._player import playable
 from ._scene import scene, solid
 from ._style import (
@@ -36,6 +39,7 @@ EYE, DECK_EYE = (0.45, -1.7, 0.8), (0.6, -1.7, 1.3)
 LIFT = np.array([0, 0, 0.002])  # m: a line this far above a surface is not half hidden by it
 SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
 HEAT = ["#fff3c4", "#fec44f", "#f16913", "#c21a1c", "#5c0020"]
+BED = np.array([1.0, 0.4])  # m: the least that a map of a whole person shows, to either side
 
 
 def state(
@@ -62,9 +66,24 @@ def state(
     return scene(traces, title, "simulated", within, EYE, rulers, notes)
 
 
-def play(motion: Motion | surface_deck.Run, title: str = "", frames: int = 40) -> Plot:
-    """A unit's motion, or a surface deck's run, with a play button and a time slider."""
-    check.instance("motion", motion, Motion, surface_deck.Run)
+def play(motion: Motion | surface_deck.Run | Turn, title: str = "", frames: int = 40) -> Plot:
+    """Animate a motion, with a play button and a slider that need no kernel.
+
+    Parameters
+    ----------
+    motion
+        A unit's motion, a surface deck's run, or a patient's turn. A turn is seen from the foot of
+        the bed, beside its pressure map, and opens at its farthest step.
+    title
+        Written above the picture.
+    frames
+        The most frames to draw, evenly spread. A turn has no more than fit in about 6 MB.
+    """
+    check.instance("motion", motion, Motion, surface_deck.Run, Turn)
+    if isinstance(motion, Turn):
+        from .beds import play_turn  # which imports this module
+
+        return play_turn(motion, title, check.count("frames", frames, 2))
     chosen = evenly(len(motion.t), check.count("frames", frames, 2))
     drawn = {
         f"t = {motion.t[i]:g} s": _unit_traces(motion.states[i])
@@ -78,8 +97,28 @@ def play(motion: Motion | surface_deck.Run, title: str = "", frames: int = 40) -
     return playable(plot, drawn, max(1e3 * motion.t[-1] / len(chosen), 100))
 
 
-def mat(reading: PressureMap, title: str = "", highest: float | None = None) -> Plot:
-    """Interface pressure in plan. The colours run up to `highest` Pa, by default the peak."""
+def mat(
+    reading: PressureMap,
+    title: str = "",
+    highest: float | None = None,
+    label: str = "simulated",
+    within: ArrayLike | None = None,
+) -> Plot:
+    """Draw interface pressure in plan. A whole person's map has the same window as a `bed_map`.
+
+    Parameters
+    ----------
+    reading
+        A result's `mat`, or what `read_mat` gives.
+    title
+        Written above the map.
+    highest
+        The pressure in Pa at which the colours end. By default it is the peak.
+    label
+        Where the readings come from: "simulated", "measured", "synthetic" or "schematic".
+    within
+        The window's lowest and highest (x, y) in m. By default it takes in every loaded square.
+    """
     check.instance("reading", reading, PressureMap)
     top = reading.peak if highest is None else check.number("highest", highest, "positive")
     kilopascals = np.where(reading.pressure > 1, reading.pressure / 1e3, np.nan).T
@@ -93,10 +132,24 @@ def mat(reading: PressureMap, title: str = "", highest: float | None = None) -> 
         squares["text"] = [[f"{p:.2f}" if p > 0 else "" for p in row] for row in kilopascals]
         squares |= {"texttemplate": "%{text}", "textfont": {"size": FONT}, "xgap": 2, "ygap": 2}
     scale = colors("interface pressure (kPa)", 0, top / 1e3) | {"colorscale": HEAT}
-    plot = drawing(
-        [dots(corners, "white", 0.1, hoverinfo="skip")], title, "simulated", coloraxis=scale
-    )
-    return plot.add_trace(squares | hover | {"coloraxis": "coloraxis"})
+    plot = drawing([dots(corners, "white", 0.1, hoverinfo="skip")], title, label, coloraxis=scale)
+    layout = plot.layout.to_plotly_json()
+    if within is not None or np.ptp(places[:, 0]) > BED[0]:
+        room = window(places) if within is None else check.shaped("within", within, (2, 2))
+        if (room[1] <= room[0]).any():
+            raise InputError("within must be the lowest (x, y), and then the highest")
+        layout["xaxis"]["range"], layout["yaxis"]["range"] = mm(room).T.tolist()
+    squares |= hover | {"coloraxis": "coloraxis"}
+    return Plot([*plot.data, squares], lay_out([squares], layout))
+
+
+def window(points: Floats) -> Floats:
+    """The lowest and highest (x, y) of a map round some points, in steps so that maps compare."""
+    low, high = np.nanmin(points, axis=0) - 0.03, np.nanmax(points, axis=0) + 0.03
+    if high[0] - low[0] > BED[0]:
+        low, high = np.minimum(low, -BED), np.maximum(high, BED)
+    # Each edge is just short of a round number, whose label would not fit there.
+    return np.array([np.floor(10 * low) + 0.1, np.ceil(10 * high) - 0.1]) / 10
 
 
 def track(motion: Motion, target: Any, title: str = "") -> Plot:
