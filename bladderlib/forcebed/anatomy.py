@@ -30,7 +30,7 @@ MODULUS = 2e4  # Pa: flesh of thickness t pushes back with MODULUS / t for each 
 THIN = 0.01  # m of flesh, over a bone
 THICKNESS = {"LT": 0.04, "UL": 0.04, "CT": 0.03, "UT": 0.03, "LL": 0.03, "UA": 0.03}  # by segment
 THICKNESS |= {"N": 0.02, "SM": 0.02, "LA": 0.02}
-# The segment, and in its frame a sphere for the bone and the way it faces, in shares of the stature.
+# The segment, and in its frame the bone's sphere, in shares of the stature, and the way it faces.
 BONES = [
     ("occiput", "H", (0, 0, 0.072, 0.051), (-1, 0, 0)),
     ("scapulae", "UT", (-0.028, 0.045, 0.04, 0.031), (-1, 0, 0)),
@@ -42,14 +42,10 @@ BONES = [
     ("heels", "RF", (-0.018, 0, -0.019, 0.02), (-0.96, 0, -0.28)),
 ]
 SITES = list(dict.fromkeys(site for site, *_ in BONES))
-SITE_REACH = (
-    0.05,
-    0.08,
-)  # m from a bone's tip: all of a force counts within the first, and none beyond
-FACING = (
-    0.2,
-    0.4,
-)  # how far a bone points down: it is not lain on below the first, and is by the second
+# In m from a bone's tip: all of a force counts within the first distance, and none beyond the last.
+SITE_REACH = 0.05, 0.08
+# How far a bone points down, of 1: it is not lain on below the first, and is fully by the last.
+FACING = 0.2, 0.4
 STRAINED = 50.0  # degrees beyond a joint's range
 
 

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -78,8 +78,9 @@ class Turn:
         (pelvis, chest), last = table[["pelvis", "chest"]].abs().max(), table.iloc[-1]
         return (
             f"Turn({len(table)} steps: the pelvis rolls {pelvis:.1f}° and the chest {chest:.1f}°, "
-            f"and they end at {last.pelvis:z.1f}° and {last.chest:z.1f}°;\n  the skin slides "
-            f"{1e3 * last.slide:.0f} mm, and the highest pressure is {table.peak.max() / 1e3:.1f} kPa)"
+            f"and they end at {last.pelvis:z.1f}° and {last.chest:z.1f}°;\n"
+            f"  the skin slides {1e3 * last.slide:.0f} mm, "
+            f"and the highest pressure is {table.peak.max() / 1e3:.1f} kPa)"
         )
 
 
@@ -174,7 +175,8 @@ def _moved(last: Support, setting: Setting, bar: Any, halvings: int = HALVINGS) 
 
 def _roll(step: Support, first: Support) -> Floats:
     """Of the pelvis and the chest about the bed's length, in degrees since the first step."""
-    now, then = (s.patient._posture.rotations[[0, 2], :, 1] for s in (step, first))
+    bodies = (cast(Jointed, s.patient) for s in (step, first))
+    now, then = (lying._posture.rotations[[0, 2], :, 1] for lying in bodies)
     turned = (now[:, 1] + 1j * now[:, 2]) / (then[:, 1] + 1j * then[:, 2])
     return np.angle(turned, deg=True)
 

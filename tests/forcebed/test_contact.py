@@ -25,7 +25,7 @@ def test_a_weight_at_rest_is_carried_and_the_mat_reads_it(unit, air):
         400, BLOCK.moved([0.01, 0, 5]), tilted(0.05)
     )
     np.testing.assert_allclose(state.force, [0, 0, 0.2 * G], atol=1e-5)
-    assert state.mat.pressure.sum() * 0.05**2 == pytest.approx(0.2 * G, rel=0.1)
+    assert state.mat.force == pytest.approx(0.2 * G, rel=1e-3)
 
 
 def test_a_ball_on_a_plane_sinks_as_the_law_says():
@@ -131,7 +131,7 @@ def test_a_ball_cannot_push_the_top_through_the_plate_between_nodes():
 def test_the_mat_reads_the_whole_weight_of_a_large_soft_ball():
     unit = fb.Unit(BOARD, contact=fb.Contact(softness=0.02))
     mat = unit.rest(0, fb.Solid.ball(0.5, 2)).mat
-    assert 1 <= mat.pressure.sum() * 0.05**2 / (2 * G) < 1.04  # the normals lean a little
+    assert mat.force == pytest.approx(2 * G, rel=1e-4)
 
 
 def test_a_ball_may_start_beside_a_wall_and_bounce_off_it():

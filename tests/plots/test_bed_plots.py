@@ -10,7 +10,7 @@ from bladderlib import forcebed as fb
 from bladderlib import plots
 from bladderlib.errors import InputError
 from bladderlib.plots._person import person
-from bladderlib.plots.beds import BANDS
+from bladderlib.plots._turns import BANDS
 
 
 def points(traces):

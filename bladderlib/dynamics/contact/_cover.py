@@ -1,8 +1,8 @@
 """A loose, quilted sheet over a bed of bladders, which keeps a limb from falling between them.
 
 It lies on each bladder's skin, and hangs into the gaps half-way down the walls. Each half of a span
-is taken to rise and sink with the wall that it hangs from, and hands its load to that wall. The sheet has no
-tension of its own, and does not join one bladder to the next.
+is taken to rise and sink with the wall that it hangs from, and hands its load to that wall. The
+sheet has no tension of its own, and does not join one bladder to the next.
 """
 
 from functools import lru_cache

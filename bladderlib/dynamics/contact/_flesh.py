@@ -1,7 +1,7 @@
 """Contact with a jointed body's flesh, which is an elastic layer: pressure grows with indentation.
 
-A sample of the support, of area a, lies dₛ inside sphere s, whose flesh has a stiffness kₛ. It stores
-the energy ½·a·k·g², where g = ε·log(1 + Σ exp(dₛ·√(kₛ/k)/ε)) and k is the softest flesh's stiffness.
+A sample of the support, of area a, lies dₛ inside sphere s, whose flesh has a stiffness kₛ. It
+stores the energy ½·a·k·g², where g = ε·log(1 + Σ exp(dₛ·√(kₛ/k)/ε)) and k is the least stiffness.
 That is a smooth form of the greatest ½·a·kₛ·dₛ², so spheres that overlap do not count twice. On a
 bladder, flesh also hardens as it is squeezed: its force is multiplied by 1 + (g/HARD)⁴.
 
@@ -171,19 +171,14 @@ class FleshTerm(Term):
 @kernel
 def _press(support: tuple, spheres: tuple, law: Floats, loaded: Indices) -> tuple:
     """The forces, or if the `loaded` samples are given, the parts of the stiffness."""
-    (points, springs, anchors, vertical), (centres, radii, scales, owners, back, shift) = (
-        support,
-        spheres,
-    )
+    points, springs, anchors, vertical = support
+    centres, radii, scales, owners, back, shift = spheres
     forces, shear = np.zeros((len(points), 3)), np.zeros((len(points), 3))
     wrenches, width = np.zeros((len(radii), 6)), 6 * len(back)
     blocks, own = np.zeros((len(loaded), 3, 3 + width)), np.zeros((width, width))
     rows, weighted = np.zeros((len(loaded), 4, width)), np.zeros((len(loaded), 4, width))
-    near, found, summed = (
-        np.empty(len(radii), np.int64),
-        np.empty((len(radii), 9)),
-        np.zeros((len(radii), 3, 3)),
-    )
+    near, found = np.empty(len(radii), np.int64), np.empty((len(radii), 9))
+    summed = np.zeros((len(radii), 3, 3))
     energy, penetration = 0.0, 0.0
     for at in range(len(loaded) if len(loaded) else len(points)):
         i = loaded[at] if len(loaded) else at

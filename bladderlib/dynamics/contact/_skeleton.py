@@ -94,7 +94,7 @@ class Skeleton(Block):
         closing = np.einsum("pa,pak->pk", self.normals, relative)
         sliding = CROWDING * self.overlaps**2 / (self.apart[i, j] - self.overlaps)
         matrix += closing.T * (2 * CROWDING * self.overlaps + sliding) @ closing
-        matrix -= np.tensordot(relative * sliding[:, None, None], relative, [(0, 1), (0, 1)])
+        matrix -= np.tensordot(relative * sliding[:, None, None], relative, ((0, 1), (0, 1)))
         # A steady force f stiffens or softens a pair of angles, as gravity does a pendulum: its
         # work is f·(a × (b × r)), where the axis a carries b, and r runs from b's joint.
         arms = self.carried[..., None] * (self.centres - self.posture.joints[:, None])
@@ -110,7 +110,7 @@ class Skeleton(Block):
         spins = self.screws[3:] * (self.moves[self.anatomy.owners] * self.radii[:, None])[:, None]
         rates = np.hstack([self.levers(), 0.4**0.5 * spins]) * np.sqrt(shares)[:, None, None]
         # Two of a joint's axes can line up, and a sphere at the root's joint does not feel it turn.
-        return np.tensordot(rates, rates, [(0, 1), (0, 1)]) + 1e-4 * np.eye(len(self.q))
+        return np.tensordot(rates, rates, ((0, 1), (0, 1))) + 1e-4 * np.eye(len(self.q))
 
     def reach(self, step: Floats) -> float:
         twists = (self.screws * step @ self.moves.T).T[self.anatomy.owners]

@@ -240,9 +240,12 @@ class Search:
         inertia = block_diag(*(block.inertia() for block in system.blocks.values()))
         values, modes = eigh(free.T @ (schur + schur.T) @ free / 2, free.T @ inertia @ free)
         modes, slight = free @ modes, 1e-5 * system.mass[system.border].max()
-        driving = (np.abs(force @ modes) + slight) / self.longest
-        for least in np.linalg.norm(driving) * np.append(0, np.geomspace(0.25, 100, 27)):
-            inverse = modes / np.maximum(np.abs(values), driving.clip(least)) @ modes.T
+        driving = np.abs(force @ modes)
+        if len(values) > 6:  # the moves of a jointed body's many modes add up: hold all back alike
+            driving = np.linalg.norm(driving) / 4
+        for growth in 1.25 ** np.arange(30):
+            least = growth * (driving + slight) / self.longest
+            inverse = modes / np.abs(values).clip(least) @ modes.T
             step[system.border] = inverse @ force
             if max(block.reach(step[span]) for block, span in system.block_spans) <= 1:
                 break
