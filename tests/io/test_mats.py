@@ -187,3 +187,5 @@ def test_people_lying_on_a_real_mat(public, name):
     mat, counts = fb.read_mat(file, 0.0254, "counts", mass=mass), np.loadtxt(file)
     assert mat.pressure.shape == (64, 32)
     np.testing.assert_allclose(mat.pressure * 0.0254**2, mass * 9.80665 * counts / counts.sum())
+    shares = 100 * mat.shares  # within a point of all thirteen people's range
+    assert ((shares >= [2, 27, 34, 7, 0]) & (shares <= [8, 44, 54, 16, 6])).all(), shares

@@ -189,10 +189,11 @@ def _press(support: tuple, spheres: tuple, law: Floats, loaded: Indices) -> tupl
             if square > (radius + REACH / scales[s]) ** 2:
                 continue
             # The depth has a `gradient` by the sample's place, and the Hessian bend·vvᵀ + sag·I.
-            if vertical:  # a sphere's underside, but for its vertical rim
+            if vertical:  # a sphere's underside, √(1 − u), as a series that slopes at the rim
                 u, v = square / radius**2, (apart[0], apart[1], 0.0)
-                depth = apart[2] + radius * (1 - u / 2 - u**2 / 8 - 3 * u**3 / 8)
-                sag, bend = -(1 + u / 2 + 9 * u**2 / 4) / radius, -(1 + 9 * u) / radius**3
+                depth = apart[2] + radius * (1 - u / 2 - u**2 / 8 - u**3 / 16 - 5 * u**6 / 16)
+                sag = -(1 + u / 2 + 3 * u**2 / 8 + 15 * u**5 / 4) / radius
+                bend = -(1 + 3 * u / 2 + 75 * u**4 / 2) / radius**3
                 gradient = sag * v[0], sag * v[1], 1.0
             else:
                 v, distance = unit(apart)
