@@ -1,4 +1,4 @@
-"""A body on the bed: one solve, the relief, and a finer mesh. It takes a quarter of an hour."""
+"""The jointed patient: foam, relief, turning and a finer mesh. It takes a quarter of an hour."""
 
 import sys
 from time import process_time
@@ -19,40 +19,50 @@ def refined(patient: fb.Solid, setting: fb.Setting | float) -> str:
     coarse = BED.solve(patient, setting)
     seconds = process_time() - began
     fine = FINE.solve(patient, setting)
+    sites = (
+        f"{site} {before:.0f} Pa {after / max(before, 1) - 1:+.0%}"
+        for (site, before), after in zip(coarse.sites.peak.items(), fine.sites.peak, strict=True)
+        if before or after
+    )
     return (
-        f"{seconds:.1f} s, out of balance by {max(*coarse.imbalance, *fine.imbalance):.0e}, "
-        f"peak {coarse.mat.peak:.0f} Pa, {fine.mat.peak / coarse.mat.peak - 1:+.1%} when refined"
+        f"{seconds:.1f} s, out of balance by {max(*coarse.imbalance, *fine.imbalance):.0e}, map "
+        f"{coarse.mat.force / patient.mass / 9.80665 - 1:+.0e}; when refined: {', '.join(sites)}"
     )
 
 
 def relief() -> None:
     for pose in POSES:
-        level = BED.best_level(patient := fb.patient(pose=pose))
+        level = BED.best_level(patient := fb.patient(pose=pose, jointed=True))
         began = process_time()
         relieved = fb.relieve(level)
-        gain = 1 - relieved.mat.peak / level.mat.peak
-        print(f"On the {pose}: relief takes {process_time() - began:.0f} s, and gains {gain:.0%}")
+        print(f"On the {pose}, relief takes {process_time() - began:.0f} s")
+        foams = [fb.Mattress(k, 0.25).solve(patient) for k in (8e4, 3e4)]
+        for support in (*foams, level, relieved):
+            print(support, support.sites.peak.round().to_dict())
+        print("  shares on foam:", (100 * foams[0].mat.shares).round(1).to_list())
         for support in (level, relieved):
-            print(support, "\n  from cold:", refined(patient, support.setting), flush=True)
+            print("  from cold:", refined(patient, support.setting), flush=True)
 
 
-def rounding(count: int = 6) -> None:
-    """The same relief, for masses that differ only in their twelfth digit."""
-    for pose in POSES:
-        levels = (BED.best_level(fb.patient(mass=70 + i * 1e-10, pose=pose)) for i in range(count))
-        gains = [1 - fb.relieve(level).mat.peak / level.mat.peak for level in levels]
-        print(f"On the {pose}, the gains are", *(f"{gain:.0%}" for gain in gains), flush=True)
+def turning() -> None:
+    start = BED.solve(fb.patient(jointed=True), 2000)
+    for degrees in (20, 30):
+        began = process_time()
+        turned = fb.turn(start, degrees)
+        print(f"{process_time() - began:.0f} s:", turned)
+        print(turned.table.round(3).to_string(), turned.farthest.sites.peak.round().to_dict())
+    print("At the start:", start.sites.peak.round().to_dict(), flush=True)
 
 
 def random_poses(count: int = 20) -> None:
     """The named poses in turn, with every limb's angles astray, and of any build and place."""
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(3)
     for name in list(POSES) * (count // len(POSES)):
         joints = ["ROOT", "NP", "LH", "RH", "LK", "RK", "LS", "RS", "LE", "RE"]
         astray = {j: POSES[name].get(j, 0) + rng.uniform(-10, 10, 3) for j in joints}
         astray["ROOT"] = POSES[name]["ROOT"] + rng.uniform(-5, 5, 3)
         stature, mass = rng.uniform(1.55, 1.9), rng.uniform(50, 85)
-        patient = fb.patient(stature, mass, POSES[name] | astray)
+        patient = fb.patient(stature, mass, POSES[name] | astray, jointed=True)
         try:
             outcome = refined(patient.moved([*rng.uniform(-0.1, 0.1, 2), 0]), PRESSURE)
         except (bl.InputError, bl.SolverError) as refusal:
@@ -61,7 +71,7 @@ def random_poses(count: int = 20) -> None:
 
 
 if __name__ == "__main__":
-    BED.solve(fb.patient(mass=5), 2000)  # compiles the kernels, or loads them
-    for part in (relief, rounding, random_poses):
+    BED.solve(fb.patient(mass=5, jointed=True), 2000)  # compiles the kernels, or loads them
+    for part in (relief, turning, random_poses):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

@@ -35,6 +35,7 @@ from .unit import Unit
 MAX_UNITS = 100
 BOTTOM = 5e-3  # m: a top that is nearer than this to its plate has bottomed out
 OVERLAP = 0.01  # m, of two bladders' outlines, whose widest parts seldom meet
+HANGING = 0.05  # m below the lowest plate
 TOLERANCE, ROUGH = 1e-5, 1e-3  # of the weight
 
 
@@ -273,6 +274,9 @@ class Bed(Value):
                 ModelWarning,
                 stacklevel=3,
             )
+        if isinstance(solid, Jointed) and solid.centres[:, 2].min() < x[..., 2].min() - HANGING:
+            words = "a limb has fallen over the edge, or between two units, and hangs there"
+            warnings.warn(words, ModelWarning, stacklevel=3)
         warn_if_unphysical(self.unit.model, shapes, stacklevel=4, plate=False)
         forces, moments = np.moveaxis(np.reshape([t.wrench for t in system.touches], shape), 2, 0)
         (mat, sites), rows = self._read(system), np.arange(len(x)).reshape(self.rows, -1)

@@ -148,10 +148,11 @@ def _out(start: Support, degrees: float, bar: Any) -> Iterator[Support]:
             [[clearance(bed.unit.model.mesh, x) < LOW for x in row] for row in last.shapes]
         )
         pressures = np.where(low, np.minimum(FIRMER * pressures, bed.max_pressure), pressures)
-        try:
-            setting = bed._checked(Setting(_tilted(start, side * tilt), pressures))
-        except InputError as cause:
-            raise SolverError(f"it is beyond the actuators ({cause})") from None
+        setting = Setting(_tilted(start, side * tilt), pressures)
+        if tilt > bed.unit.platform.travel / 2 + STEP or np.allclose(
+            setting.poses, last.setting.poses
+        ):
+            raise SolverError("to roll farther is beyond the actuators' strokes and rod ends")
         for step in _moved(last, setting, bar):
             slid += sum(grip.slipped for grip in step._grips)
             yield (last := step)
@@ -182,11 +183,16 @@ def _roll(step: Support, first: Support) -> Floats:
 
 
 def _tilted(start: Support, tilt: float) -> Floats:
-    """Each plate's pose, with the heights kept within the strokes."""
-    bed, controls = start.bed, start.setting._controls
+    """Each plate's pose, tilted less if its rod ends need that, at a height within its strokes."""
+    bed, found = start.bed, start.setting._controls
     across = bed.centres[..., 1].ravel() - start.patient.centre[1]
-    controls[np.abs(across) < 0.75 * bed.spacing[1], 1] += tilt
-    controls[:, 0] += across.clip(-SIDE, SIDE) * np.tan(tilt)
-    low, high = limits(bed, controls)
-    controls[:, 0] = controls[:, 0].clip(low[:, 0] + MARGIN, high[:, 0] - MARGIN)
-    return controls[:, :3].reshape(start.setting.poses.shape)
+    for roll in np.linspace(0, tilt, 30):
+        controls = start.setting._controls
+        controls[np.abs(across) < 0.75 * bed.spacing[1], 1] += roll
+        controls[:, 0] += across.clip(-SIDE, SIDE) * np.tan(tilt)
+        low, high = limits(bed, controls)
+        controls[:, 0] += (low[:, 0] - controls[:, 0]).max().clip(0)  # if one cannot sink, all rise
+        controls[:, 0] = controls[:, 0].clip(low[:, 0] + MARGIN, high[:, 0] - MARGIN)
+        reachable = [not bed.unit.platform._fault(pose) for pose in controls[:, :3]]
+        found[reachable] = controls[reachable]
+    return found[:, :3].reshape(start.setting.poses.shape)

@@ -106,7 +106,8 @@ def bed_map(
         down = sorted(np.flatnonzero(-outward[:, 2] > np.mean(FACING)), key=lambda i: tips[i, 1])
         sites, places = [BONES[i][0] for i in down], tips[down, :2]
         for site, (x, y) in dict(zip(sites, places, strict=True)).items() if names else ():
-            end = [x, room[1, 1] - 0.035]
+            below = site == "trochanters"  # or its name would cover the sacrum's
+            end = [x, room[0, 1] + 0.035 if below else room[1, 1] - 0.035]
             marks.append(lines([[x, y], end], INK, 0.8, "dot"))
             plot.add_annotation(note(end, site, bgcolor="white", font={"size": SMALL_FONT}))
         style = {"marker": {"line": {"color": INK, "width": 1.3}}, "hoverinfo": "text"}
