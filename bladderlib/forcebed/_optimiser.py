@@ -8,6 +8,7 @@ from scipy.optimize import least_squares
 
 from .._kernels import interruptible
 from .._values import Floats, Mask
+from ..dynamics.contact.jointed import Jointed
 from ..dynamics.solvers._system import Stalled
 from ..errors import Interrupted
 from ._response import UNITS, Readings, Response, readings
@@ -15,7 +16,9 @@ from .bed import Bed, Support, _left_by
 from .setting import Setting
 
 POWERS = 8, 20  # of the norm that stands for the peak, at the first step and the last
-CLEARANCE = 0.3  # of a bladder's height. Pressed lower, its rim folds, and the readings are rough
+# Each pair is for a rigid body, and for a jointed one, whose limbs answer a change less linearly.
+RADII = (0.8, 1.5), (0.35, 0.6)  # of the trust region, in UNITS: at first, and at most
+CLEARANCES = 0.3, 0.2  # of a bladder's height. Pressed lower, its rim folds, and readings are rough
 INTRUSION = 0.005  # m of lost clearance, or of overlap, that costs as much as the peak
 SHEAR = 0.02  # of the weight: a sideways force that does
 SPARING = 6.0  # how much more a pascal costs in a row that is to rest
@@ -29,12 +32,13 @@ def improve(support: Support, setting: Setting, steps: int, spared: Mask, bar: A
     shapes = support.shapes.reshape(bed.rows * bed.columns, -1, 3)
     system = bed._settle(support.patient, setting, shapes, bar, trial=np.inf)
     sparing = np.repeat(spared, bed.columns)
-    radius, response = 0.8, None
+    jointed = isinstance(support.patient, Jointed)
+    (radius, widest), response = RADII[jointed], None
     with interruptible(lambda: Interrupted("interrupted while improving the setting", setting)):
         for power in np.geomspace(*POWERS, steps):
             controls = setting._controls
             response = response or Response(bed, system, controls)
-            cost = _Cost(bed, response, power, weight, sparing)
+            cost = _Cost(bed, response, power, weight, sparing, CLEARANCES[jointed])
             trial, hoped = cost.best(controls, radius)
             solid, nodes = response.guess(((trial - controls)[response.active] / UNITS).ravel())
             try:
@@ -45,7 +49,7 @@ def improve(support: Support, setting: Setting, steps: int, spared: Mask, bar: A
                 gain = -1.0
             if gain > 0:
                 system, setting, response = tried, setting._with(trial), None
-            radius = min(radius * (0.5 if gain < 0.25 else 1.5 if gain > 0.7 else 1.0), 1.5)
+            radius = min(radius * (0.5 if gain < 0.25 else 1.5 if gain > 0.7 else 1.0), widest)
         solid, rested = _left_by(system)
         return bed._support(bed._settle(solid, setting, rested, bar), setting)
 
@@ -59,6 +63,7 @@ class _Cost:
     power: float
     weight: float
     spared: Mask  # by unit
+    clearance: float
 
     def __post_init__(self) -> None:
         self.peak = Readings.of(self.response.values).cells.sum(axis=0).max()
@@ -79,7 +84,7 @@ class _Cost:
         """How far each of those is over its bound, and the power that it is raised to."""
         over, cells, units = self.linear(values), Readings.of(values).cells.shape[1], len(values)
         height = self.bed.unit.model.mesh.points[:, 2].max()
-        over[2 * cells + 6 : 2 * cells + 6 + units] += CLEARANCE * height / INTRUSION
+        over[2 * cells + 6 : 2 * cells + 6 + units] += self.clearance * height / INTRUSION
         return over.clip(0), np.where(np.arange(len(over)) < cells, self.power / 2, 1)
 
     def residuals(self, values: Floats) -> Floats:

@@ -323,7 +323,12 @@ class Support(Lying):
     @property
     def clearance(self) -> float:
         """The least height of any bladder's top above its plate, in m."""
-        return min(clearance(self.bed.unit.model.mesh, x) for row in self.shapes for x in row)
+        return float(self._clearances.min())
+
+    @property
+    def _clearances(self) -> Floats:
+        mesh = self.bed.unit.model.mesh
+        return np.array([[clearance(mesh, x) for x in row] for row in self.shapes])
 
     @property
     def imbalance(self) -> tuple[float, float]:

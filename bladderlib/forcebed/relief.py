@@ -18,17 +18,29 @@ from .setting import Setting
 
 
 def relieve(support: Support, steps: int = 10) -> Support:
-    """Choose each unit's height, tilt and pressure to lower the peak, in `steps` trial solves.
+    """Choose each unit's height, tilt and pressure to lower the peak.
 
-    The search is local, from the support's own setting. It keeps to the actuators' limits, stays
-    clear of the plates and of the neighbours, and avoids a net sideways force on the patient. If it
-    finds nothing better, it returns the support as it is. Ctrl-C during the search raises
-    SolverError, whose `run` is the best Setting so far.
+    For a jointed patient, that is the peak at the worst bony site. The search is local. It keeps to
+    the actuators' limits, stays clear of the plates and of the neighbours, and avoids a net
+    sideways force on the patient. If it finds nothing better, it returns the support as it is.
+
+    Parameters
+    ----------
+    support
+        The patient at rest, as `Bed.solve` or `Bed.best_level` gives it. The search starts here.
+    steps
+        How many trial solves to spend.
+
+    Raises
+    ------
+    SolverError
+        On Ctrl-C. Its `run` is the best Setting so far.
     """
     check.instance("support", support, Support)
     bed, steps = support.bed, check.count("steps", steps, 1)
     with bed._working(support.patient, "relieving") as bar:
-        found = improve(support, _reaching(support), steps, np.zeros(bed.rows, bool), bar)
+        start = _firmed(support) if isinstance(support.patient, Jointed) else _reaching(support)
+        found = improve(support, start, steps, np.zeros(bed.rows, bool), bar)
     return found if found._worst < support._worst else support
 
 
@@ -45,7 +57,7 @@ def cycle(support: Support, steps: int = 3, dwell: float = 600.0) -> Cycle:
 
     The row sinks and lets out air, and the others are tuned for `steps` trial solves to share its
     load. The table gives each phase's start and the actuators' travel time into it (s), the row's
-    share of the weight and its peak before and during (Pa), and the peak anywhere.
+    share of the weight and its own peak before and during (Pa), and the peak anywhere.
     Ctrl-C raises SolverError, whose `run` is the list of the phases so far.
     """
     check.instance("support", support, Support)
@@ -100,11 +112,17 @@ def _unload(support: Support, row: int, steps: int, bar: Any) -> Support:
                 raise
 
 
+def _firmed(support: Support) -> Setting:
+    """Bladders that are nearly flat get more air first, which the search would spend steps on."""
+    bed, mesh = support.bed, support.bed.unit.model.mesh
+    low = support._clearances < 0.3 * mesh.points[:, 2].max()
+    pressures = np.minimum(support.setting.pressures * np.where(low, 1.2, 1), bed.max_pressure)
+    return Setting(support.setting.poses, pressures)
+
+
 def _reaching(support: Support) -> Setting:
     """Idle units under the patient are raised to touch, since until then they have no gradient."""
     bed, patient, controls = support.bed, support.patient, support.setting._controls
-    if isinstance(patient, Jointed):  # limbs fall until they touch
-        return support.setting
     shapes = support.shapes.reshape(len(controls), -1, 3)
     for at in np.flatnonzero(support.forces[..., 2] == 0).tolist():
         with suppress(InputError):

@@ -11,7 +11,6 @@ import pandas as pd
 
 from .. import _checks as check
 from .._values import Floats
-from ..dynamics.contact._skin import clearance
 from ..dynamics.contact.jointed import Jointed
 from ..dynamics.solvers._system import Stalled
 from ..errors import InputError, Interrupted, SolverError
@@ -144,9 +143,7 @@ def _out(start: Support, degrees: float, bar: Any) -> Iterator[Support]:
     pressures = start.setting.pressures
     while rolled < abs(degrees):
         tilt += (more := np.clip((abs(degrees) + BEYOND - rolled) / gain, STEP / 8, STEP))
-        low = np.array(
-            [[clearance(bed.unit.model.mesh, x) < LOW for x in row] for row in last.shapes]
-        )
+        low = last._clearances < LOW
         pressures = np.where(low, np.minimum(FIRMER * pressures, bed.max_pressure), pressures)
         setting = Setting(_tilted(start, side * tilt), pressures)
         if tilt > bed.unit.platform.travel / 2 + STEP or np.allclose(

@@ -88,3 +88,17 @@ def test_a_turn_opens_at_its_farthest_step_even_with_few_frames(foam):
     assert darkest(plot.frames[0]) == round((BANDS - 1) / 1.2)
     for frame in plot.frames:
         assert [trace.type for trace in frame.data] == [trace.type for trace in plot.data]
+
+
+def test_a_solid_that_is_not_the_default_body_gets_a_skin_on_its_spheres():
+    ball = fb.Mattress().solve(fb.Solid.ball(radius=0.1, mass=2))
+    assert np.ptp(plots.support(ball).data[-1].x) == pytest.approx(200, abs=4)
+
+
+def test_the_level_beds_explorer_follows_its_controls():
+    explorer = plots.explore_bed(fb.Bed(fb.bed_unit(7, 4)), 3600)
+    before = explorer.status.value
+    explorer.controls["mass"].value = 50
+    assert explorer.error is None
+    assert explorer.status.value.startswith("Peak")
+    assert explorer.status.value != before
