@@ -1,4 +1,4 @@
-"""The jointed patient: foam, relief, turning and a finer mesh. It takes a quarter of an hour."""
+"""The jointed patient: foam, relief, turning and a finer mesh. It takes ten minutes."""
 
 import sys
 from time import process_time
@@ -56,7 +56,7 @@ def turning() -> None:
 
 def random_poses(count: int = 20) -> None:
     """The named poses in turn, with every limb's angles astray, and of any build and place."""
-    rng = np.random.default_rng(3)
+    rng = np.random.default_rng(4)
     for name in list(POSES) * (count // len(POSES)):
         joints = ["ROOT", "NP", "LH", "RH", "LK", "RK", "LS", "RS", "LE", "RE"]
         astray = {j: POSES[name].get(j, 0) + rng.uniform(-10, 10, 3) for j in joints}

@@ -50,7 +50,7 @@ class Pressing:
 
     forces       (P, 3) on the samples
     shear        (P, 3) how far each has moved along the skin from its anchor
-    penetration  the greatest depth, over the sphere's radius
+    sunk         by sphere: its greatest depth, over its radius
     """
 
     def __init__(
@@ -78,7 +78,8 @@ class Pressing:
             np.array([0, 0, friction if grip else 0.0, SHEAR]),
         )
         found, _ = _press(*self.arguments, np.zeros(0, int))
-        self.forces, self.shear, wrenches, self.energy, self.penetration = found
+        self.forces, self.shear, wrenches, self.energy, self.sunk = found
+        body.sunk[near] = np.maximum(body.sunk[near], self.sunk)
         body.apply(near, wrenches[:, :3], wrenches[:, 3:])
         self.loaded = np.flatnonzero(np.abs(self.forces).max(axis=1) > 1e-5)
 
@@ -115,7 +116,8 @@ class FleshTerm(Term):
         self.pressing = pressing = Pressing(
             body, near, points, self.cover.areas, QUILT, friction=self.friction, grip=self.grip
         )
-        self.active, self.penetration = len(pressing.loaded) > 0, pressing.penetration
+        # Flesh is soft, so its depth counts half. The body shortens a sunk sphere's steps itself.
+        self.active, self.penetration = len(pressing.loaded) > 0, pressing.sunk.max() / 2
         self.pressed = points, pressing.forces
         along_plate = pressing.forces @ frame.rotation * self.cover.follows
         samples.collect(np.array([np.bincount(self.cover.ties, f) for f in along_plate.T]), out)
@@ -165,7 +167,7 @@ class FleshTerm(Term):
         return np.fmin.reduce(np.linalg.norm(self.pressing.shear[touching], axis=1), initial=np.nan)
 
     def fault(self, x: Points) -> str | None:
-        return "a limb is sinking through a wall" if self.penetration > THROUGH else None
+        return "a limb is sinking through a wall" if 2 * self.penetration > THROUGH else None
 
 
 @kernel
@@ -179,7 +181,7 @@ def _press(support: tuple, spheres: tuple, law: Floats, loaded: Indices) -> tupl
     rows, weighted = np.zeros((len(loaded), 4, width)), np.zeros((len(loaded), 4, width))
     near, found = np.empty(len(radii), np.int64), np.empty((len(radii), 9))
     summed = np.zeros((len(radii), 3, 3))
-    energy, penetration = 0.0, 0.0
+    energy, sunk = 0.0, np.zeros(len(radii))
     for at in range(len(loaded) if len(loaded) else len(points)):
         i = loaded[at] if len(loaded) else at
         point, count, total = row(points, i), 0, 1.0
@@ -198,7 +200,7 @@ def _press(support: tuple, spheres: tuple, law: Floats, loaded: Indices) -> tupl
             else:
                 v, distance = unit(apart)
                 depth, sag, bend = radius - distance, -1 / distance, 1 / distance
-                gradient, penetration = minus(ZERO, v), max(penetration, depth / radius)
+                gradient, sunk[s] = minus(ZERO, v), max(sunk[s], depth / radius)
             if depth * scales[s] > -REACH:
                 near[count], weight = s, np.exp(min(depth * scales[s] / SMOOTHING, 600.0))
                 put(found, count, scales[s], gradient)
@@ -259,4 +261,4 @@ def _press(support: tuple, spheres: tuple, law: Floats, loaded: Indices) -> tupl
         for a, b, j, k in np.ndindex(3, 3, 6, 6):
             own[first + j, first + k] += centre[a][j] * summed[s, a, b] * centre[b][k]
     parts = blocks, rows.reshape(-1, width), weighted.reshape(-1, width), own
-    return (forces, shear, wrenches, energy, penetration), parts
+    return (forces, shear, wrenches, energy, sunk), parts

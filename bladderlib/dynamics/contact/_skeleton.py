@@ -63,7 +63,7 @@ class Skeleton(Block):
         self.normals, self.overlaps = between / distances[:, None], self.apart[i, j] - distances
         pushes = CROWDING * self.overlaps[:, None] ** 2 * self.normals
         np.add.at(forces, np.append(i, j), np.vstack([pushes, -pushes]))
-        self.on_centres = np.zeros(forces.shape)
+        self.on_centres, self.sunk = np.zeros(forces.shape), np.zeros(len(forces))
         self.apply(np.arange(len(forces)), forces, np.cross(self.centres, forces))
 
     def apply(self, spheres: Indices, forces: Points, moments: Points) -> None:
@@ -115,7 +115,8 @@ class Skeleton(Block):
     def reach(self, step: Floats) -> float:
         twists = (self.screws * step @ self.moves.T).T[self.anatomy.owners]
         moves = twists[:, :3] + np.cross(twists[:, 3:], self.centres)
-        return float((np.abs(moves).max(axis=1) / self.radii).max()) / STRIDE
+        room = self.radii * (1 - self.sunk)  # so that no centre steps through a support
+        return float((np.abs(moves).max(axis=1) / room).max()) / STRIDE
 
     def now(self) -> Jointed:
         return type(self.solid)(self.anatomy, self.q[:3], self.angles, self.solid._laid)
