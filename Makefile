@@ -6,13 +6,19 @@ READY := .venv/.ready
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 BENCHMARKS ?= peers calculix shapes interactive scaling reading identification lab_data steering mechanism collisions smartmesh bed against_release
 
-.PHONY: figures lab test lint bench notebooks
+.PHONY: figures lab book test lint bench notebooks
 
 figures: $(READY)
 	$(BIN)/bladderlib figures
 
 lab: $(READY)
 	$(BIN)/bladderlib lab
+
+book: $(READY)
+	"$(UV)" sync --frozen --inexact --compile-bytecode --extra test --group lint --group book
+	rm -rf build/book build/doctrees
+	$(BIN)/sphinx-build --quiet --fail-on-warning -c docs -d build/doctrees . build/book
+	@echo "Open build/book/index.html"
 
 test: $(READY)
 	$(BIN)/pytest -n auto --maxprocesses 4

@@ -1,0 +1,64 @@
+"""Sphinx's settings for the book, which `make book` builds from the top of the project."""
+
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+from sphinx.application import Sphinx
+from sphinx.util.typing import stringify_annotation
+
+import bladderlib
+from bladderlib._values import Floats, Indices, Mask
+
+project = html_title = "bladderlib"
+release = bladderlib.__version__
+extensions = [
+    "myst_nb",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.napoleon",
+    "sphinx.ext.viewcode",
+    "sphinx-mathjax-offline",
+]
+
+# The pages stay where they are, so that the same links work in a clone.
+root_doc = "docs/index"
+include_patterns = ["README.md", "docs/**", "notebooks/*.ipynb", "data/*.md", "figures/*.md"]
+exclude_patterns = [".*", "build"]
+
+nb_execution_mode = "off"  # the notebooks are stored with their pictures, and the tests run them
+nb_merge_streams = True
+nb_render_markdown_format = "myst"
+myst_enable_extensions = ["dollarmath", "html_image"]
+myst_heading_anchors = 3
+
+default_role = "literal"
+autodoc_default_options = {"members": True, "undoc-members": True, "inherited-members": "tuple, BaseException, VBox"}
+autodoc_member_order = "groupwise"
+napoleon_use_ivar = True
+python_maximum_signature_line_length = 80
+toc_object_entries_show_parents = "hide"
+add_module_names = False
+
+html_theme = "furo"
+html_static_path, html_css_files = ["_static"], ["book.css"]
+html_show_copyright = html_copy_source = False
+
+ARRAYS = {"ArrayLike": [ArrayLike], "ndarray": [Floats, Indices, Mask]}
+
+
+def plain_types(app: Sphinx, *arguments: object) -> tuple[str, ...] | None:
+    """Python spells out NumPy's type aliases, in several lines each."""
+    texts = [str(text or "") for text in arguments[-2:]]
+    for name, aliases in ARRAYS.items():
+        for alias in aliases:
+            texts = [text.replace(stringify_annotation(alias, "smart"), name) for text in texts]
+    return tuple(texts) if texts[0] else None
+
+
+def front_page(app: Sphinx, error: Exception | None) -> None:
+    jump = '<!doctype html><meta http-equiv="refresh" content="0; url=README.html">'
+    Path(app.outdir, "index.html").write_text(jump, "utf-8")
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("autodoc-process-signature", plain_types)
+    app.connect("build-finished", front_page)
