@@ -1,7 +1,6 @@
 """A camera's view of a whole bladder that stands on a table."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from .._values import Floats, Indices, Points
 from ..errors import InputError
 from ._d435 import DEPTH_POSITION, DEPTH_ROTATION
 from ._raster import draw_triangle, pixel_rays, projected
+from ._shape import ShapeLike
 from .frame import Intrinsics
 
 REACH = 10.0  # m: the camera gives no depth for anything further away
@@ -21,7 +21,7 @@ class MeshView:
     origin is over the middle of the undeformed mesh and level with its highest point.
     """
 
-    def __init__(self, shape: Any, place: Callable[[Points], Points]) -> None:
+    def __init__(self, shape: ShapeLike, place: Callable[[Points], Points]) -> None:
         mesh = shape.model.mesh
         if not len(mesh.faces):
             raise InputError("surface: its mesh has only springs, and no faces to see")

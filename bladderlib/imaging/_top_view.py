@@ -1,7 +1,5 @@
 """A camera's view of one smooth face, and of the spots of ink on it."""
 
-from typing import Any
-
 import numpy as np
 from scipy.interpolate import LinearNDInterpolator
 from skimage.draw import polygon2mask
@@ -14,6 +12,7 @@ from ..mesh._box import even_top
 from ..surface import Surface
 from ._d435 import DEPTH_POSITION, DEPTH_ROTATION
 from ._marks import marks_on_top
+from ._shape import ShapeLike
 from .analysis import fit_surface
 from .frame import Intrinsics
 from .grid import Grid, upright
@@ -73,7 +72,7 @@ class TopView:
 
 
 def top_of_shape(
-    surface: Any, shape: tuple[int, int], pitch: float, distance: float
+    surface: ShapeLike, shape: tuple[int, int], pitch: float, distance: float
 ) -> tuple[Points, Floats]:
     """Markers in the camera's frame, and each dot's (u, v) on their spline, (2, rows, columns)."""
     if not (mesh := surface.model.mesh).top.size:

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -20,10 +19,22 @@ MOVED = 2  # degrees between repeats' directions of gravity: more than an accele
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SurfaceFit:
-    """A polynomial in row and column for each coordinate of a grid.
+    """A smooth surface through a grid of dots, as `fit_surface` returns it.
 
-    `residuals` (rows, columns) are the dots' heights above it in m, NaN at holes. `rms` is their
-    scatter, and `r_squared` the share of the heights' variance that the surface explains.
+    Each of x, y and z is a polynomial in the dot's row and column.
+
+    Parameters
+    ----------
+    grid
+        The dots that were fitted.
+    degree
+        The polynomials' degree in the row, and in the column.
+    residuals
+        Each dot's height above the surface along `grid.up`, (rows, columns) in m, NaN at holes.
+    rms
+        The root mean square of the residuals, in m.
+    r_squared
+        The share of the heights' variance that the surface explains: R² = 1 − rms² / variance.
     """
 
     grid: Grid
@@ -34,7 +45,18 @@ class SurfaceFit:
     _coefficients: Floats
 
     def resample(self, n: int) -> Points:
-        """The surface at n × n evenly spaced places from edge to edge, (n, n, 3) (listing C.9)."""
+        """Evaluate the surface at evenly spaced places from edge to edge (listing C.9).
+
+        Parameters
+        ----------
+        n
+            How many places lie along each side, from 2 to 1024.
+
+        Returns
+        -------
+        ndarray
+            The points, (n, n, 3) in m, in the grid's frame.
+        """
         if check.count("n", n, 2) > 4 * MAX_SIDE:
             raise InputError(f"n = {n} is over the limit of {4 * MAX_SIDE}")
         return design((n, n), self.degree) @ self._coefficients
@@ -46,7 +68,36 @@ class SurfaceFit:
 
 @one_thread()
 def fit_surface(grid: Grid, degree: int | None = None) -> SurfaceFit:
-    """Fit a smooth surface, of `degree` in each direction: 6 by default, less on a small grid."""
+    """Fit a smooth polynomial surface to a grid of dots, by least squares.
+
+    The surface is x(u, v) = Σ cᵢⱼ·Pᵢ(u)·Pⱼ(v). The P are Legendre polynomials, u and v are the row
+    and the column scaled to run from −1 to 1, and each cᵢⱼ is a vector. Missing dots are left out.
+
+    Parameters
+    ----------
+    grid
+        The dots.
+    degree
+        The highest power of u and of v: 6 by default, and less on a small grid. It must be less
+        than the number of dots along the shorter side, and at most 20.
+
+    Returns
+    -------
+    SurfaceFit
+        The surface, and the dots' scatter about it.
+
+    Examples
+    --------
+    A dome that is 20 mm high in the middle:
+
+    >>> import numpy as np
+    >>> import bladderlib as bl
+    >>> x, y = 0.009 * np.mgrid[-4:5, -4:5]
+    >>> dome = bl.imaging.Grid(np.dstack([x, y, 0.02 - 5 * (x**2 + y**2)]), up=(0, 0, 1))
+    >>> surface = bl.imaging.fit_surface(dome, degree=2)
+    >>> round(float(surface.r_squared), 6), round(float(surface.resample(21)[10, 10, 2]), 6)
+    (1.0, 0.02)
+    """
     check.instance("grid", grid, Grid)
     known = grid.placed
     degrees = default_degree(known.shape)
@@ -66,10 +117,22 @@ def fit_surface(grid: Grid, degree: int | None = None) -> SurfaceFit:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Strain:
-    """L/L₀ − 1 of each link between neighbouring dots (listing C.8).
+    """The strain L/L₀ − 1 of each link between neighbouring dots, as `strain` returns it.
 
-    `links` (L, 2) numbers the dots row by row. `raw` and `smooth` are (L,); `raw` is NaN beside a
-    hole. `raw_noise` and `noise` are the standard deviations that measurement error gives them.
+    L is the link's length, and L₀ its length in the reference grid (listing C.8). So 0.1 is 10 %.
+
+    Parameters
+    ----------
+    grid
+        The deformed grid.
+    links
+        The two dots at the ends of each link, (links, 2). The dots are numbered row by row.
+    raw
+        Each link's own strain, (links,). It is NaN beside a hole.
+    smooth
+        Each link's strain after averaging with its neighbours, (links,).
+    raw_noise, noise
+        The standard deviations that measurement error gives to `raw` and to `smooth`.
     """
 
     grid: Grid
@@ -88,10 +151,34 @@ class Strain:
 
 
 def strain(grid: Grid, reference: Grid, smoothing: float = 3.0) -> Strain:
-    """The strain of `grid` against `reference`, smoothed over a Gaussian `smoothing` dots wide.
+    """Measure the strain L/L₀ − 1 of the links between neighbouring dots, from two scans.
 
-    The links are averaged as vectors before their lengths are taken. Averaging the lengths would
-    read depth noise as stretch.
+    To smooth the strain, the links are averaged as vectors before their lengths are taken.
+    Averaging the lengths would read depth noise as stretch.
+
+    Parameters
+    ----------
+    grid
+        The deformed dots, whose links have the lengths L.
+    reference
+        The same dots, in the same rows and columns, in the state that gives L₀.
+    smoothing
+        The standard deviation of the Gaussian that the links are averaged over, counted in dots.
+
+    Returns
+    -------
+    Strain
+        Each link's strain, raw and smoothed, with the noise of both.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import bladderlib as bl
+    >>> x, y = 0.009 * np.mgrid[:8, :8]
+    >>> flat = np.dstack([x, y, 0 * x])
+    >>> found = bl.imaging.strain(bl.imaging.Grid(1.1 * flat), bl.imaging.Grid(flat))
+    >>> round(float(found.smooth.mean()), 3)
+    0.1
     """
     _alike([grid, reference])
     width = check.number("smoothing", smoothing, "positive")
@@ -134,9 +221,17 @@ def _smooth_strain(now: Points, before: Points, width: float) -> Floats:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Repeatability:
-    """The `mean` grid of some repeats, and each dot's standard deviation `std` in x, y and z.
+    """The mean and the scatter of repeated scans, as `repeatability` returns them.
 
-    `std` is (rows, columns, 3) in m, NaN for a dot that was seen less than twice.
+    Parameters
+    ----------
+    mean
+        The grid of each dot's mean position.
+    std
+        Each dot's sample standard deviation in x, y and z, (rows, columns, 3) in m. It is NaN for
+        a dot that was seen less than twice.
+    repeats
+        The number of scans.
     """
 
     mean: Grid
@@ -154,7 +249,23 @@ class Repeatability:
 
 
 def repeatability(grids: Iterable[Grid]) -> Repeatability:
-    """Mean and scatter of repeated scans from one camera position (Fig. 4.3, listing C.10)."""
+    """Find the mean and the scatter of repeated scans of one shape (Fig. 4.3, listing C.10).
+
+    Parameters
+    ----------
+    grids
+        Two or more scans from one camera position, with the same rows and columns.
+
+    Returns
+    -------
+    Repeatability
+        Each dot's mean position and standard deviation, in m.
+
+    Warns
+    -----
+    UserWarning
+        If the scans' directions of gravity differ by over 2°, which shows that the camera moved.
+    """
     check.instance("grids", grids, Iterable)
     grids = list(grids)
     if len(grids) < 2:
@@ -184,7 +295,7 @@ def _gravity(grids: list[Grid]) -> Floats | None:
     return known.mean(axis=0)
 
 
-def _alike(grids: list[Any]) -> None:
+def _alike(grids: list[Grid]) -> None:
     for grid in grids:
         check.instance("each grid", grid, Grid)
     if len(shapes := {grid.placed.shape for grid in grids}) > 1:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from heapq import heapify, heappop, heappush
 from itertools import islice
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 from skimage.draw import polygon2mask
 
@@ -27,15 +27,46 @@ LUMINANCE = np.array([0.3, 0.59, 0.11], dtype=np.float32)
 
 
 @one_thread()
-def find_dots(image: Any, shape: tuple[int, int] = (32, 32), region: Any = None) -> Floats:
-    """The pixel (u, v) of each dot in a grey or RGB image: (rows, columns, 2), NaN where missing.
+def find_dots(
+    image: ArrayLike, shape: tuple[int, int] = (32, 32), region: ArrayLike | None = None
+) -> Floats:
+    """Find the centre of each dot of a lattice in an image, to a fraction of a pixel.
 
     The dots may be light or dark, 2 to 40 pixels wide, and up to three times as wide in one part
-    of the image as in another. Columns run as nearly to the right as `shape` allows, and rows
-    downward. `region` is a polygon of (u, v) corners to search inside, for an image that holds a
-    second lattice.
+    of the image as in another.
 
-    Raises InputError, saying what was found instead, if no lattice of that shape is there.
+    Parameters
+    ----------
+    image
+        Grey (height, width) or RGB (height, width, 3), of any numeric type.
+    shape
+        The lattice's (rows, columns). Columns run as nearly to the right as this allows, and rows
+        downward.
+    region
+        The (u, v) corners in pixels of a polygon to search inside, for an image that holds a
+        second lattice.
+
+    Returns
+    -------
+    ndarray
+        Each dot's pixel (u, v), as (rows, columns, 2). It is NaN where a dot is missing.
+
+    Raises
+    ------
+    InputError
+        If no lattice of that shape is there. The message says what was found instead.
+
+    Examples
+    --------
+    Round spots 20 pixels apart, the first of them at (30, 20):
+
+    >>> import numpy as np
+    >>> import bladderlib as bl
+    >>> from scipy.ndimage import gaussian_filter
+    >>> image = np.zeros((140, 180))
+    >>> image[20:121:20, 30:151:20] = 5000
+    >>> bl.imaging.find_dots(gaussian_filter(image, 2), shape=(6, 7))[0, 0].round(1).tolist()
+    [30.0, 20.0]
     """
     image, shape = checked_image("image", image), lattice_shape(shape)
     gray = image.astype(np.float32)

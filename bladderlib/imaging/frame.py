@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .. import _checks as check
 from .._archive import Archive, flat, part
@@ -21,10 +21,34 @@ FRAME = Archive("frame", version=1, max_bytes=3 * 10**8)
 
 @dataclass(frozen=True)
 class Intrinsics:
-    """An image's size, focal lengths and centre, in pixels. A pixel's centre has whole (u, v).
+    """A camera's lens: how a point in the camera's frame maps to a pixel.
 
-    `model` and `coefficients` (k₁, k₂, p₁, p₂, k₃) are the lens's distortion, as the RealSense SDK
-    names and orders them.
+    Without distortion, the point (x, y, z) is seen at u = fx·x/z + cx and v = fy·y/z + cy. A
+    pixel's centre has whole (u, v).
+
+    Parameters
+    ----------
+    width, height
+        The image's size in pixels.
+    fx, fy
+        The focal lengths in pixels, along u and along v.
+    cx, cy
+        The principal point in pixels, where the lens's axis meets the image.
+    model
+        The kind of distortion, as the RealSense SDK names it: "none", "brown_conrady",
+        "inverse_brown_conrady" or "modified_brown_conrady".
+    coefficients
+        The distortion's (k₁, k₂, p₁, p₂, k₃), in the SDK's order. The k are radial and the p
+        tangential, and none has a unit.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> lens = bl.imaging.Intrinsics(640, 480, fx=600, fy=600, cx=320, cy=240)
+    >>> lens.project([0.05, 0.0, 0.5]).round(1).tolist()
+    [380.0, 240.0]
+    >>> lens.deproject([380, 240], depth=0.5).round(3).tolist()
+    [0.05, 0.0, 0.5]
     """
 
     width: int
@@ -55,13 +79,39 @@ class Intrinsics:
         if self.model == "none" and coefficients.any():
             raise InputError("coefficients are given, but no distortion model")
 
-    def project(self, points: Any) -> Floats:
-        """The pixel (u, v) of each point, (..., 3) in the camera's frame."""
+    def project(self, points: ArrayLike) -> Floats:
+        """Find the pixel at which each point is seen, with the lens's distortion.
+
+        Parameters
+        ----------
+        points
+            (..., 3) in m, in the camera's frame.
+
+        Returns
+        -------
+        ndarray
+            Each point's (u, v) in pixels, (..., 2).
+        """
         points = _ending_in(3, "points", points)
         return self._distort(points[..., :2] / points[..., 2:]) * self._focal + self._centre
 
-    def deproject(self, pixels: Any, depth: Any) -> Points:
-        """The point at each pixel (..., 2) and depth z in m. Zero depth gives NaN."""
+    def deproject(self, pixels: ArrayLike, depth: ArrayLike) -> Points:
+        """Find the point that is seen at each pixel, from its depth: the inverse of `project`.
+
+        Without distortion, x = (u − cx)·z/fx and y = (v − cy)·z/fy.
+
+        Parameters
+        ----------
+        pixels
+            (u, v) in pixels, (..., 2).
+        depth
+            z in m: one for each pixel, or one for all.
+
+        Returns
+        -------
+        ndarray
+            The points, (..., 3) in m, in the camera's frame. Zero depth gives NaN.
+        """
         seen = (_ending_in(2, "pixels", pixels) - self._centre) / self._focal
         depth = check.array("depth", depth, "non-negative", holes=True)
         if depth.shape not in ((), seen.shape[:-1]):
@@ -94,14 +144,24 @@ class Intrinsics:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Frame(Value):
-    """A colour image, and the depth of each of its pixels.
+    """A depth camera's snapshot: a colour image, and the depth of each of its pixels.
 
-    color        (height, width, 3) RGB or (height, width) grey; None for a file of depth alone
-    depth        (height, width) along z in m, 0 at a hole (NaN is taken as one)
-    intrinsics   of both images
-    depth_scale  metres for each count of the camera's own depth image, where that is known
-    label        "measured", "simulated" or "synthetic"; a grid measured from it inherits this
-    gravity      unit vector pointing down, in the camera's frame; None without an accelerometer
+    `capture`, `read_frame` and `Scene.render` each return one, and `measure` finds its dots.
+
+    Parameters
+    ----------
+    color
+        RGB (height, width, 3) or grey (height, width). It is None for a file of depth alone.
+    depth
+        Distance along z, (height, width) in m. It is 0 at a hole, and NaN is taken as one.
+    intrinsics
+        The lens of both images.
+    depth_scale
+        Metres for each count of the camera's own depth image, where that is known.
+    label
+        "measured", "simulated" or "synthetic". A grid that is measured from the frame inherits it.
+    gravity
+        The unit vector that points down, in the camera's frame. None without an accelerometer.
     """
 
     color: NDArray[Any] | None
@@ -135,7 +195,15 @@ class Frame(Value):
         self._set(color=color, depth=depth, label=check.option("label", self.label, LABELS))
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """Write everything to one .npz file, which `read_frame` reads."""
+        """Write everything to one .npz file, which `read_frame` reads.
+
+        Parameters
+        ----------
+        path
+            The file's name, which must end in .npz.
+        overwrite
+            True replaces a file of that name. Otherwise that is an InputError.
+        """
         file = writable(path, overwrite)
         if file.suffix.lower() != ".npz":
             raise InputError(f"{file}: the name must end in .npz")

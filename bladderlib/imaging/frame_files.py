@@ -3,9 +3,9 @@
 import re
 import warnings
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from .. import _checks as check
@@ -29,16 +29,48 @@ def read_frame(
     warmup: int = 50,
     frames: int = 5,
 ) -> Frame:
-    """A frame from a file, by its ending.
+    """Read a depth camera's frame from a file, whose ending says what kind it is.
 
-    .npz        as `Frame.save` wrote it
-    .bag, .db3  a RealSense recording; `warmup` and `frames` are as in `capture`
-    an image    16-bit depth, or the colour image that goes with one, as Open3D lays them out
-    .raw        the RealSense Viewer's depth snapshot, with its `_metadata.csv`
+    - .npz: a frame as `Frame.save` wrote it.
+    - .bag or .db3: a RealSense recording.
+    - .png, .jpg, .tif or .bmp: a 16-bit depth image, or the colour image that goes with one, as
+      Open3D lays them out.
+    - .raw: the RealSense Viewer's depth snapshot, with its `_metadata.csv`.
 
-    For the last two, the other files are looked for nearby. `color` names an image that the depth
-    is aligned to, `intrinsics` may be an Open3D .json or a Viewer .csv, and `depth_scale` is in
-    metres for each count (if no file states it, 0.001 with a warning).
+    For the last two kinds, the other files are looked for nearby. Only they take `color`,
+    `intrinsics` and `depth_scale`.
+
+    Parameters
+    ----------
+    path
+        The file.
+    color
+        The file of a colour image that the depth is aligned to.
+    intrinsics
+        The lens, or a file that holds it: an Open3D .json or a Viewer .csv.
+    depth_scale
+        Metres for each count of the depth image. If no file states it either, 0.001 is assumed,
+        with a warning.
+    warmup, frames
+        For a recording: how many frames to skip, and how many then to take the median of, as in
+        `capture`. A recording that is too short gives its last frames.
+
+    Returns
+    -------
+    Frame
+        With its depth in m. Its `color` is None if there is only depth.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import numpy as np
+    >>> import bladderlib as bl
+    >>> lens = bl.imaging.Intrinsics(64, 48, fx=60, fy=60, cx=32, cy=24)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     bl.imaging.Frame(None, np.full((48, 64), 0.5), lens).save(f"{folder}/wall.npz")
+    ...     frame = bl.imaging.read_frame(f"{folder}/wall.npz")
+    >>> float(frame.depth[0, 0])
+    0.5
     """
     file = as_path(path)
     kind = file.suffix.lower()
@@ -139,7 +171,7 @@ def _is_depth(file: Path) -> bool:
         return image.mode.startswith("I")
 
 
-def _read_image(file: Path) -> Any:
+def _read_image(file: Path) -> NDArray[np.integer]:
     with _open_image(file) as image:
         try:
             check_size(*image.size)
@@ -150,7 +182,7 @@ def _read_image(file: Path) -> Any:
             raise InputError(f"{file}: the image is damaged, or cut off ({error})") from None
 
 
-def _read_raw(file: Path, lens: Intrinsics) -> Any:
+def _read_raw(file: Path, lens: Intrinsics) -> NDArray[np.integer]:
     size, wanted = file.stat().st_size, 2 * lens.width * lens.height
     if size != wanted:
         raise InputError(

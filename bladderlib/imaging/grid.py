@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
@@ -22,13 +23,23 @@ LABELS = ("measured", "simulated", "synthetic")
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Grid(Value):
-    """Dots in rows and columns.
+    """The positions of a bladder's dots, in their rows and columns.
 
-    points    (rows, columns, 3) in m, NaN where a dot is missing
-    up        unit vector out of the marked face; by default along z, towards the camera
-    rejected  (R, 3) points that lay off the lattice or off the surface
-    label     "measured", "simulated" or "synthetic": what figures call it
-    gravity   unit vector pointing down, if the camera had an accelerometer; otherwise None
+    `measure` makes one from a camera's frame, and `to_grid` from points in any order.
+
+    Parameters
+    ----------
+    points
+        (rows, columns, 3) in m, NaN where a dot is missing.
+    up
+        The direction out of the marked face, which is kept as a unit vector. By default it is
+        along z, towards a camera at the origin.
+    rejected
+        The points that lay off the lattice or off the surface, (R, 3) in m. By default none.
+    label
+        "measured", "simulated" or "synthetic": what figures call it.
+    gravity
+        The direction that points down, kept as a unit vector, if the camera had an accelerometer.
     """
 
     points: Points
@@ -39,11 +50,11 @@ class Grid(Value):
 
     def __init__(
         self,
-        points: Any,
-        up: Any = None,
-        rejected: Any = None,
+        points: ArrayLike,
+        up: ArrayLike | None = None,
+        rejected: ArrayLike | None = None,
         label: str = "measured",
-        gravity: Any = None,
+        gravity: ArrayLike | None = None,
     ) -> None:
         points = check.shaped("points", points, (None, None, 3), holes=True)
         points[np.isnan(points).any(axis=2)] = np.nan
@@ -60,7 +71,7 @@ class Grid(Value):
 
     @property
     def placed(self) -> Mask:
-        """(rows, columns): True where there is a dot."""
+        """True where there is a dot and False at a hole, (rows, columns)."""
         return np.isfinite(self.points[..., 0])
 
     @property
@@ -81,13 +92,38 @@ class Grid(Value):
         )
 
 
-def to_grid(points: Any, shape: tuple[int, int] = (32, 32), up: Any = None) -> Grid:
-    """Put unordered points, (P, 3) in m, on a lattice of `shape` = (rows, columns).
+def to_grid(
+    points: ArrayLike, shape: tuple[int, int] = (32, 32), up: ArrayLike | None = None
+) -> Grid:
+    """Sort unordered points into the rows and columns of a lattice.
 
     Seen from above, columns run to the right (+x) and rows downward, as in the camera's image.
-    A point further than 4/9 of the pitch from its place on a smooth surface is rejected, and leaves
-    a hole, unless it is in a dent. Rows of NaN, and points at the origin (zero depth), are no
-    points at all.
+    A point further than 4/9 of the pitch (the dots' spacing) from its place on a smooth surface is
+    rejected, and leaves a hole, unless it is in a dent.
+
+    Parameters
+    ----------
+    points
+        The dots' centres, (P, 3) in m. Rows of NaN, and points at the origin (zero depth), are
+        ignored. If `up` is given, a single point at the origin counts as a dot.
+    shape
+        The lattice's (rows, columns).
+    up
+        The direction out of the marked face. By default along z, towards a camera at the origin.
+
+    Returns
+    -------
+    Grid
+        The dots in order, and under `rejected` the points that found no place.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import bladderlib as bl
+    >>> dots = [(0.009 * i, 0.009 * j, 0.5) for i in range(8) for j in range(8)]
+    >>> shuffled = np.random.default_rng(0).permutation(dots)
+    >>> bl.imaging.to_grid(shuffled, shape=(8, 8))
+    Grid(measured, 8 × 8: 64 dots placed, 0 rejected, 9.00 mm apart)
     """
     points = check.shaped("points", points, (None, 3), holes=True)
     shape = lattice_shape(shape)
@@ -117,18 +153,35 @@ def to_grid(points: Any, shape: tuple[int, int] = (32, 32), up: Any = None) -> G
 def level(
     grid: Grid, roll: float | None = None, pitch: float | None = None, *, gravity: bool = False
 ) -> Grid:
-    """The grid with the rig's tilt removed: z up, and the origin in the middle of its outer ring.
+    """Remove the rig's tilt from a grid, so that z is up.
 
-    By default the ring's best plane becomes horizontal, which also hides any lean of the bladder.
+    By default the best plane through the outer ring of dots becomes horizontal, which also hides
+    any lean of the bladder.
 
     Parameters
     ----------
+    grid
+        The dots, usually in the camera's frame.
     roll, pitch
         The tilt to undo instead, in radians: with z along `up`, the face was rolled about x and
         then pitched about y.
     gravity
         If True, z is the true vertical, as the camera's accelerometer gave it (the thesis's
         section 4.7). A bladder that leans still leans.
+
+    Returns
+    -------
+    Grid
+        The same dots, moved rigidly, with the origin in the middle of the outer ring.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import bladderlib as bl
+    >>> x, y = 0.009 * np.mgrid[:8, :8]
+    >>> tilted = bl.imaging.Grid(np.dstack([x, y, 0.5 + 0.1 * x]))
+    >>> [round(float(np.ptp(g.points[..., 2])), 4) for g in (tilted, bl.imaging.level(tilted))]
+    [0.0063, 0.0]
     """
     check.instance("grid", grid, Grid)
     gravity = check.option("gravity", gravity, (False, True))
@@ -186,13 +239,13 @@ def lattice_shape(shape: Any) -> tuple[int, int]:
     return rows, columns
 
 
-def _up(up: Any, points: Points) -> Floats:
+def _up(up: ArrayLike | None, points: Points) -> Floats:
     if up is None:
         return np.array([0.0, 0.0, -1.0 if np.nanmedian(points[..., 2]) > 0 else 1.0])
     return direction("up", up)
 
 
-def direction(name: str, value: Any) -> Floats:
+def direction(name: str, value: ArrayLike) -> Floats:
     """A unit vector. One that is so already keeps every digit, and so survives a saved file."""
     vector = check.shaped(name, value, (3,))
     if not (length := np.linalg.norm(vector)):

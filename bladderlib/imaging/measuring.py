@@ -1,11 +1,10 @@
 """From a frame to a checked grid of points."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import _checks as check
-from .._values import Floats
+from .._values import Floats, Indices
 from ..errors import InputError
 from .dots import find_dots
 from .frame import Frame
@@ -16,12 +15,41 @@ SAMPLES = SAMPLES[(SAMPLES**2).sum(axis=1) <= 20]
 FEWEST = 6  # valid pixels around a dot
 
 
-def measure(frame: Frame, shape: tuple[int, int] = (32, 32), region: Any = None) -> Grid:
-    """The dots of a frame, in the camera's frame: x right, y down and z forward, in m.
+def measure(
+    frame: Frame, shape: tuple[int, int] = (32, 32), region: ArrayLike | None = None
+) -> Grid:
+    """Find the dots in a frame's colour image, and place each in 3D by the depth around it.
 
     A dot that is not seen, or has no depth near it, is NaN. So is one that lies off the smooth
-    surface through the rest, unless it is in a dent; it goes to the grid's `rejected`. `region` is
-    `find_dots`'s. The grid keeps the frame's `gravity`, for `level`.
+    surface through the rest, unless it is in a dent; it goes to the grid's `rejected`.
+
+    Parameters
+    ----------
+    frame
+        A frame that has a colour image.
+    shape
+        The lattice's (rows, columns).
+    region
+        The (u, v) corners in pixels of a polygon to search inside, as in `find_dots`.
+
+    Returns
+    -------
+    Grid
+        The dots in m, in the camera's frame: x right, y down and z forward. It keeps the frame's
+        `label`, and its `gravity` for `level`.
+
+    Examples
+    --------
+    Render a flat patch of dots half a metre away, and measure it:
+
+    >>> import numpy as np
+    >>> import bladderlib as bl
+    >>> y, x = 0.009 * np.mgrid[-4:4, -4:4]
+    >>> scene = bl.imaging.Scene(bl.imaging.Grid(np.dstack([x, y, 0 * x + 0.5])))
+    >>> frame = scene.render(bl.imaging.Intrinsics(160, 120, fx=600, fy=600, cx=80, cy=60))
+    >>> grid = bl.imaging.measure(frame, shape=(8, 8))
+    >>> int(grid.placed.sum()), round(grid.spacing, 3)
+    (64, 0.009)
     """
     check.instance("frame", frame, Frame)
     if frame.color is None:
@@ -52,7 +80,7 @@ def _depth_at(image: Floats, centres: Floats) -> Floats:
     return depth
 
 
-def _plane_fit(image: Floats, centres: Floats, offsets: Any) -> Floats:
+def _plane_fit(image: Floats, centres: Floats, offsets: Indices) -> Floats:
     """A plane, since a mean would be biased on a slope with a hole to one side."""
     pixels = np.rint(centres).astype(int)[:, None] + offsets
     inside = pixels.clip(0, np.array(image.shape[::-1]) - 1)

@@ -1,8 +1,9 @@
 """Undoing the wrong intrinsics in the thesis's scans."""
 
-from typing import Any
+from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import _checks as check
 from .._values import Points
@@ -14,12 +15,25 @@ COLOR_F, COLOR_CX = 613.2, 319.9  # the 640 × 480 colour stream
 THESIS_SCALE = 0.7
 
 
-def repair(points: Any, method: str = "intrinsics") -> Points:
-    """Points saved by the thesis's capture script, (P, 3), moved to the camera's frame.
+def repair(points: ArrayLike, method: Literal["intrinsics", "scale"] = "intrinsics") -> Points:
+    """Move points saved by the thesis's capture script to their places in the camera's frame.
 
     That script found dots in the colour image, but deprojected them with the depth stream's focal
-    length and centre, and stored minus the depth. "intrinsics" recovers each pixel and deprojects
-    it again. "scale" only multiplies x and y by 0.7, as the thesis does, which leaves a shear.
+    length and centre, and stored minus the depth. That camera's own lenses are unknown, so a
+    typical D435's are used, and the scale is good to 1 %.
+
+    Parameters
+    ----------
+    points
+        (P, 3) in m, as the script saved them, with z negative.
+    method
+        "intrinsics" recovers each pixel and deprojects it again. "scale" only multiplies x and y
+        by 0.7, as the thesis does, which leaves a shear.
+
+    Returns
+    -------
+    ndarray
+        (P, 3) in m, with z the positive depth.
     """
     method = check.option("method", method, ("intrinsics", "scale"))
     x, y, z = check.shaped("points", points, (None, 3), holes=True).T

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
@@ -13,6 +14,7 @@ from ..errors import InputError
 from ..surface import Surface
 from ._d435 import d435_color
 from ._mesh_view import MeshView
+from ._shape import ShapeLike
 from ._top_view import TopView, top_of_grid, top_of_shape
 from .frame import Frame, Intrinsics
 from .grid import Grid, direction, lattice_shape
@@ -23,34 +25,67 @@ HOLE_SIZE = 1.5  # px: holes and depth noise come in patches, as a stereo camera
 
 
 class Scene:
-    """A bladder under a camera, to `render` or to pass to `capture` in a camera's place.
+    """A bladder under a simulated depth camera, to `render` or to pass to `capture`.
 
-    `surface` is a simulated Shape. The camera looks down on it from `distance` m above the top of
-    the undeformed mesh, and stays there as the bladder inflates. Or `surface` is a Grid, which is
-    smoothed and keeps its own dots; one in the camera's frame keeps its place as well.
+    Parameters
+    ----------
+    surface
+        A simulated `Shape`, which the camera looks down on. Or a `Grid`, which is smoothed and
+        keeps its own dots; one in the camera's frame keeps its place as well.
+    shape
+        The (rows, columns) of dots on a Shape's top face, which is then all that is drawn. None
+        shows the whole bladder with no marks, on a table at the undeformed mesh's lowest point.
+        "auto" is (32, 32) for a mesh with a top face, such as a box, and otherwise None.
+    pitch
+        How far apart the dots are along the undeformed top, flat or curved, in m.
+    distance
+        The camera's height in m above the top of the undeformed mesh. It stays there as the
+        bladder inflates.
+    turn, tilt
+        The bladder's rotation in radians: about the camera's axis, and then about a line along x
+        at `distance` from the camera.
+    dot
+        The dots' width in m.
+    dark
+        True makes the dots black, and not white.
+    missing
+        The share of the dots that have rubbed off, from 0 to 1.
+    speckles
+        How many stray spots there are, of the dots' own size and colour.
+    noise
+        The depth's standard deviation in m.
+    holes
+        The share of the pixels that have no depth, from 0 to 1.
+    seed
+        The seed of all that is random: the missing dots, the speckles, the noise and the holes.
+    skin, table
+        The colours of the surface and of what lies behind it: (red, green, blue), from 0 to 255.
+    falloff
+        The share of the light that is lost from the image's right edge to its left, from 0 to 1.
+    gravity
+        Which way is down in the camera's frame, for a camera with an accelerometer: (0, 0, 1) if
+        it looks straight down.
 
-    shape       the (rows, columns) of dots on the top face, which is then all that is drawn. None
-                shows the whole bladder with no marks, on a table at the undeformed mesh's lowest
-                point. "auto" is (32, 32) for a mesh with a top face, such as a box, and else None
-    pitch       how far apart the dots are along the undeformed top, flat or curved, in m
-    turn, tilt  about the camera's axis, and about x at `distance`, in radians
-    dot, dark   the dots' width in m, and whether they are black and not white
-    missing     the share of the dots that have rubbed off
-    speckles    how many stray spots there are, of the dots' own size and colour
-    noise       the depth's standard deviation in m
-    holes       the share of the pixels that have no depth
-    skin, table the colours of the surface and of what lies behind it: (red, green, blue), 0 to 255
-    falloff     the share of the light that is lost from the image's right edge to its left
-    gravity     which way is down in the camera's frame, for a camera with an accelerometer:
-                (0, 0, 1) if it looks straight down
+    Attributes
+    ----------
+    dots
+        The true positions of the dots: a Grid in the camera's frame, with NaN for the missing
+        ones. It is None if there are no marks.
 
-    `dots` is the truth: a Grid in the camera's frame, with NaN for the missing dots. It is None
-    if there are no marks.
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import bladderlib as bl
+    >>> y, x = 0.009 * np.mgrid[-4:4, -4:4]
+    >>> scene = bl.imaging.Scene(bl.imaging.Grid(np.dstack([x, y, 0 * x + 0.5])), noise=0, holes=0)
+    >>> frame = scene.render(bl.imaging.Intrinsics(160, 120, fx=600, fy=600, cx=80, cy=60))
+    >>> frame.color.shape, round(float(frame.depth[60, 80]), 3)
+    ((120, 160, 3), 0.5)
     """
 
     def __init__(
         self,
-        surface: Any,
+        surface: ShapeLike | Grid,
         *,
         shape: tuple[int, int] | Literal["auto"] | None = "auto",
         pitch: float = 0.009,
@@ -64,10 +99,10 @@ class Scene:
         noise: float = 0.001,
         holes: float = 0.02,
         seed: int = 0,
-        skin: Any = SKIN,
-        table: Any = TABLE,
+        skin: ArrayLike = SKIN,
+        table: ArrayLike = TABLE,
         falloff: float = 0.4,
-        gravity: Any = None,
+        gravity: ArrayLike | None = None,
     ) -> None:
         self._ink = BLACK if dark else WHITE
         self._skin = check.shaped("skin", skin, (3,), "non-negative")
@@ -91,6 +126,7 @@ class Scene:
         if (top := _marked_top(surface, shape, pitch, distance)) is None:
             if speckles or missing:
                 raise InputError("speckles and missing go with dots, but this scene has none")
+            assert not isinstance(surface, Grid)  # a grid always has dots
             self._subject = MeshView(surface, lambda p: (p * [1, -1, -1]) @ rotation.T + middle)
         else:
             markers, places = (top[0] - middle) @ rotation.T + middle, top[1]
@@ -105,7 +141,18 @@ class Scene:
         self._view, self._picture = lru_cache(2)(self._subject.trace), lru_cache(2)(self._paint)
 
     def render(self, intrinsics: Intrinsics | None = None) -> Frame:
-        """A frame, with new noise each time. The default is a D435's colour image, 640 × 480."""
+        """Draw what the camera sees, with new noise each time.
+
+        Parameters
+        ----------
+        intrinsics
+            The lens. The default is that of a RealSense D435's colour image, 640 × 480.
+
+        Returns
+        -------
+        Frame
+            The colour image, and the depth in m, rounded to whole millimetres as a D435's is.
+        """
         intrinsics = d435_color(640, 480) if intrinsics is None else intrinsics
         check.instance("intrinsics", intrinsics, Intrinsics)
         color, counts = self._color(intrinsics), self._counts(intrinsics)
@@ -115,12 +162,12 @@ class Scene:
         count = "no" if self.dots is None else self.dots.placed.sum()
         return f"Scene({self._label}, {count} dots)"
 
-    def _color(self, lens: Intrinsics) -> Any:
+    def _color(self, lens: Intrinsics) -> NDArray[np.uint8]:
         clean = self._picture(lens)
         grain = 2 * self._rng.standard_normal((*clean.shape[:2], 1), dtype=np.float32)
         return (clean + grain + 0.5).clip(0, 255).astype(np.uint8)
 
-    def _counts(self, lens: Intrinsics, from_depth_camera: bool = False) -> Any:
+    def _counts(self, lens: Intrinsics, from_depth_camera: bool = False) -> NDArray[np.uint16]:
         """Depth in whole millimetres."""
         clean = self._view(lens, from_depth_camera)[0]
         white = self._rng.standard_normal((2, *clean.shape), dtype=np.float32)
@@ -143,7 +190,7 @@ class Scene:
 
 
 def _marked_top(
-    surface: Any, shape: Any, pitch: float, distance: float
+    surface: ShapeLike | Grid, shape: Any, pitch: float, distance: float
 ) -> tuple[Points, Floats] | None:
     """The face with the dots on it and their places, or None if there are to be no dots."""
     if isinstance(surface, Grid):

@@ -37,7 +37,17 @@ attached = cache(_sdk.new_context)
 
 @dataclass(frozen=True)
 class Camera:
-    """An attached camera. `usb` is the version of its connection, such as "3.2"."""
+    """An attached RealSense camera, as `cameras` lists it. Pass it to `capture`.
+
+    Parameters
+    ----------
+    name
+        The model's name, as the camera reports it.
+    serial
+        Its serial number.
+    usb
+        The version of its USB connection, such as "3.2".
+    """
 
     name: str
     serial: str
@@ -45,15 +55,37 @@ class Camera:
 
 
 def cameras() -> list[Camera]:
-    """The RealSense cameras that are attached. Raises CameraError if the SDK cannot be loaded."""
+    """List the RealSense cameras that are attached.
+
+    Returns
+    -------
+    list of Camera
+        Empty if there is none.
+
+    Raises
+    ------
+    CameraError
+        If the RealSense SDK (pyrealsense2) cannot be loaded.
+    """
     with _explained():
         return [_describe(device) for device in attached().query_devices()]
 
 
 def choose_camera(otherwise: T) -> Camera | T:
-    """The first camera, or failing that `otherwise`, such as a Scene. Prints which, and why.
+    """Pick the first attached camera, or a stand-in if there is none, and print which and why.
 
-    With BLADDERLIB_NO_CAMERA set, as for the gallery and the tests, cameras are left alone.
+    With the environment variable BLADDERLIB_NO_CAMERA set, as for the gallery and the tests,
+    cameras are left alone.
+
+    Parameters
+    ----------
+    otherwise
+        What to return if there is no camera or no RealSense SDK, such as a `Scene`.
+
+    Returns
+    -------
+    Camera or the stand-in
+        What to pass to `capture`.
     """
     try:
         found = cameras() if sdk() and not os.environ.get(NO_CAMERA) else []
@@ -81,7 +113,7 @@ def capture(
     frames: int = 5,
     record: PathLike | None = None,
 ) -> Frame:
-    """The median of a few `frames`, after `warmup` others, with depth aligned to colour.
+    """Take one frame from a RealSense camera, with its depth aligned to its colour image.
 
     Depth is z in the colour camera's own frame. A camera with an accelerometer, such as a D435i,
     gives the frame its `gravity` too. If it moved, or reads wrongly, a warning says so instead.
@@ -93,17 +125,27 @@ def capture(
         One of `cameras()` or its serial number. It may be left out if there is only one. A Scene
         is played through the SDK's software device, or rendered directly if there is no SDK.
     size
-        The colour image's (width, height), and so the frame's.
+        The colour image's (width, height) in pixels, and so the frame's.
     depth_size
         The depth image's, before it is aligned. The default is (848, 480), which suits a D435; a
         D415 is best at (1280, 720). A D405 always takes depth at `size`.
     exposure, laser_power
-        Of the colour camera and of the projector, in the RealSense Viewer's units. They are put
-        back afterwards.
+        The colour camera's exposure and the projector's power, in the RealSense Viewer's units.
+        They are put back afterwards.
     warmup, frames
         How many frames to discard while the exposure settles, and how many to take the median of.
     record
         A new .db3 file for the raw streams. It is kept only if the capture succeeds.
+
+    Returns
+    -------
+    Frame
+        The median of `frames` frames, taken after `warmup` others, with its depth in m.
+
+    Raises
+    ------
+    CameraError
+        If there is no such camera, or it is busy, or it stalls.
     """
     warmup, frames = frame_counts(warmup, frames)
     settings = size, depth_size, exposure, laser_power, warmup, record
