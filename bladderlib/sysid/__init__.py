@@ -1,4 +1,13 @@
-"""The model against measurements: comparing it with them, and identifying it from them."""
+"""The model against measurements: comparing it with them, and identifying it from them.
+
+System identification finds the constants with which a model best explains what was measured. `fit`
+does that for a whole bladder, from dots (`Observation`), depth images with no marks (`Cloud`) and
+the readings of a pump or a test frame (`Log`). It gives each constant a 95 % interval, and
+`held_out` and `bootstrap` check the result. `compare` only lays a scan on a simulated shape.
+
+`fit_law` and `fit_tensile` find a rubber's constants from tests on specimens. `force_balance` is
+the method that the thesis tried, and `train` the neural network that it proposes.
+"""
 
 from .balance import Balance, force_balance
 from .cloud import Cloud

@@ -131,7 +131,9 @@ def brief(number: float, digits: int = 4) -> str:
     return np.format_float_positional(number, digits, fractional=False, trim="-")
 
 
-def checked_pressure(pressure: Any) -> Any:
+def checked_pressure(
+    pressure: float | Mapping[str, float] | None,
+) -> float | dict[str, float] | None:
     """One gauge pressure, a dict of them by chamber, or None."""
     if isinstance(pressure, Mapping):
         check.count("the number of chambers in pressure", len(pressure), 1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,17 @@ MAX_ENTRIES = 3 * 10**7
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Balance:
-    """`k` in N/m, by spring number or by family, with the `rank` and `singular_values` of Δ."""
+    """The spring stiffnesses that `force_balance` found by solving Δ·k = −(weight + air).
+
+    Parameters
+    ----------
+    k
+        The stiffnesses in N/m, indexed by spring number or by family.
+    rank
+        The rank of Δ. If it is less than the number of unknowns, the shapes do not determine them.
+    singular_values
+        Those of Δ in m, the greatest first. Small ones magnify the noise in the shapes.
+    """
 
     k: pd.Series
     rank: int
@@ -39,26 +49,57 @@ class Balance:
 @one_thread()
 def force_balance(
     shapes: Shape | Sequence[Shape],
-    method: str = "pinv",
+    method: Literal["pinv", "tsvd", "tikhonov", "nnls"] = "pinv",
     *,
-    by: str = "spring",
-    nodes: str = "free",
+    by: Literal["spring", "family"] = "spring",
+    nodes: Literal["free", "top", "all"] = "free",
     families: Sequence[str] | None = None,
     acting: bool = True,
     cutoff: float = 1e-3,
 ) -> Balance:
-    """Solve Δ·k = −(weight + air) over rest shapes whose every node is known.
+    """Find spring stiffnesses from the balance of forces on each node (Eqs. 2.21–2.24).
 
-    method    "pinv", "tsvd", "tikhonov" or "nnls" (no k below zero). The middle two drop or damp
-              the singular values under `cutoff` times the greatest
-    by        one k for each "spring", or for each "family"
-    nodes     whose equations to use: the "free" ones, the "top" face's inner ones, or "all" as the
-              listing does, although the fixed nodes' reactions are then missing
-    families  of the unknown springs. By default those that the model has, or for "top" the
-              listing's structural and shear
-    acting    False takes the commanded pressure to act, as the listing does
+    At rest the springs cancel the other forces, so Δ·k = −(weight + air). A column of Δ holds the
+    force on every node for a unit of one unknown stiffness: a spring's extension, along its own
+    direction. The equations are linear in k, and are solved by least squares.
 
     Noise in the shapes lies inside Δ, and pulls every k towards zero. For scans, use `fit`.
+
+    Parameters
+    ----------
+    shapes
+        One or more rest shapes of one mesh of `Springs`, whose every node is known.
+    method
+        "pinv" (the pseudoinverse), "tsvd" (truncated singular value decomposition), "tikhonov"
+        (damped least squares) or "nnls" (no k below zero).
+    by
+        Whether there is one k for each "spring", or one for each "family".
+    nodes
+        Whose equations to use: the "free" nodes, the "top" face's inner ones, or "all" as the
+        thesis's listing C.12 does, although the fixed nodes' reactions are then missing.
+    families
+        The families of the unknown springs. By default those that the model has, or for "top" the
+        listing's structural and shear.
+    acting
+        True uses the pressure that acts under the model's `Air`. False takes the commanded
+        pressure to act, as the listing does.
+    cutoff
+        "tsvd" drops, and "tikhonov" damps, the singular values under this share of the greatest.
+
+    Returns
+    -------
+    Balance
+        The stiffnesses in N/m, with the rank and the singular values of Δ.
+
+    Examples
+    --------
+    A shape with no noise gives back the stiffness that made it:
+
+    >>> import bladderlib as bl
+    >>> model = bl.Bladder(bl.box_mesh(4, 3), bl.Springs(k=500), mass=0.1)
+    >>> found = bl.sysid.force_balance(bl.equilibrium(model, 100), by="family")
+    >>> round(float(found.k["structural"]), 1)
+    500.0
     """
     check.option("method", method, ("pinv", "tsvd", "tikhonov", "nnls"))
     check.option("by", by, ("spring", "family"))

@@ -1,14 +1,14 @@
 """A depth camera's view of a bladder that has no marks on it."""
 
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from .. import _checks as check
-from .._values import Floats, Indices, Points, Value
+from .._values import Floats, Indices, Mask, Points, Value
 from ..dynamics.materials.shell import Shell
 from ..dynamics.model import Bladder
 from ..dynamics.results import Shape
@@ -25,9 +25,11 @@ FEWEST = 50
 USED = 10_000  # of each cloud: their noise then averages to a hundredth, far below other errors
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, init=False, repr=False)
 class Cloud(Value):
-    """Points on the wall of a bladder at rest. A fit shrinks their distances from the model's wall.
+    """A point cloud of a bladder at rest, from a depth camera, as an observation for `fit`.
+
+    The bladder needs no marks. The fit shrinks the points' distances from the model's wall.
 
     Parameters
     ----------
@@ -47,15 +49,21 @@ class Cloud(Value):
         "measured", "simulated" or "synthetic": what figures call it. A Frame brings its own.
     """
 
-    points: Any
-    pressure: Any = None
-    _: KW_ONLY
-    side: Any = (0.0, 0.0, 1.0)
-    outside: bool | None = None
-    label: str = "measured"
+    points: Points
+    pressure: float | dict[str, float] | None
+    side: Floats
+    outside: bool
+    label: str
 
-    def __post_init__(self) -> None:
-        points, label = self.points, self.label
+    def __init__(
+        self,
+        points: ArrayLike | Frame,
+        pressure: float | Mapping[str, float] | None = None,
+        *,
+        side: ArrayLike = (0.0, 0.0, 1.0),
+        outside: bool | None = None,
+        label: str = "measured",
+    ) -> None:
         if isinstance(frame := points, Frame):
             pixels = np.argwhere(frame.depth > 0)[:, ::-1]
             points = frame.intrinsics.deproject(pixels, frame.depth[frame.depth > 0])
@@ -70,11 +78,11 @@ class Cloud(Value):
             raise InputError(f"points: only {len(points)} have a depth, and a cloud needs {FEWEST}")
         self._set(
             points=points,
-            pressure=checked_pressure(self.pressure),
+            pressure=checked_pressure(pressure),
             outside=isinstance(frame, Frame) and label == "measured"
-            if self.outside is None
-            else check.option("outside", self.outside, (True, False)),
-            side=direction("side", self.side),
+            if outside is None
+            else check.option("outside", outside, (True, False)),
+            side=direction("side", side),
             label=check.option("label", label, LABELS),
         )
 
@@ -89,11 +97,22 @@ class Cloud(Value):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CloudComparison:
-    """A `cloud` laid on a `shape` by a `pose`.
+    """A point cloud laid on its fitted shape, as in a fit's `comparisons`.
 
-    measured   (P, 3) in m, in the model's frame: the points that the fit used
-    predicted  (P, 3): the nearest place on the wall to each
-    residuals  (P,) in m: their distances from there, positive outside the wall
+    Parameters
+    ----------
+    shape
+        The model's shape.
+    cloud
+        The observation.
+    pose
+        The rigid motion from the camera's frame to the model's.
+    measured
+        The points that the fit used, (P, 3) in m, in the model's frame.
+    predicted
+        The nearest place on the wall to each, (P, 3) in m.
+    residuals
+        Their distances from there, (P,) in m, positive outside the wall.
     """
 
     shape: Shape
@@ -104,8 +123,8 @@ class CloudComparison:
     residuals: Floats
 
     @property
-    def strays(self) -> Any:
-        """(P,): True for a point that is over four times the usual distance from the wall."""
+    def strays(self) -> Mask:
+        """True for each point that is over four times the usual distance from the wall, (P,)."""
         return is_stray(self.residuals)
 
     @property

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import overload
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -24,21 +24,52 @@ QUARTERS = [np.linalg.matrix_power([[0, 1], [-1, 0]], turn) for turn in range(4)
 
 @dataclass(frozen=True, eq=False)
 class Pose:
-    """The rigid motion from a scan's frame to the model's: x ↦ rotation·x + translation."""
+    """The rigid motion from a scan's frame to the model's: x ↦ rotation·x + translation.
+
+    Parameters
+    ----------
+    rotation
+        The rotation matrix, (3, 3).
+    translation
+        Where the origin of the scan's frame lies in the model's, (3,) in m.
+    """
 
     rotation: Floats
     translation: Floats
 
     def apply(self, points: Points) -> Points:
+        """Move points from the scan's frame to the model's.
+
+        Parameters
+        ----------
+        points
+            (..., 3) in m, in the scan's frame.
+
+        Returns
+        -------
+        ndarray
+            The same points in the model's frame, (..., 3) in m.
+        """
         return points @ self.rotation.T + self.translation
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """A scan laid on a shape. Arrays are (rows, columns, 3) in m, in the model's frame.
+    """A scan of dots laid on a simulated shape, as `compare` returns it.
 
-    `measured` holds the dots, NaN at holes, and `predicted` the model's points with the same
-    material coordinates.
+    Parameters
+    ----------
+    shape
+        The simulated shape.
+    grid
+        The scan, in its own frame.
+    pose
+        The rigid motion from the scan's frame to the model's.
+    measured
+        The dots in the model's frame, (rows, columns, 3) in m, NaN at holes.
+    predicted
+        The model's points with the same material coordinates, (rows, columns, 3) in m: where the
+        dots would be, had they been drawn on the model.
     """
 
     shape: Shape
@@ -49,7 +80,7 @@ class Comparison:
 
     @property
     def residuals(self) -> Points:
-        """Measured less predicted."""
+        """Measured less predicted, (rows, columns, 3) in m, in the model's frame."""
         return self.measured - self.predicted
 
     @property
@@ -63,14 +94,49 @@ class Comparison:
         return f"Comparison({self.grid.placed.sum()} dots, {errors})"
 
 
-def compare(shape: Any, grid: Any, pitch: float = 0.009) -> Any:
-    """Lay a scan on a shape with the best rigid pose, and return their Comparison.
+@overload
+def compare(shape: Shape, grid: Grid, pitch: float = 0.009) -> Comparison: ...
+@overload
+def compare(
+    shape: Sequence[Shape], grid: Sequence[Grid], pitch: float = 0.009
+) -> list[Comparison]: ...
+def compare(
+    shape: Shape | Sequence[Shape], grid: Grid | Sequence[Grid], pitch: float = 0.009
+) -> Comparison | list[Comparison]:
+    """Lay a scan of dots on a simulated shape, to see how far apart they are.
 
-    The dots were drawn `pitch` m apart, centred on the undeformed top. Each is compared with the
-    same material point of the spline surface through the top nodes.
+    Each dot is compared with the same material point of the spline surface through the top nodes.
+    The scan is moved by the rotation R and the translation t that minimise
+    Σ ‖R·dot + t − point‖². Nothing in the model is fitted.
 
-    Given a list of shapes and a list of grids from one camera position, finds one pose for all and
-    returns a list. That is the stricter test: the model must also rise by the right amount.
+    Given a list of shapes and a list of grids from one camera position, it finds one pose for all.
+    That is the stricter test: the model must also rise by the right amount.
+
+    Parameters
+    ----------
+    shape
+        A shape whose mesh has a top face, or a list of them.
+    grid
+        The scan, or a list with one for each shape.
+    pitch
+        How far apart the dots were drawn, in m. They are taken to be centred on the undeformed top.
+
+    Returns
+    -------
+    Comparison or list of Comparison
+        The pose and each dot's error. A list if lists were given.
+
+    Examples
+    --------
+    A flat scan against a top that has bulged, with the error in mm:
+
+    >>> import numpy as np
+    >>> import bladderlib as bl
+    >>> model = bl.Bladder(bl.sheet_mesh(6), bl.Springs(k=500), mass=0.1)
+    >>> y, x = 0.03 * np.mgrid[:8, :8]
+    >>> flat = bl.imaging.Grid(np.dstack([x, y, 0 * x + 0.5]))
+    >>> round(1e3 * bl.sysid.compare(bl.equilibrium(model, 100), flat, pitch=0.03).rms, 1)
+    3.5
     """
     if not isinstance(shape, Sequence) and not isinstance(grid, Sequence):
         return compare([shape], [grid], pitch)[0]

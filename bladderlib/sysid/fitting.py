@@ -1,11 +1,12 @@
 """Identification: the parameters whose model best explains what was measured."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import _checks as check
 from .._threads import one_thread
@@ -13,7 +14,7 @@ from .._values import Floats
 from ..dynamics._validity import warn_if_unphysical
 from ..dynamics.air import gauge
 from ..dynamics.model import Bladder
-from ..dynamics.results import starting_shape
+from ..dynamics.results import Run, Shape, starting_shape
 from ..dynamics.schedule import Schedule
 from ..errors import InputError, ModelWarning
 from ._problem import Solution
@@ -33,8 +34,8 @@ def fit(
     pitch: float | None = 0.009,
     *,
     bounds: Mapping[str, tuple[float, float]] | None = None,
-    schedule: Any = None,
-    start: Any = None,
+    schedule: float | Schedule | Callable[[float], float] | None = None,
+    start: Shape | Run | ArrayLike | None = None,
     smoothing: float = 1.0,
     max_steps: int = 100,
     tolerances: Mapping[str, float] | None = None,
@@ -45,12 +46,15 @@ def fit(
     The camera's pose and any unknown pressures are fitted too. Each kind of observation is weighted
     by its own noise, which is estimated from its residuals, and strays count for little.
 
+    With r a residual divided by that noise, the search minimises Σ r² over the logs, plus
+    Σ r²/(1 + (r/3.8)²) over the dots and clouds. That is Geman and McClure's robust loss.
+
     Parameters
     ----------
     model
         The bladder. Its constants are the first guess.
     observations
-        Any of `Observation` (dots), `Cloud` and `Log`.
+        What was measured: any of `Observation` (dots), `Cloud` and `Log`.
     free
         The names to fit, as in `model.replace`; by default the stiffness alone. It may also hold
         any name that can have a tolerance, "offset" for dots that are off centre, "pressure" to
@@ -60,10 +64,14 @@ def fit(
         The dots' spacing in m on the mesh's `top`. With None, or a mesh that has no top, the dots
         may lie anywhere, and each one's place on the wall is fitted.
     bounds
-        (low, high) by name.
-    schedule, start
-        For dots that have a time: the pressure through time, and the shape at t = 0, which is by
-        default the rest shape.
+        (low, high) by name, in each parameter's own unit. Without one, a positive constant stays
+        within a factor of 1000 of its first guess.
+    schedule
+        For dots that have a time: the gauge pressure in Pa, as a number, a `Schedule` or a function
+        of the time in s.
+    start
+        For dots that have a time: the shape at t = 0, which is by default the rest shape. It is a
+        `Shape`, a `Run` (for its last shape) or the nodes' positions, (N, 3) in m.
     smoothing
         The greater it is, the closer a map is held to 1.
     max_steps
@@ -79,8 +87,27 @@ def fit(
 
     Returns
     -------
-    A `Fit`. One that fails, ends on a bound or misses the data gives a ModelWarning, and unbounded
-    intervals. Read its `notes`.
+    Fit
+        The constants with their intervals, and the fitted model. Read its `notes`.
+
+    Warns
+    -----
+    ModelWarning
+        If the search fails, ends on a bound or misses the data. The intervals are then unbounded.
+        Also if the observations disagree, or something that was given seems to be wrong.
+
+    Examples
+    --------
+    Simulate a pump's log with k = 500 N/m, and find that again from a first guess of 300:
+
+    >>> import bladderlib as bl
+    >>> true = bl.Bladder(bl.sheet_mesh(4), bl.Springs(k=500), mass=0.1)
+    >>> pressures = [50, 100, 150, 200, 250]
+    >>> added = [bl.equilibrium(true, p).volume - true.mesh.volume for p in pressures]
+    >>> log = bl.sysid.Log({"pressure": pressures, "volume": added}, label="simulated")
+    >>> found = bl.sysid.fit(true.replace({"k": 300}), [log], free=["k"])
+    >>> round(float(found.table.value["k"]))
+    500
     """
     check.instance("model", model, Bladder)
     free = [model.material._stiffness] if free is None else free

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,7 +35,15 @@ COPIES = 10  # of each training case, with different noise
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimator:
-    """A network that `train` made for one bladder, one lattice and one list of `pressures`."""
+    """A neural network that reads a bladder's constants from its dots, as `train` returns it.
+
+    It holds for one bladder, one lattice of dots and one list of pressures.
+
+    Parameters
+    ----------
+    pressures
+        The gauge pressures in Pa that it was trained at. `predict` needs a capture at each.
+    """
 
     pressures: tuple[float, ...]
     _parameters: Parameters
@@ -45,7 +54,23 @@ class Estimator:
     _pitch: float = 0.009
 
     def predict(self, observations: Sequence[Observation]) -> pd.Series:
-        """The parameters by name, from one capture at each of `pressures`, with no interval."""
+        """Estimate the constants from captures of the dots, with no simulation and no interval.
+
+        Parameters
+        ----------
+        observations
+            One capture at each of `pressures`, in any order, from one camera position.
+
+        Returns
+        -------
+        pandas.Series
+            Each constant that the network was trained on, by name, in its own unit.
+
+        Warns
+        -----
+        ModelWarning
+            If the captures are unlike the training cases, so that the network is guessing.
+        """
         parameters = self._parameters
         seen = listed(observations, Observation)
         check_dots(dict(enumerate(seen)), parameters.start_model.mesh, self._pitch)
@@ -84,14 +109,48 @@ def train(
     spread: float = 3.0,
     cases: int = 100,
     seed: int = 0,
-    executor: Any = None,
+    executor: Executor | None = None,
     folder: PathLike | None = None,
 ) -> Estimator:
-    """Simulate `cases` bladders at the `pressures`, and learn their `free` constants from the dots.
+    """Simulate many bladders, and train a small neural network to tell their constants from dots.
 
-    Each constant is drawn from within a factor of `spread` of the model's, and each dot gets
-    `noise` m in every direction. Cases that have no rest shape are left out. `executor` and
-    `folder` are as in `sweep`.
+    Cases that have no rest shape are left out.
+
+    Parameters
+    ----------
+    model
+        The bladder, whose mesh must have a top face. The cases are drawn around its constants.
+    pressures
+        The gauge pressures in Pa at which each case is simulated, and the real one is captured.
+    free
+        The names of the constants to learn, as in `model.replace`.
+    pitch
+        The dots' spacing in m on the undeformed top.
+    shape
+        The (rows, columns) of dots.
+    noise
+        The standard deviation in m of each dot's position, in every direction.
+    spread
+        Each constant is drawn from within this factor of the model's. Above 1, and at most 100.
+    cases
+        How many bladders to simulate, at least 10.
+    seed
+        The seed of the cases, the noise and the network's first weights.
+    executor
+        What runs the cases: any `concurrent.futures.Executor` or a Dask client. By default, local
+        processes.
+    folder
+        Where to save each case as it finishes. The same call then resumes from there.
+
+    Returns
+    -------
+    Estimator
+        The network. Call its `predict` with real captures.
+
+    Raises
+    ------
+    SolverError
+        If over half of the cases fail.
     """
     check.instance("model", model, Bladder)
     check.instance("free", free, list, tuple)

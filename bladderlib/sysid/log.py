@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .. import _checks as check
+from .._files import PathLike
 from .._values import Floats, Indices
 from ..dynamics.air import gauge
 from ..dynamics.contact.fixtures import Grip
@@ -16,7 +18,8 @@ from ..dynamics.drives import by_chamber
 from ..dynamics.model import Bladder
 from ..dynamics.results import Shape
 from ..errors import InputError
-from ..imaging.grid import LABELS, direction
+from ..imaging.grid import LABELS
+from ..imaging.grid import direction as unit_vector
 from ..io import read_log
 from ._data import Data, Load, Quantity, Values, brief
 from ._sampling import Sample
@@ -25,9 +28,11 @@ UNITS = {"pressure": "Pa", "volume": "m³", "force": "N", "travel": "m"}
 MAX_ROWS = 10**6
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, init=False, repr=False)
 class Log:
-    """Readings of a bladder that is loaded slowly enough to be at rest.
+    """The readings of a syringe pump or a test frame, as an observation for `fit`.
+
+    The bladder must be loaded slowly enough to be at rest in every row.
 
     A pump's log has `volume` and `pressure`, and the fit predicts the pressure. A test frame's has
     `force`, which is then what the fit predicts, with `travel`, and with the `pressure` or the
@@ -43,22 +48,36 @@ class Log:
     fixture
         The name of the fixture that moves, if the model has several.
     direction
-        In which it travels. By default a Plate moves along its normal, a Ball down and a Grip up.
+        The (x, y, z) direction in which the fixture travels. By default a Plate moves along its
+        normal, a Ball down and a Grip up.
     chamber
         The name of the chamber that is filled, if the model has several. The others are open.
     label
         "measured", "simulated" or "synthetic": what figures call it.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> bl.sysid.Log({"volume": [10e-6, 20e-6, 30e-6], "pressure": [400, 700, 900]})
+    Log(measured, 3 rows of pressure against volume)
     """
 
-    table: Any
-    _: KW_ONLY
-    fixture: str | None = None
-    direction: Any = None
-    chamber: str | None = None
-    label: str = "measured"
+    table: pd.DataFrame
+    fixture: str | None
+    direction: Floats | None
+    chamber: str | None
+    label: str
 
-    def __post_init__(self) -> None:
-        given = read_log(self.table) if isinstance(self.table, str | os.PathLike) else self.table
+    def __init__(
+        self,
+        table: pd.DataFrame | Mapping[str, ArrayLike] | PathLike,
+        *,
+        fixture: str | None = None,
+        direction: ArrayLike | None = None,
+        chamber: str | None = None,
+        label: str = "measured",
+    ) -> None:
+        given = read_log(table) if isinstance(table, str | os.PathLike) else table
         check.instance("table", given, pd.DataFrame, Mapping)
         names = {name for name in UNITS if name in given}
         if "force" in names and not names & {"pressure", "volume"}:
@@ -74,26 +93,31 @@ class Log:
         columns = {n: check.shaped(n, given[n], (None,), holes=True) for n in UNITS if n in names}
         if len({len(column) for column in columns.values()}) > 1:
             raise InputError("table: its columns differ in length")
-        table = pd.DataFrame(columns).dropna(ignore_index=True)
-        if not 3 <= len(table) <= MAX_ROWS:
-            raise InputError(f"table has {len(table):,} whole rows, and needs 3 to {MAX_ROWS:,}")
+        rows = pd.DataFrame(columns).dropna(ignore_index=True)
+        if not 3 <= len(rows) <= MAX_ROWS:
+            raise InputError(f"table has {len(rows):,} whole rows, and needs 3 to {MAX_ROWS:,}")
         if "pressure" in names:
-            gauge("a pressure", table.pressure.min())
-        check.option("label", self.label, LABELS)
-        object.__setattr__(self, "table", table)
-        if not table[self.quantity].any():
+            gauge("a pressure", rows.pressure.min())
+        values = {
+            "table": rows,
+            "fixture": fixture,
+            "direction": None if direction is None else unit_vector("direction", direction),
+            "chamber": chamber,
+            "label": check.option("label", label, LABELS),
+        }
+        for name, value in values.items():
+            object.__setattr__(self, name, value)
+        if not rows[self.quantity].any():
             raise InputError(f"table: every {self.quantity} is 0")
-        if self.direction is not None:
-            object.__setattr__(self, "direction", direction("direction", self.direction))
 
     @property
     def quantity(self) -> str:
-        """The column that a fit predicts: "force" or "pressure"."""
+        """The column that a fit predicts, which is "force" or "pressure"."""
         return "force" if "force" in self.table else "pressure"
 
     @property
     def controls(self) -> list[str]:
-        """The columns that it predicts that from, starting with one that varies."""
+        """The columns that a fit predicts `quantity` from, starting with one that varies."""
         air = "pressure" if self.quantity == "force" and "pressure" in self.table else "volume"
         names = [name for name in ("travel", air) if name in self.table]
         return sorted(names, key=lambda name: self.table[name].nunique() == 1)
@@ -113,9 +137,16 @@ class Log:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LogComparison:
-    """A `log`, and what the model has `predicted` for each of its rows, in Pa or N.
+    """A log beside what the fitted model predicts for it, as in a fit's `comparisons`.
 
-    `shape` is the model's at the far end of the log.
+    Parameters
+    ----------
+    shape
+        The model's shape at the far end of the log.
+    log
+        The observation.
+    predicted
+        The model's pressure in Pa, or its force in N, for each row of the log.
     """
 
     shape: Shape
@@ -129,12 +160,12 @@ class LogComparison:
 
     @property
     def residuals(self) -> Floats:
-        """Measured less predicted."""
+        """Measured less predicted, for each row, in Pa or N."""
         return self.measured - self.predicted
 
     @property
     def rms(self) -> float:
-        """Root mean square of the residuals."""
+        """Root mean square of the residuals, in Pa or N."""
         return float(np.sqrt(np.mean(self.residuals**2)))
 
     def __repr__(self) -> str:
@@ -159,7 +190,9 @@ class Readings(Data):
             self.fixture = _chosen("fixture", log.fixture, model.fixtures)
             one = model.fixtures[self.fixture]
             usual = getattr(one, "normal", (0, 0, 1 if isinstance(one, Grip) else -1))
-            self.direction = direction("normal", usual) if log.direction is None else log.direction
+            self.direction = (
+                unit_vector("normal", usual) if log.direction is None else log.direction
+            )
             self.push = self.direction if isinstance(one, Grip) else -self.direction
             self.touching = log.quantity == "force" and not isinstance(one, Grip)
         size = np.ptp(mesh.points, axis=0).max()

@@ -2,11 +2,13 @@
 
 import re
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .. import _checks as check
 from .._values import Floats
@@ -31,9 +33,9 @@ RUNAWAY = 5  # equibiaxial over uniaxial stress at a like I₁. In real rubber i
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LawFit:
-    """What `fit_law` found.
+    """A material law fitted to tests on specimens, as `fit_law` returns it.
 
-    Attributes
+    Parameters
     ----------
     law
         The fitted law, ready for `Shell(law=...)`.
@@ -59,14 +61,24 @@ class LawFit:
 
     @property
     def median_error(self) -> float:
-        """The median of |predicted / measured − 1|, so 0.03 is 3 %."""
+        """The median of `abs(predicted / measured - 1)` over the stresses, so 0.03 is 3 %."""
         loaded = self.tests[self.tests.stress != 0]
         return float((loaded.predicted / loaded.stress - 1).abs().median())
 
-    def stress(self, mode: str, stretch: Any) -> Floats:
-        """The law's force over undeformed area in Pa, at each `stretch`.
+    def stress(self, mode: str, stretch: ArrayLike) -> Floats:
+        """Predict the nominal stress P = ∂W/∂λ₁ in a test, whether or not that kind was fitted.
 
-        `mode` is "uniaxial", "equibiaxial" or "shear", tested or not. Past Gent's limit it is NaN.
+        Parameters
+        ----------
+        mode
+            "uniaxial", "equibiaxial" or "shear".
+        stretch
+            Length over undeformed length, λ₁: a number or an array.
+
+        Returns
+        -------
+        ndarray
+            Force over undeformed area in Pa, at each stretch. Past Gent's limit it is NaN.
         """
         mode = check.option("mode", mode, MODES)
         return nominal_stress(self.law, mode, check.array("stretch", stretch, "positive"))
@@ -82,9 +94,9 @@ class LawFit:
 def fit_law(
     law: str | Law,
     *,
-    uniaxial: Any = None,
-    equibiaxial: Any = None,
-    shear: Any = None,
+    uniaxial: pd.DataFrame | Mapping[str, ArrayLike] | None = None,
+    equibiaxial: pd.DataFrame | Mapping[str, ArrayLike] | None = None,
+    shear: pd.DataFrame | Mapping[str, ArrayLike] | None = None,
     max_stretch: float | None = None,
     terms: int | None = None,
     area: float | dict[str, float] | None = None,
@@ -92,9 +104,10 @@ def fit_law(
 ) -> LawFit:
     """Fit a law's constants to one, two or three kinds of material test at once.
 
-    The law predicts the nominal stress P = ∂W/∂λ₁. The fit makes the sum over the tests of the mean
-    of ((P − measured) / s)² least, where s² = measured² + (the test's greatest stress / 10)². So
-    small stresses count nearly as much as large ones, and every test counts alike.
+    A law gives the energy W for each undeformed m³, and so the nominal stress P = ∂W/∂λ₁ at a
+    stretch λ₁. The fit minimises the sum over the tests of the mean of ((P − measured) / s)², where
+    s² = measured² + (the test's greatest stress / 10)². So small stresses count nearly as much as
+    large ones, and every test counts alike.
 
     Parameters
     ----------
@@ -127,8 +140,9 @@ def fit_law(
 
     Examples
     --------
+    >>> import bladderlib as bl
     >>> pull = {"stretch": [1.25, 1.6, 2.0], "stress": [30500, 60469, 87500]}
-    >>> round(fit_law("neo_hooke", uniaxial=pull).law.shear_modulus)
+    >>> round(bl.sysid.fit_law("neo_hooke", uniaxial=pull).law.shear_modulus)
     50000
     """
     kind, asked = _constants(law, terms)

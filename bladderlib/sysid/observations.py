@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import _checks as check
 from ..dynamics.model import Bladder
@@ -20,7 +21,7 @@ MAX_DOTS = 10**6
 
 @dataclass(frozen=True, init=False)
 class Observation:
-    """One capture of the dots on a bladder.
+    """One capture of the dots on a bladder, as an observation for `fit`.
 
     Parameters
     ----------
@@ -31,14 +32,19 @@ class Observation:
         For a capture at rest: the commanded gauge pressure in Pa, a dict of them by chamber, or
         None to have it fitted.
     time
-        For a capture in motion: the time in s on the fit's schedule.
+        For a capture in motion: the time in s on the fit's schedule. It cannot go with `pressure`.
     """
 
     grid: Grid
-    pressure: Any
+    pressure: float | dict[str, float] | None
     time: float | None
 
-    def __init__(self, grid: Any, pressure: Any = None, time: float | None = None) -> None:
+    def __init__(
+        self,
+        grid: Grid | ArrayLike,
+        pressure: float | Mapping[str, float] | None = None,
+        time: float | None = None,
+    ) -> None:
         if not isinstance(grid, Grid):
             points = check.array("grid", grid, holes=True)
             grid = to_grid(points) if points.ndim == 2 else Grid(points)

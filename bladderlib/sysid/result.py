@@ -32,22 +32,41 @@ FIT = Archive("fit", version=1, max_bytes=4 * 10**9)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    """What `fit` found.
+    """A bladder's fitted constants and how far to trust them, as `fit` returns them.
 
-    table        by parameter: `value`, its 95 % interval `low` and `high`, `identifiable`, `unit`
-    budget       by parameter and by cause: how far that cause alone could move it, in its unit
-    model        the fitted model, and `pitch` the dots' spacing in m
-    comparisons  each observation laid on its fitted shape, and `pose` that of the first camera
-    map          if one was fitted, its factor under each dot of the first grid
-    converged    whether the search ended at a minimum, and on no bound
-    notes        in words: what went wrong, what the data leave open, and what is assumed
+    Print it for the table and the notes.
+
+    Parameters
+    ----------
+    table
+        By parameter: its `value`, its 95 % interval from `low` to `high`, whether it is
+        `identifiable` (the data pin it down), and its `unit`.
+    model
+        The bladder with the fitted constants.
+    pitch
+        The dots' spacing in m, given or fitted.
+    pose
+        The rigid motion from the first camera's frame to the model's. None if there are only logs.
+    comparisons
+        Each observation laid on its fitted shape, in the order given. Each has `shape`,
+        `measured`, `predicted`, `residuals` and `rms`.
+    map
+        If a map was fitted, its factor under each dot of the first grid, or with no lattice of
+        dots, at the nodes of the top. Otherwise None.
+    converged
+        Whether the search ended at a minimum, and on no bound.
+    notes
+        In words: what went wrong, what the data leave open, and what is assumed.
+    budget
+        The error budget, with a row for each parameter and a column for each cause: how far that
+        cause alone could move the parameter, in its own unit.
     """
 
     table: pd.DataFrame
     model: Bladder
     pitch: float | None
     pose: Pose | None
-    comparisons: list[Any]
+    comparisons: list[Comparison | CloudComparison | LogComparison]
     map: Floats | None
     converged: bool
     notes: list[str]
@@ -65,10 +84,11 @@ class Fit:
         )
 
     @property
-    def residuals(self) -> Any:
-        """Measured less predicted, for each observation.
+    def residuals(self) -> Floats | list[Floats]:
+        """Measured less predicted, as a list with an array for each observation.
 
-        For dots alone it is one array, (observations, rows, columns, 3) in m, in the model's frame.
+        They are in m for dots and clouds, and in Pa or N for a log. For dots alone it is one
+        array, (observations, rows, columns, 3) in m, in the model's frame.
         """
         each = [one.residuals for one in self.comparisons]
         if not all(isinstance(one, Comparison) for one in self.comparisons):
@@ -90,7 +110,10 @@ class Fit:
     def save(self, path: PathLike) -> None:
         """Write the results, the observations and the models to one file, which `load_fit` reads.
 
-        An earlier fit of that name is replaced. Any other file is refused.
+        Parameters
+        ----------
+        path
+            The file's name. An earlier fit of that name is replaced. Any other file is refused.
         """
         FIT.save(path, packed(replace(self, _problem=None, _solution=None)), compress=True)
 
@@ -104,7 +127,7 @@ class Fit:
         return f"<p>{escape(self._summary())}</p>{table}<ul>{notes}</ul>"
 
     @property
-    def _captures(self) -> list[Any]:
+    def _captures(self) -> list[Comparison | CloudComparison]:
         return [one for one in self.comparisons if not isinstance(one, LogComparison)]
 
     def _summary(self) -> str:
@@ -128,7 +151,19 @@ class Fit:
 
 
 def load_fit(path: PathLike) -> Fit:
-    """Read a file that `Fit.save` wrote. Nothing in it is unpickled or run."""
+    """Read a fit from a file that `Fit.save` wrote. Nothing in it is unpickled or run.
+
+    Parameters
+    ----------
+    path
+        The file.
+
+    Returns
+    -------
+    Fit
+        With its tables, its model and its observations. `held_out` and `bootstrap` take it too,
+        but first repeat its search.
+    """
     classes = [Fit, Comparison, CloudComparison, LogComparison, Pose, Observation, Cloud, Log, Grid]
     classes += [Shape, Bladder, Mesh, Air, Schedule]
     classes += [kind for base in (Material, Law, Fixture) for kind in base.kinds.values()]

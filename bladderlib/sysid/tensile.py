@@ -1,9 +1,12 @@
 """A rubber's constants from a tensile test."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from .. import _checks as check
 from .._values import Floats
@@ -16,19 +19,59 @@ LAWS = {"neo-hookean": 1, "yeoh": 3}
 
 @dataclass(frozen=True, repr=False)
 class Rubber:
-    """`shear_modulus` and `yeoh` are a Shell's. `rms` is the error in stress, in Pa."""
+    """A rubber's constants from a tensile test, as `fit_tensile` returns them.
+
+    Its energy for each undeformed m³ is W = C₁·J + C₂·J² + C₃·J³, where C₁ = μ/2, and
+    J = λ₁² + λ₂² + λ₃² − 3 for the principal stretches λ.
+
+    Parameters
+    ----------
+    shear_modulus
+        μ in Pa, as a `Shell` takes it.
+    yeoh
+        (C₂, C₃) in Pa, as a `Shell` takes them. Both are 0 for neo-Hookean rubber.
+    max_stretch
+        The greatest stretch that was fitted.
+    rms
+        The root mean square error in stress, in Pa.
+    """
 
     shear_modulus: float
     yeoh: tuple[float, ...]
     max_stretch: float
     rms: float
 
-    def stress(self, stretch: Any) -> Floats:
-        """Force over first area in a uniaxial pull, in Pa."""
+    def stress(self, stretch: ArrayLike) -> Floats:
+        """Predict the nominal stress in a uniaxial pull, P = 2·(λ − 1/λ²)·(C₁ + 2·C₂·J + 3·C₃·J²).
+
+        Parameters
+        ----------
+        stretch
+            Length over undeformed length, λ: a number or an array. Here J = λ² + 2/λ − 3.
+
+        Returns
+        -------
+        ndarray
+            Force over undeformed area in Pa, at each stretch.
+        """
         law = Yeoh(self.shear_modulus / 2, *self.yeoh)
         return law.uniaxial(check.array("stretch", stretch, "positive"))
 
-    def shell(self, thickness: Any, density: float = 1070.0) -> Shell:
+    def shell(self, thickness: ArrayLike | Mapping[str, float], density: float = 1070.0) -> Shell:
+        """Make a wall of this rubber.
+
+        Parameters
+        ----------
+        thickness
+            In m: a number, one value for each face, or a dict by region.
+        density
+            In kg/m³.
+
+        Returns
+        -------
+        Shell
+            The material for a `Bladder`.
+        """
         return Shell(self.shear_modulus, thickness, density, yeoh=self.yeoh)
 
     def __repr__(self) -> str:
@@ -41,10 +84,38 @@ class Rubber:
         )
 
 
-def fit_tensile(test: Any, law: str = "neo-hookean", max_stretch: float = 2.0) -> Rubber:
-    """Least squares on the stress of `io.read_tensile`'s table, as far as `max_stretch`.
+def fit_tensile(
+    test: pd.DataFrame | Mapping[str, ArrayLike],
+    law: Literal["neo-hookean", "yeoh"] = "neo-hookean",
+    max_stretch: float = 2.0,
+) -> Rubber:
+    """Fit a rubber's constants to a uniaxial tensile test, by least squares on the stress.
 
-    `law` is "neo-hookean" or "yeoh". Rows after the greatest stress are left out.
+    At a stretch λ the nominal stress is P = 2·(λ − 1/λ²)·(C₁ + 2·C₂·J + 3·C₃·J²), where
+    J = λ² + 2/λ − 3 and the shear modulus is μ = 2·C₁. For more laws, more kinds of test and
+    intervals, use `fit_law`.
+
+    Parameters
+    ----------
+    test
+        A table with the columns `stretch` (L/L₀) and `stress` (force over undeformed area, in Pa),
+        as `io.read_tensile` gives. Rows after the greatest stress are left out.
+    law
+        "neo-hookean" fits C₁ alone, and "yeoh" fits C₂ and C₃ too.
+    max_stretch
+        The rows with a stretch from 1 to this are fitted.
+
+    Returns
+    -------
+    Rubber
+        The constants in Pa. Its `shell` method makes a wall of them.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> pull = {"stretch": [1.25, 1.6, 2.0], "stress": [30500, 60469, 87500]}
+    >>> round(bl.sysid.fit_tensile(pull).shear_modulus)
+    50000
     """
     count = LAWS[check.option("law", law, LAWS)]
     if not all(name in getattr(test, "keys", tuple)() for name in ("stretch", "stress")):

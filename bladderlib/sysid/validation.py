@@ -1,8 +1,8 @@
 """Refitting to parts of the data: errors on unseen points, and a full bootstrap."""
 
 import warnings
+from concurrent.futures import Executor
 from dataclasses import astuple
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,12 +24,22 @@ FOLDS = (ROW + 2 * COLUMN) % 4
 
 
 def held_out(fit: Fit) -> Floats:
-    """Each observation's RMS error on points that the fit was not shown.
+    """Cross-validate a fit: find each observation's error on points that the fit was not shown.
 
-    It is in m for the dots' heights and for a cloud (without its strays), and in Pa or N for a log.
     A grid or a cloud is cut into 4 × 4 blocks, and block (i, j) goes to fold (i + 2j) mod 4. A log
     is cut into eight. Each fold in turn is left out of every observation, and everything is fitted
-    again, the pose included.
+    again, the pose included. An error well above the fit's own is a sign of overfitting.
+
+    Parameters
+    ----------
+    fit
+        What `fit` or `load_fit` returned.
+
+    Returns
+    -------
+    ndarray
+        One root mean square error for each observation. It is in m for the dots' heights and for a
+        cloud (without its strays), and in Pa or N for a log.
     """
     problem, best = _search_of(fit)
     errors = [np.zeros(len(one.block)) for one in best.data]
@@ -56,13 +66,34 @@ def bootstrap(
     repeats: int = 200,
     seed: int = 0,
     *,
-    executor: Any = None,
+    executor: Executor | None = None,
     folder: PathLike | None = None,
 ) -> pd.DataFrame:
-    """The parameters of a whole new fit to each resample of the blocks of `held_out`.
+    """Repeat a whole fit on resampled data, to see how far its parameters scatter.
 
-    `fit.table` takes a single Newton step for each resample. This checks that shortcut. A resample
-    that fails has NaN, and False under `converged`. `executor` and `folder` are as in `sweep`.
+    The observations are cut into the blocks of `held_out`, and each resample draws from those with
+    replacement. `fit.table` takes a single Newton step for each resample; this checks that
+    shortcut.
+
+    Parameters
+    ----------
+    fit
+        What `fit` or `load_fit` returned.
+    repeats
+        The number of resamples, each of which costs a new search.
+    seed
+        The seed of the resampling.
+    executor
+        What runs the searches: any `concurrent.futures.Executor` or a Dask client. By default,
+        local processes.
+    folder
+        Where to save each result as it comes. The same call then resumes from there.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each resample, with a column for each parameter, in its own unit, and
+        `converged`. A resample that fails has NaN, and False under `converged`.
     """
     if check.count("repeats", repeats, 1) > MAX_CASES:
         raise InputError(f"repeats is over the limit of {MAX_CASES:,}")

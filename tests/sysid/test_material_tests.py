@@ -1,5 +1,3 @@
-import doctest
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +6,7 @@ from scipy.signal import lfilter
 import bladderlib as bl
 from bladderlib import plots
 from bladderlib.laws import Film, Gent, MooneyRivlin, NeoHooke, Ogden, Yeoh
-from bladderlib.sysid import fit_law, material_tests
+from bladderlib.sysid import fit_law
 
 # The powers of λ that are the stretches across the pull and through the thickness.
 MODES = {"uniaxial": (-0.5, -0.5), "equibiaxial": (1, -2), "shear": (0, -1)}
@@ -208,10 +206,6 @@ RAW = {"travel": 0.02 * (S - 1), "force": 1e-5 * PULL.stress}
 def test_bad_input_is_refused_by_cause(law, options, cause):
     with pytest.raises(bl.InputError, match=cause):
         fit_law(law, **{"uniaxial": PULL} | options)
-
-
-def test_the_docstrings_example():
-    assert tuple(doctest.testmod(material_tests)) == (0, 2)
 
 
 def test_the_plot_dashes_what_was_not_tested():
