@@ -1,4 +1,13 @@
-"""The force bed: one unit, the whole bed, and the systems that serve them."""
+"""The force bed: air bladders on moving plates, which carry, relieve and turn a patient.
+
+A `Unit` is one bladder on a `Platform` of three actuators. It can be brought to rest or simulated
+under a `Solid`, and `steer`, `regulate` and `closed_loop` put it under feedback control. A `Bed` is
+a grid of units: `Bed.solve` lays a `patient` on it, and `relieve`, `cycle` and `turn` choose its
+settings. A foam `Mattress` is there to compare with. Each result has a `PressureMap`, which is what
+a sensor mat would read.
+
+Units are SI, and pressures are gauge. This is a research model, not validated for clinical use.
+"""
 
 from importlib import import_module
 from typing import Any

@@ -50,17 +50,26 @@ class Bed(Value):
     Parameters
     ----------
     unit
-        The bladder, platform and contact of each.
+        The bladder, platform and contact of each. It needs regulated air, and gravity.
     rows, columns
-        How many units there are along x, and along y.
+        How many units there are along x, and along y: at most 100 in all.
     gap
-        Between two empty bladders, in m.
+        The space between two empty bladders, in m.
     offset
         The y of the bed's middle, in m. By default a jointed patient is laid along a column, so
         that the spine is carried, with the spare column on their right (−y). A rigid body is laid
         along the middle. The result's `bed` has the offset that was used.
     cell
         The side of the sensor mat's squares, in m.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> bed = bl.forcebed.Bed(rows=7, columns=3)
+    >>> bed
+    Bed(7 × 3 units, 65 mm apart)
+    >>> bed.level(3000).pressures.shape
+    (7, 3)
     """
 
     unit: Unit = field(default_factory=bed_unit)
@@ -85,43 +94,83 @@ class Bed(Value):
 
     @property
     def spacing(self) -> Floats:
-        """From one unit to the next along x and along y, in m."""
+        """The distance from one unit's centre to the next, along x and along y, (2,) in m."""
         return np.ptp(self.unit.model.mesh.points[:, :2], axis=0) + self.gap
 
     @property
     def centres(self) -> Points:
-        """The centre of each unit's base, (rows, columns, 3)."""
+        """The centre of each unit's base, (rows, columns, 3) in m."""
         cells = np.moveaxis(np.indices((self.rows, self.columns)), 0, -1)
         plan = (cells - cells.mean(axis=(0, 1))) * self.spacing + [0, self.offset or 0]
         return np.pad(plan, [(0, 0), (0, 0), (0, 1)])
 
     @property
     def max_pressure(self) -> float:
-        """In Pa, to 10 %: beyond it an empty bladder would swell into the next, or burst."""
+        """The highest pressure allowed, in Pa, found to 10 %.
+
+        Beyond it an unloaded bladder would swell into the next, or burst.
+        """
         return _max_pressure(self.unit, *self.spacing / 2)
 
     def level(self, pressure: float) -> Setting:
-        """Every plate at home, and one pressure in Pa."""
+        """The setting of a level bed: every plate at home, and one pressure in every bladder.
+
+        Parameters
+        ----------
+        pressure
+            Gauge pressure in Pa.
+        """
         shape = self.rows, self.columns
         pressures = np.full(shape, check.number("pressure", pressure, "positive"))
         return Setting(np.tile(self.unit.platform.home, (*shape, 1)), pressures)
 
     def solve(self, patient: Solid, setting: Setting | float) -> "Support":
-        """The patient at rest, lowered from straight above. A number stands for `level`.
+        """Lower a patient onto the bed from straight above, and find where they come to rest.
 
-        Raises InputError if the patient is off the bed, and SolverError if the patient bottoms out
-        on a plate or is too heavy for the wall.
+        Parameters
+        ----------
+        patient
+            What `patient` makes, or any other `Solid`.
+        setting
+            Each unit's pose and pressure. A number is the gauge pressure in Pa of a `level` bed.
+
+        Returns
+        -------
+        Support
+            The patient at rest, the bladders' shapes and forces, and the interface pressure.
+
+        Raises
+        ------
+        InputError
+            If the patient is off the bed, a pose is out of reach, or a pressure is too high.
+        SolverError
+            If the patient bottoms out on a plate, or is too heavy for the wall.
         """
         bed, setting = self._under(patient), self._checked(setting)
         with bed._working(patient) as bar:
             return bed._support(bed._settle(patient, setting, None, bar), setting)
 
     def best_level(self, patient: Solid) -> "Support":
-        """The level bed at the one pressure, to 3 %, that gives the `patient` the lowest peak.
+        """Find the one pressure, to 3 %, at which a level bed has the lowest peak on its mat.
 
-        For a jointed patient, that is the peak at the worst bony site.
-        Pressures that leave the patient within 10 mm of a plate are passed over. Ctrl-C during the
-        search raises SolverError, whose `run` is the best Setting so far.
+        For a jointed patient, that is the peak at the worst bony site. Pressures that leave the
+        patient within 10 mm of a plate are passed over.
+
+        Parameters
+        ----------
+        patient
+            What `patient` makes, or any other `Solid`.
+
+        Returns
+        -------
+        Support
+            The patient at rest at that pressure, which is in its `setting`.
+
+        Raises
+        ------
+        SolverError
+            As `solve` does, and on Ctrl-C during the search. Its `run` is then the best `Setting`
+            so far.
         """
         if (bed := self._under(patient)) is not self:
             return bed.best_level(patient)
@@ -292,13 +341,24 @@ class Bed(Value):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Support(Lying):
-    """A patient at rest on a bed.
+    """A patient at rest on a bed, as `Bed.solve` returns it.
 
-    patient  where the body has come to lie
-    shapes   (rows, columns, N, 3) each bladder's nodes, in its plate's frame
-    forces   (rows, columns, 3) what each unit exerts on the patient, in N
-    moments  (rows, columns, 3) the same about the patient's centre of mass, in N·m
-    mat      the interface pressure
+    Parameters
+    ----------
+    bed
+        The bed, with the offset that was used.
+    setting
+        Each unit's pose and pressure.
+    patient
+        The body, where it has come to lie.
+    shapes
+        Each bladder's nodes in its plate's frame, (rows, columns, N, 3) in m.
+    forces
+        The force that each unit exerts on the patient, (rows, columns, 3) in N.
+    moments
+        Each unit's moment about the patient's centre of mass, (rows, columns, 3) in N·m.
+    mat
+        The interface pressure: that between the patient and the bed.
     """
 
     bed: Bed
@@ -314,7 +374,10 @@ class Support(Lying):
 
     @property
     def table(self) -> pd.DataFrame:
-        """By row and column, in SI units: each unit's setting, and the weight that it carries."""
+        """Each unit's setting and the weight that it carries, by row and column.
+
+        The columns are height (m), roll and pitch (rad), pressure (Pa) and load (N).
+        """
         loads = self.forces[..., 2]
         units = pd.MultiIndex.from_tuples(np.ndindex(loads.shape), names=["row", "column"])
         table = pd.DataFrame(self.setting._controls, units, [*Pose._fields, "pressure"])
@@ -332,7 +395,10 @@ class Support(Lying):
 
     @property
     def imbalance(self) -> tuple[float, float]:
-        """The net force over the weight, and the net moment over the weight times 0.1 m."""
+        """How far the patient is from equilibrium, as two ratios that should be near 0.
+
+        They are the net force over the weight, and the net moment over the weight times 0.1 m.
+        """
         weight = self.patient.mass * self.bed.unit.model.gravity
         force = self.forces.sum(axis=(0, 1)) - [0, 0, weight]
         moment = self.moments.sum(axis=(0, 1)) / 0.1

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import _checks as check
 from .._values import Floats
@@ -14,7 +15,7 @@ from ..dynamics.motion import Stepping
 from ..errors import InputError, ModelWarning
 from .unit import Motion, State, Unit
 
-Law = Callable[[float, State], tuple[Any, float]]
+Law = Callable[[float, State], tuple[ArrayLike, float]]
 BSPLINE = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
 MAX_SAMPLES = 100_000
 GLIDE, OBSERVER = 1.5, 15.0  # rad/s: how fast the aim follows the target, and the filter the ball
@@ -32,11 +33,44 @@ def closed_loop(
     rtol: float = 1e-3,
     atol: float = 5e-3,
 ) -> Motion:
-    """The motion when `law(t, state)` is asked `rate` times a second for a pose and a pressure.
+    """Simulate a unit under a feedback law of your own, which is sampled at a fixed rate.
 
-    Each answer is cut back to what the platform can reach in one sample, and to `pump` Pa/s. The
-    drives then follow the cubic B-spline of those commands, which keeps within the same limits,
-    and lags by two samples.
+    Each command is cut back to what the platform and the pump can reach in one sample. The drives
+    then follow the cubic B-spline of those commands, which keeps within the same limits, and lags
+    by two samples.
+
+    Parameters
+    ----------
+    start
+        The state at t = 0, as from `Unit.rest`.
+    law
+        The controller. ``law(t, state)`` gets the time in s and the `State`, and returns the
+        `Pose` and the gauge pressure in Pa that it wants.
+    t_end
+        When to stop, in s.
+    rate
+        How many times a second the law is asked.
+    pump
+        The fastest that the pressure may change, in Pa/s.
+    output_step
+        How often to keep a state, in s.
+    rtol, atol
+        The error allowed in each time step, relative and absolute (in m and m/s).
+
+    Returns
+    -------
+    Motion
+        The state at each output time.
+
+    Examples
+    --------
+    The law asks for 1000 Pa at once, but the pump takes its time:
+
+    >>> import bladderlib as bl
+    >>> start = bl.forcebed.bed_unit(3, 3).rest(500)
+    >>> motion = bl.forcebed.closed_loop(start, lambda t, state: (state.pose, 1000), t_end=0.2)
+    >>> round(motion.at(0.2).shape.commanded)
+    580
     """
     check.instance("start", start, State)
     t = start.unit._times(start, t_end, output_step)
@@ -76,23 +110,47 @@ class _Sampled:
 
 def steer(
     start: State,
-    target: Any,
+    target: ArrayLike | Callable[[float], ArrayLike],
     t_end: float,
     *,
     belief: Bladder | None = None,
-    gains: Any = (45.0, 20.0, 7.0),
+    gains: ArrayLike = (45.0, 20.0, 7.0),
     noise: float = 2e-4,
     seed: int = 0,
     rate: float = 25.0,
-    **options: Any,
+    **options: float,
 ) -> Motion:
-    """Tilt the plate to roll the state's ball to a `target`: (x, y) in m, or a function of time.
+    """Tilt the plate, under PID control, to roll a ball to a target on the bladder's top.
 
-    A function is read 1.3 s ahead. Places are measured in the plate's frame, with `noise` m of
-    standard deviation. The tilt cancels the slope that the model `belief` (by default the true one)
-    gives at the target, and adds feedback. Its proportional, integral and derivative `gains` turn
-    metres into m/s². The defaults suit a gentle dome, and a ball too light to sink far into it.
-    `options` go to `closed_loop`.
+    The tilt cancels the top's slope at the target, as a model predicts it, and adds feedback on the
+    ball's measured place. Places are in the plate's frame.
+
+    Parameters
+    ----------
+    start
+        The state at t = 0, with one ball on the bladder, as from `Unit.rest`.
+    target
+        (x, y) in m, or a function of the time in s that gives it. A function is read 1.3 s ahead.
+    t_end
+        When to stop, in s.
+    belief
+        The model from which the controller predicts the slope. By default it is the true one.
+    gains
+        Proportional (1/s²), integral (1/s³) and derivative (1/s): they turn an error in m into an
+        acceleration in m/s². The defaults suit a gentle dome, and a ball too light to sink far in.
+    noise
+        The standard deviation of each measured coordinate, in m.
+    seed
+        The seed of that random noise.
+    rate
+        How many times a second the controller measures and acts.
+    **options
+        `pump`, `output_step`, `rtol` and `atol`, as for `closed_loop`.
+
+    Returns
+    -------
+    Motion
+        The state at each output time. `plots.track` draws the ball's path.
     """
     measure = _sensor(start, noise, seed)
     gains = check.shaped("gains", gains, (3,), "non-negative")
@@ -117,7 +175,7 @@ def steer(
     aim, glide, velocity, total = start.place, *np.zeros((3, 2))
     swayed, gain = aim + lever * _tilt(start), 1 - np.exp(-OBSERVER * step)  # of an α-β filter
 
-    def law(t: float, state: State) -> tuple[Any, float]:
+    def law(t: float, state: State) -> tuple[ArrayLike, float]:
         place = measure(state.place)
         innovation = place + lever * _tilt(state) - swayed
         swayed[:] += gain * (2 - gain) * innovation
@@ -141,19 +199,42 @@ def steer(
 
 def regulate(
     start: State,
-    peak: Any,
+    peak: float | Callable[[float], float],
     t_end: float,
     *,
     bandwidth: float = 2.0,
     noise: float = 20.0,
     seed: int = 0,
     rate: float = 10.0,
-    **options: Any,
+    **options: float,
 ) -> Motion:
-    """Work the air to hold the mat's `peak` under the state's solid: Pa, or a function of time.
+    """Adjust the air, by integral feedback, to hold the peak interface pressure at a set value.
 
-    The reading has `noise` Pa of standard deviation. Feedback is integral, at `bandwidth` rad/s if
-    a pascal of air adds a pascal to the peak. `options` go to `closed_loop`.
+    The plate stays still. A `ModelWarning` says if the air runs out before the peak is that low.
+
+    Parameters
+    ----------
+    start
+        The state at t = 0, with a solid on the bladder, as from `Unit.rest`.
+    peak
+        The highest reading wanted on the mat, in Pa, or a function of the time in s that gives it.
+    t_end
+        When to stop, in s.
+    bandwidth
+        How fast the loop responds, in rad/s, if a pascal of air adds a pascal to the peak.
+    noise
+        The standard deviation of the measured peak, in Pa.
+    seed
+        The seed of that random noise.
+    rate
+        How many times a second the controller measures and acts.
+    **options
+        `pump`, `output_step`, `rtol` and `atol`, as for `closed_loop`.
+
+    Returns
+    -------
+    Motion
+        The state at each output time. Its `table` has the columns pressure and peak.
     """
     measure = _sensor(start, noise, seed)
     gain = check.number("bandwidth", bandwidth, "positive") / check.number("rate", rate, "positive")
@@ -162,7 +243,7 @@ def regulate(
 
     miss, smoothing = 0.0, 1 - np.exp(-2 * gain)
 
-    def law(t: float, state: State) -> tuple[Any, float]:
+    def law(t: float, state: State) -> tuple[ArrayLike, float]:
         nonlocal miss
         wanted = check.number("peak", peak(t) if callable(peak) else peak, "positive")
         # Unsmoothed, the feedback would pump up the solid's bouncing.

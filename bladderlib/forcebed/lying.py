@@ -36,14 +36,14 @@ def patient(
     pose: str | PathLike[str] | Mapping[str, ArrayLike] = "back",
     jointed: bool = False,
 ) -> Solid:
-    """The default body, centred on x = y = 0 with its head towards −x.
+    """Make a patient: a body of spheres, centred on x = y = 0 with its head towards −x.
 
     Parameters
     ----------
     stature
-        Its height, in m.
+        Its standing height, in m.
     mass
-        In kg.
+        Its mass, in kg.
     pose
         "back", "side" (the right one), a dict of joint angles in degrees, or an angle file, whose
         first frame is taken. A dict without ROOT is on its back. A file's ORIGIN shifts the body.
@@ -51,9 +51,15 @@ def patient(
         If True, each joint gives about its angle in the pose, and the body has soft flesh and bony
         sites. Its trunk, and not its outline, is then centred on y = 0. If False it is rigid.
 
+    Returns
+    -------
+    Solid
+        The body, ready for `Bed.solve` or `Mattress.solve`.
+
     Examples
     --------
-    >>> round(patient(1.6, 55, "side", jointed=True).mass)
+    >>> import bladderlib as bl
+    >>> round(bl.forcebed.patient(1.6, 55, "side", jointed=True).mass)
     55
     """
     check.instance("jointed", jointed, bool, np.bool_)

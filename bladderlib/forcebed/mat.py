@@ -22,7 +22,10 @@ END = 0.1  # of the loaded length: the head's part of it, and the heels'
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PressureMap(Value):
-    """The vertical force on each square of the plan, over its area. So it adds up to the weight.
+    """Interface pressure, as a sensor mat under the load would read it.
+
+    Each reading is the vertical force on one square of the plan, over its area. So the readings
+    times their areas add up to the weight.
 
     Parameters
     ----------
@@ -30,6 +33,15 @@ class PressureMap(Value):
         The squares' centres along the bed and across it, evenly spaced, in m.
     pressure
         The readings in Pa, (len(x), len(y)).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import bladderlib as bl
+    >>> x = y = np.array([0, 0.1])
+    >>> mat = bl.forcebed.PressureMap(x, y, np.array([[1000, 2000], [0, 5000]]))
+    >>> mat.peak, round(mat.force, 3), round(mat.area_above(1500), 3)
+    (5000.0, 80.0, 0.02)
     """
 
     x: Floats
@@ -53,9 +65,12 @@ class PressureMap(Value):
         return float(self.pressure.sum() * np.prod(self.cell))
 
     def area_above(self, threshold: float = THRESHOLD) -> float:
-        """The area in m² that reads over `threshold`, in Pa.
+        """The area, in m², of the squares that read over a threshold.
 
-        The default is the conventional 32 mmHg, which is no safe limit.
+        Parameters
+        ----------
+        threshold
+            In Pa. The default is the conventional 32 mmHg (4266 Pa), which is no safe limit.
         """
         threshold = check.number("threshold", threshold, "non-negative")
         return float(np.prod(self.cell) * (self.pressure > threshold).sum())

@@ -50,9 +50,32 @@ class Mattress(Value):
             raise InputError(f"thickness is {self.thickness:g} m. Is it in metres?")
 
     def solve(self, patient: Solid) -> "FoamSupport":
-        """Lower a `patient`, jointed or rigid, from straight above until the foam carries them.
+        """Lower a patient from straight above, until the foam carries them.
 
-        Raises SolverError if the patient bottoms out.
+        Parameters
+        ----------
+        patient
+            What `patient` makes, jointed or rigid, or any other `Solid`.
+
+        Returns
+        -------
+        FoamSupport
+            Like a bed's `Support`, it has the `patient` at rest, the interface pressure as `mat`,
+            and for a jointed patient the bony `sites`.
+
+        Raises
+        ------
+        SolverError
+            If the patient bottoms out.
+
+        Examples
+        --------
+        The mat under a ball of 2 kg reads its weight, in N:
+
+        >>> import bladderlib as bl
+        >>> ball = bl.forcebed.Solid.ball(radius=0.1, mass=2)
+        >>> round(bl.forcebed.Mattress().solve(ball).mat.force, 1)
+        19.6
         """
         check.instance("patient", patient, Solid)
         half = (np.abs(patient.centres[:, :2]) + patient.radii[:, None]).max(axis=0) + 0.1
@@ -85,7 +108,17 @@ class Mattress(Value):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FoamSupport(Lying):
-    """A `patient` at rest on a `mattress`, and the interface pressure as a `mat` reads it."""
+    """A patient at rest on foam, as `Mattress.solve` returns it.
+
+    Parameters
+    ----------
+    mattress
+        The foam.
+    patient
+        The body, where it has come to lie.
+    mat
+        The interface pressure: that between the patient and the foam.
+    """
 
     mattress: Mattress
     patient: Solid

@@ -10,6 +10,7 @@ from math import hypot, radians
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import root
 
 from .. import _checks as check
@@ -24,9 +25,18 @@ SLACK = 1e-9
 
 
 class Pose(NamedTuple):
-    """The plate's centre is `height` m above the base, and it is turned by (roll, pitch, 0) rad.
+    """The height and tilt of a unit's plate.
 
-    That is a rotation vector: roll raises the +y side, and pitch lowers the +x side.
+    The tilt is the rotation vector (roll, pitch, 0). Wherever a pose goes, so do three numbers.
+
+    Parameters
+    ----------
+    height
+        The height of the plate's centre above the base, in m.
+    roll
+        The rotation about x, in rad. A positive roll raises the +y side.
+    pitch
+        The rotation about y, in rad. A positive pitch lowers the +x side.
     """
 
     height: float
@@ -36,11 +46,33 @@ class Pose(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Platform(Value):
-    """radius    of the circles of hinges and ball joints, in m; the first actuator is on +x
-    shortest  an actuator's length when drawn in, in m
-    stroke    how far it extends, in m
-    speed     its greatest speed, in m/s
-    travel    a rod end's whole swing in rad: half of it to any side of the plate's normal
+    """Three linear actuators, 120° apart, which raise and tilt a unit's plate.
+
+    Each is hinged to the base, and meets the plate in a ball joint (a rod end). That leaves the
+    plate three degrees of freedom: the height, roll and pitch of a `Pose`.
+
+    Parameters
+    ----------
+    radius
+        The radius of the circles of hinges and ball joints, in m. The first actuator is on +x.
+    shortest
+        An actuator's length when drawn in, in m.
+    stroke
+        How far it extends, in m.
+    speed
+        Its greatest speed, in m/s.
+    travel
+        A rod end's whole swing, in rad: half of it to any side of the plate's normal.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> platform = bl.forcebed.Platform()
+    >>> lengths = platform.lengths(bl.forcebed.Pose(height=0.25, pitch=0.1))
+    >>> lengths.round(3).tolist()
+    [0.24, 0.255, 0.255]
+    >>> round(platform.pose(lengths).pitch, 6)
+    0.1
     """
 
     radius: float = 0.1
@@ -56,23 +88,54 @@ class Platform(Value):
 
     @property
     def home(self) -> Pose:
-        """Level, at half stroke."""
+        """The pose in which the plate is level, with every actuator at half stroke."""
         return Pose(self.shortest + self.stroke / 2)
 
-    def frame(self, pose: Any) -> tuple[Points, Floats]:
-        """The plate's centre (3,) and rotation (3, 3). The hinges pull it a little off the axis."""
+    def frame(self, pose: ArrayLike) -> tuple[Points, Floats]:
+        """Where the plate is at a pose. The hinges pull a tilted plate a little off the axis.
+
+        Parameters
+        ----------
+        pose
+            The height in m, and the roll and pitch in rad. One out of reach is refused.
+
+        Returns
+        -------
+        centre : ndarray
+            The plate's centre, (3,) in m.
+        rotation : ndarray
+            A matrix, (3, 3). The plate's point p is at ``centre + rotation @ p`` in the world.
+        """
         return self._frame(*self.check(pose))
 
-    def ends(self, pose: Any) -> Points:
-        """Each actuator's hinge and ball joint, (3, 2, 3)."""
+    def ends(self, pose: ArrayLike) -> Points:
+        """The positions of each actuator's hinge and ball joint, (3, 2, 3) in m.
+
+        Parameters
+        ----------
+        pose
+            The height in m, and the roll and pitch in rad. One out of reach is refused.
+        """
         return self._ends(self.check(pose))
 
-    def lengths(self, pose: Any) -> Floats:
-        """The actuators' lengths in m, (3,). A pose beyond their limits is refused."""
+    def lengths(self, pose: ArrayLike) -> Floats:
+        """The actuators' lengths at a pose, (3,) in m: the inverse kinematics.
+
+        Parameters
+        ----------
+        pose
+            The height in m, and the roll and pitch in rad. One out of reach is refused.
+        """
         return self._lengths(self.check(pose))
 
-    def pose(self, lengths: Any) -> Pose:
-        """The inverse of `lengths`."""
+    def pose(self, lengths: ArrayLike) -> Pose:
+        """The pose that three lengths give: the forward kinematics, which undoes `lengths`.
+
+        Parameters
+        ----------
+        lengths
+            The actuators' lengths, (3,) in m. Any beyond the platform's limits are refused.
+        """
         lengths = check.shaped("lengths", lengths, (3,))
         if fault := self._stroke_fault(lengths):
             raise InputError(f"lengths: {fault}")
@@ -83,8 +146,19 @@ class Platform(Value):
             raise InputError("lengths: they differ by more than the plate can span")
         return self.check(found.x)
 
-    def check(self, pose: Any) -> Pose:
-        """The pose, if the actuators can reach it."""
+    def check(self, pose: ArrayLike) -> Pose:
+        """Return a pose as a `Pose`, if the actuators can reach it.
+
+        Parameters
+        ----------
+        pose
+            The height in m, and the roll and pitch in rad.
+
+        Raises
+        ------
+        InputError
+            If an actuator's stroke or a rod end's swing would be exceeded. It says which.
+        """
         pose = Pose(*check.shaped("pose", pose, (3,)).tolist())
         if fault := self._fault(pose):
             tilt = f"roll {np.degrees(pose.roll):.3g}°, pitch {np.degrees(pose.pitch):.3g}°"
@@ -150,17 +224,37 @@ class Platform(Value):
 
 @dataclass(frozen=True, eq=False, init=False)
 class Move(Value):
-    """The plate passes through `poses` at increasing `times` in s, easing to a stop at each."""
+    """A planned motion of the plate through some poses, easing to a stop at each.
+
+    When a fraction s of the time between two poses has passed, the plate has gone
+    10s³ − 15s⁴ + 6s⁵ of the way (a minimum-jerk path). It is still before the first time and after
+    the last. ``move(t)`` gives the pose and its rate of change.
+
+    Parameters
+    ----------
+    times
+        Increasing times, (K,) in s.
+    poses
+        The `Pose` at each, (K, 3): the height in m, and the roll and pitch in rad.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> move = bl.forcebed.Move([0, 2], [(0.25, 0, 0), (0.29, 0, 0)])
+    >>> pose, rate = move(1.0)
+    >>> pose.round(4).tolist(), rate.round(4).tolist()
+    ([0.27, 0.0, 0.0], [0.0375, 0.0, 0.0])
+    """
 
     times: Floats
     poses: Floats
 
-    def __init__(self, times: Any, poses: Any) -> None:
+    def __init__(self, times: ArrayLike, poses: ArrayLike) -> None:
         times = check.times("times", times)
         self._set(times=times, poses=check.shaped("poses", poses, (len(times), 3)))
 
     def __call__(self, t: float) -> tuple[Floats, Floats]:
-        """The pose and its rate of change."""
+        """The pose, (3,) in m and rad, and its rate of change per second, at a time `t` in s."""
         at = int(np.searchsorted(self.times, t))
         if at in (0, len(self.times)):
             return self.poses[max(at - 1, 0)], np.zeros(3)

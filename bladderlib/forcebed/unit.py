@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .. import _checks as check
 from .._archive import flat
@@ -34,9 +35,19 @@ Extend = Callable[[float, Callable[[], "State"]], float]  # readies a drive, and
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Unit(Value):
-    """A `model` that stands on the plate z = 0, its `platform`, and the law of its `contact`.
+    """One unit of the bed: a bladder on a plate that three actuators raise and tilt.
 
     In the world's frame the platform's base is z = 0, and the unit's axis is x = y = 0.
+
+    Parameters
+    ----------
+    model
+        The bladder. Its mesh stands on the plate, z = 0, where fixed nodes hold it, and has at most
+        1,700 nodes.
+    platform
+        The actuators under the plate.
+    contact
+        The law of contact and friction between the bladder and what lies on it.
     """
 
     model: Bladder
@@ -55,11 +66,40 @@ class Unit(Value):
         if (nodes := len(mesh.points)) > MAX_NODES:
             raise InputError(f"a unit's mesh may have {MAX_NODES:,} nodes, not {nodes:,}")
 
-    def rest(self, pressure: float, solid: Solid | None = None, pose: Any = None) -> "State":
-        """At rest under a commanded pressure in Pa, with the plate at a pose (by default, home).
+    def rest(
+        self, pressure: float, solid: Solid | None = None, pose: ArrayLike | None = None
+    ) -> "State":
+        """Find the unit's state at rest, bare or with a solid lying on it.
 
-        A `solid` is lowered onto the bladder from straight above and let go, so its own height
-        does not matter. Raises SolverError if it then slides or rolls off.
+        Parameters
+        ----------
+        pressure
+            The commanded gauge pressure, in Pa.
+        solid
+            It is lowered onto the bladder from straight above and let go, so its own height does
+            not matter.
+        pose
+            The plate's height in m, and its roll and pitch in rad. The default is `Platform.home`.
+
+        Returns
+        -------
+        State
+            The bladder's shape, the solid's place, the force on it and the interface pressure.
+
+        Raises
+        ------
+        SolverError
+            If the solid slides or rolls off.
+
+        Examples
+        --------
+        At rest, the bladder carries the ball's weight, in N:
+
+        >>> import bladderlib as bl
+        >>> ball = bl.forcebed.Solid.ball(radius=0.08, mass=2)
+        >>> state = bl.forcebed.bed_unit(5, 3).rest(500, ball)
+        >>> round(float(state.force[2]), 1)
+        19.6
         """
         state = self._rest(pressure, solid, pose, held=False)
         warn_if_unphysical(self.model, state.shape.x, plate=False)
@@ -72,18 +112,44 @@ class Unit(Value):
         *,
         solid: Solid | None = None,
         move: Move | None = None,
-        pressure: Any = None,
+        pressure: float | Callable[[float], float] | None = None,
         output_step: float = 0.02,
         rtol: float = 1e-5,
         atol: float = 3e-6,
         max_steps: int = 50_000,
     ) -> "Motion":
-        """The motion from a state, with the bladder and the plate still at first.
+        """Simulate the unit's motion from a state, with the bladder and the plate still at first.
 
-        `solid` replaces the state's own, and starts where it is, as it moves. `move` takes the
-        plate from the state's pose through others. `pressure` is as for `bl.simulate`, and is by
-        default the state's. Raises SolverError, with the computed part as its `run`, if the solid
-        falls off or the run cannot go on.
+        Parameters
+        ----------
+        start
+            The state at t = 0, as from `rest`.
+        t_end
+            When to stop, in s.
+        solid
+            A rigid body to replace the state's own. It starts where it is, with its own velocity
+            and spin, so it can be dropped or thrown.
+        move
+            The plate's motion, which must begin at the state's pose. By default it stays there.
+        pressure
+            Gauge pressure in Pa: a number, a `Schedule`, or a function of time. The default is the
+            state's.
+        output_step
+            How often to keep a state, in s.
+        rtol, atol
+            The error allowed in each time step, relative and absolute (in m and m/s).
+        max_steps
+            The most time steps to take.
+
+        Returns
+        -------
+        Motion
+            The state at each output time.
+
+        Raises
+        ------
+        SolverError
+            If the solid falls off, or the run cannot go on. Its `run` is the computed part.
         """
         t = self._times(start, t_end, output_step)
         move = Move([0], [start.pose]) if move is None else move
@@ -99,7 +165,9 @@ class Unit(Value):
         drive = lambda now: (*move(now), float(air(now))), lambda now, state: stops[stops > now][0]
         return self._run(start, t, *drive, Stepping(*limits, progress=True))
 
-    def _rest(self, pressure: float, solid: Solid | None, pose: Any, held: bool) -> "State":
+    def _rest(
+        self, pressure: float, solid: Solid | None, pose: ArrayLike | None, held: bool
+    ) -> "State":
         pressure = gauge("pressure", pressure)
         pose = self.platform.check(self.platform.home if pose is None else pose)
         inputs = [Inputs(pressure, Frame(*self.platform._frame(*pose)))]
@@ -198,13 +266,22 @@ class Unit(Value):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class State(Value):
-    """A unit at one instant.
+    """A unit at one instant, as `Unit.rest` and `Motion.at` return it.
 
-    pose   of the plate
-    shape  of the bladder, in the plate's frame, with its pressure
-    solid  where it now is and how it moves, or None
-    force  (3,) in N: what the bladder exerts on the solid
-    mat    the interface pressure
+    Parameters
+    ----------
+    unit
+        The unit that it is a state of.
+    pose
+        The plate's height and tilt.
+    shape
+        The bladder's shape, in the plate's frame, with its pressure.
+    solid
+        What lies on the bladder, where it now is and how it moves, or None.
+    force
+        The force that the bladder exerts on the solid, (3,) in N.
+    mat
+        The interface pressure: that between the solid and the bladder.
     """
 
     unit: Unit
@@ -216,12 +293,12 @@ class State(Value):
 
     @property
     def x(self) -> Points:
-        """The bladder's nodes in the world, (N, 3): the base is z = 0."""
+        """The bladder's nodes in the world, (N, 3) in m. The platform's base is z = 0."""
         return self._frame.to_world(self.shape.x)
 
     @property
     def place(self) -> Floats:
-        """(x, y) of the solid's centre of mass, in the plate's frame."""
+        """(x, y) of the solid's centre of mass, in the plate's frame, in m."""
         if not self.solid:
             raise InputError("this state has no solid")
         return self._frame.to_plate(self.solid.centre)[:2]
@@ -239,9 +316,19 @@ class State(Value):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Motion(History):
-    """A unit's `states` at times `t`, (T,) in s. `work` is as a Run's, with "plate" too.
+    """A unit's states over time, as `Unit.simulate` and the controllers return them.
 
-    Like a Run, it can be saved, audited with `bl.energy.audit`, and written for ParaView.
+    Like a `Run`, it can be saved, audited with `bl.energy.audit`, and written for ParaView.
+
+    Parameters
+    ----------
+    t
+        The output times, (T,) in s.
+    states
+        The `State` at each.
+    work
+        The work done so far, (T,) in J, by name. It has a `Run`'s entries, such as "total",
+        "damping" and "air", and also "plate" for the work of the moving plate.
     """
 
     t: Floats
@@ -251,14 +338,24 @@ class Motion(History):
     work: dict[str, Floats] = field(default_factory=dict)
 
     def at(self, t: float) -> State:
-        """The state at the output time nearest to t."""
+        """The state at the output time nearest to `t`.
+
+        Parameters
+        ----------
+        t
+            A time within the motion, in s.
+        """
         return self.states[self._nearest(t)]
 
     @property
     def table(self) -> pd.DataFrame:
-        """By time, in SI units: the pose, the actuators' lengths and the acting pressure, and with
-        a solid its centre of mass, its velocity and spin, the force on it, its place on the plate
-        and the mat's peak."""
+        """The motion as a table, with a row for each time, in SI units.
+
+        It has the pose (height, roll, pitch), the actuators' lengths (actuator_1 to actuator_3) and
+        the acting pressure. With a solid it also has its centre of mass (x, y, z), its velocity
+        (vx, ...), its spin (spin_x, ...), the force on it (fx, ...), its place on the plate
+        (place_x, place_y) and the mat's peak.
+        """
         return self._table.copy()
 
     @cached_property
