@@ -1,9 +1,9 @@
 """The thesis's box, and the sheet and the ball that are meshed like it, with their springs."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import _checks as check
 from .._values import Floats, Indices, Points
@@ -13,7 +13,9 @@ from ._mesh import Mesh, check_size
 PROTOTYPE = (0.3, 0.3, 0.127)
 
 
-def box_mesh(n: int = 10, m: int = 10, size: Any = PROTOTYPE, *, grading: float = 0.0) -> Mesh:
+def box_mesh(
+    n: int = 10, m: int = 10, size: ArrayLike = PROTOTYPE, *, grading: float = 0.0
+) -> Mesh:
     """The bladder: an n × n top on four walls m nodes high, with the bottom ring fixed.
 
     Nodes are in the thesis's order (Fig. 2.3): the top row by row from (−x, +y), then the walls a
@@ -22,18 +24,24 @@ def box_mesh(n: int = 10, m: int = 10, size: Any = PROTOTYPE, *, grading: float 
     Parameters
     ----------
     n, m
-        How many nodes lie along each side of the top, and down each wall.
+        How many nodes lie along each side of the top, and down each wall: at least 3.
     size
-        (x, y, z) in m.
+        Its width, depth and height (x, y, z) in m. The default is the thesis's prototype.
     grading
         From 0 to 1: how much the nodes crowd towards the rim, the corners and the foot, where the
         wall bends most. Along a side from −1 to 1, the node that would be at s moves to
         s + grading·(sin(πs/2) − s). Try 0.9. A graded box is for a Shell, and has no springs:
         equal springs at unequal spacings would be a different cloth from place to place.
 
+    Returns
+    -------
+    Mesh
+        Quads and springs, centred on the z axis, with the regions "top", "walls" and "rim".
+
     Examples
     --------
-    >>> box_mesh(5, 3, grading=0.9).points[:5, 0].round(3).tolist()
+    >>> import bladderlib as bl
+    >>> bl.box_mesh(5, 3, grading=0.9).points[:5, 0].round(3).tolist()
     [-0.15, -0.103, 0.0, 0.103, 0.15]
     """
     n, m = check.count("n", n, 3), check.count("m", m, 3)
@@ -55,10 +63,28 @@ def box_mesh(n: int = 10, m: int = 10, size: Any = PROTOTYPE, *, grading: float 
     return _without_springs(box) if grading else box
 
 
-def sheet_mesh(n: int = 10, size: Any = PROTOTYPE) -> Mesh:
+def sheet_mesh(n: int = 10, size: ArrayLike = PROTOTYPE) -> Mesh:
     """The box's top alone, with its four edges fixed: the thesis's earlier model (Fig. 4.1).
 
     It encloses the air between itself and the plate, as if on rigid walls.
+
+    Parameters
+    ----------
+    n
+        How many nodes lie along each side: at least 3.
+    size
+        Its width, its depth, and its height above the plate: (x, y, z) in m.
+
+    Returns
+    -------
+    Mesh
+        A flat sheet of n × n nodes, with quads and springs.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> round(bl.sheet_mesh(5, size=(0.2, 0.2, 0.1)).volume, 6)  # m³
+    0.004
     """
     n = check.count("n", n, 3)
     check_size(n * n)
@@ -67,9 +93,22 @@ def sheet_mesh(n: int = 10, size: Any = PROTOTYPE) -> Mesh:
 
 
 def sphere_mesh(n: int = 9, radius: float = 0.1) -> Mesh:
-    """A ball resting on the plate: a cube of n × n faces, blown round. Only one node is fixed.
+    """A ball resting on the plate: a cube with n × n nodes on each side, blown round.
 
-    That node is the lowest, so n must be odd. Under gravity the ball would topple.
+    Only the lowest node is fixed. Under gravity the ball would topple, so use ``gravity=0``.
+
+    Parameters
+    ----------
+    n
+        How many nodes lie along each edge of the cube: at least 3. It must be odd, so that there is
+        a node at the bottom.
+    radius
+        In m. The centre is at (0, 0, radius).
+
+    Returns
+    -------
+    Mesh
+        A closed surface of 6·(n − 1)² quads, with springs.
     """
     n, radius = check.count("n", n, 3), check.number("radius", radius, "positive")
     if n % 2 == 0:
@@ -137,7 +176,7 @@ def _spaced(first: float, last: float, count: int, grading: float) -> Floats:
     return np.linspace(first, last, count) + shift * (last - first) / 2
 
 
-def _top_face(n: int, size: Any, grading: float = 0.0) -> tuple[Points, Indices]:
+def _top_face(n: int, size: ArrayLike, grading: float = 0.0) -> tuple[Points, Indices]:
     width, depth, height = check.shaped("size", size, (3,), "positive")
     x, y = np.meshgrid(
         _spaced(-0.5, 0.5, n, grading) * width, _spaced(0.5, -0.5, n, grading) * depth

@@ -1,12 +1,13 @@
 """The mesh itself, and the checks on what it is made from."""
 
 import warnings
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .. import _checks as check
 from .._values import Floats, Frozen, Indices, Mask, Points, Value
@@ -19,21 +20,45 @@ from ._volume import capped_volume
 FAMILIES = ("structural", "shear", "bend", "ridge")
 MAX_NODES = 25_000
 RESERVED = ("other", "map")  # not names for regions
+Selection = ArrayLike | Callable[[Points], ArrayLike]  # a mask, or one as a function of position
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Mesh(Value):
     """Nodes at rest, the surface that air pushes on, and any springs between the nodes.
 
-    points     (N, 3) positions in m; the plate is z = 0
-    springs    (S, 2) node numbers, from 0: the spring map of Eq. 2.13
-    fixed      (N,) True or 1 where a node is held; may be given as node numbers
-    family     (S,) each spring's family name, or one name for all
-    quads      (F, 4) node numbers; they are turned to run anticlockwise seen from outside
-    top        (rows, columns) node numbers of the face that a camera sees
-    triangles  (F, 3) node numbers, in place of quads
-    marks      the regions that `mark` has named: (F,) masks by name
-    as_given   True leaves the quads as they are, and measures the volume down to z = 0
+    Most meshes come from a function such as `box_mesh`, `surface_mesh` or `read_mesh`. Below, N
+    counts the nodes, S the springs and F the faces. Nodes are numbered from 0.
+
+    Parameters
+    ----------
+    points
+        The nodes' undeformed positions, (N, 3) in m. The plate that a box stands on is z = 0.
+    springs
+        The two nodes that each spring joins, (S, 2): the spring map of Eq. 2.13.
+    fixed
+        True or 1 where a node is held in place, (N,). It may be given as node numbers instead.
+    family
+        Each spring's family, (S,), or one for all: "structural", "shear", "bend" or "ridge".
+    quads
+        Each face's nodes, (F, 4). They are turned to run anticlockwise seen from outside.
+    top
+        The nodes of the face that a camera sees, (rows, columns).
+    triangles
+        Each face's nodes, (F, 3), in place of `quads`.
+    marks
+        The regions that `mark` has named: a dict of (F,) masks by name.
+    as_given
+        True leaves the faces as they are, and measures the volume down to z = 0.
+
+    Examples
+    --------
+    A mass that hangs from one spring:
+
+    >>> import bladderlib as bl
+    >>> mesh = bl.Mesh([(0, 0, 1), (0, 0, 0.75)], springs=[(0, 1)], fixed=[True, False])
+    >>> mesh.lengths.tolist()
+    [0.25]
     """
 
     points: Points
@@ -48,14 +73,14 @@ class Mesh(Value):
 
     def __init__(
         self,
-        points: Any,
-        springs: Any = (),
-        fixed: Any = (),
-        family: Any = "structural",
-        quads: Any = (),
-        top: Any = (),
-        triangles: Any = (),
-        marks: Any = None,
+        points: ArrayLike,
+        springs: ArrayLike = (),
+        fixed: ArrayLike = (),
+        family: ArrayLike = "structural",
+        quads: ArrayLike = (),
+        top: ArrayLike = (),
+        triangles: ArrayLike = (),
+        marks: Mapping[str, ArrayLike] | None = None,
         as_given: bool = False,
     ) -> None:
         points = check.shaped("points", points, (None, 3))
@@ -101,7 +126,7 @@ class Mesh(Value):
 
     @property
     def regions(self) -> dict[str, Mask]:
-        """The faces in each region, (F,): those marked, and a box's "top", "walls" and "rim"."""
+        """Masks (F,) of the faces in each marked region, and a box's "top", "walls" and "rim"."""
         return {name: share > 1e-9 for name, share in self._shares.items()}
 
     @cached_property
@@ -117,7 +142,7 @@ class Mesh(Value):
         volume = self._volume_at(self.points)
         return volume if volume > 1e-10 * self._area**1.5 else 0.0
 
-    def fix(self, where: Any) -> "Mesh":
+    def fix(self, where: Selection) -> "Mesh":
         """A copy in which exactly these nodes are fixed.
 
         Parameters
@@ -127,13 +152,14 @@ class Mesh(Value):
 
         Examples
         --------
-        >>> from bladderlib import box_mesh
-        >>> int(box_mesh(3, 3).fix(lambda p: p[:, 2] > 0.1).fixed.sum())
+        >>> import bladderlib as bl
+        >>> int(bl.box_mesh(3, 3).fix(lambda p: p[:, 2] > 0.1).fixed.sum())
         9
         """
-        return replace(self, fixed=where(self.points) if callable(where) else where)
+        fixed: Any = where(self.points) if callable(where) else where  # the constructor checks it
+        return replace(self, fixed=fixed)
 
-    def mark(self, name: str, where: Any) -> "Mesh":
+    def mark(self, name: str, where: Selection) -> "Mesh":
         """A copy with a named region, in which a Shell may have other constants.
 
         Parameters
@@ -145,12 +171,12 @@ class Mesh(Value):
 
         Examples
         --------
-        >>> from bladderlib import sheet_mesh
-        >>> int(sheet_mesh(3).mark("left", lambda c: c[:, 0] < 0).regions["left"].sum())
+        >>> import bladderlib as bl
+        >>> int(bl.sheet_mesh(3).mark("left", lambda c: c[:, 0] < 0).regions["left"].sum())
         2
         """
         check.instance("name", name, str)
-        chosen = where(self.points[self.faces].mean(axis=1)) if callable(where) else where
+        chosen: Any = where(self.points[self.faces].mean(axis=1)) if callable(where) else where
         return replace(self, marks={**self.marks, name: chosen})
 
     def _region(self, name: str, where: Any) -> Mask:
@@ -203,7 +229,7 @@ class Mesh(Value):
         return f"Mesh({size} m; {len(self.points)} nodes, {self.fixed.sum()} fixed; {parts})"
 
 
-def surface_mesh(points: Any, faces: Any) -> Mesh:
+def surface_mesh(points: ArrayLike, faces: ArrayLike) -> Mesh:
     """A wall of any shape, for a Shell. Its boundary, if it has one, is fixed.
 
     Parameters
@@ -214,10 +240,16 @@ def surface_mesh(points: Any, faces: Any) -> Mesh:
         Node numbers from 0: (F, 3) for triangles, or (F, 4) for quads. They may run either way
         round, and are turned outward. A nearly flat sheet has its air beneath it.
 
+    Returns
+    -------
+    Mesh
+        The surface, with no springs.
+
     Examples
     --------
+    >>> import bladderlib as bl
     >>> tent = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]]
-    >>> surface_mesh(tent, [[0, 1, 3], [1, 2, 3], [0, 2, 3]])
+    >>> bl.surface_mesh(tent, [[0, 1, 3], [1, 2, 3], [0, 2, 3]])
     Mesh(1 × 1 × 1 m; 4 nodes, 3 fixed; 3 triangles)
     """
     check_size(count := len(check.shaped("points", points, (None, 3))))
@@ -226,7 +258,7 @@ def surface_mesh(points: Any, faces: Any) -> Mesh:
         raise InputError(f"faces must have shape (any, 3) or (any, 4), not {faces.shape}")
     if len(stray := np.setdiff1d(np.arange(count), faces)):
         raise InputError(f"point {stray[0]} belongs to no face: remove the stray points")
-    mesh = Mesh(points, **{"triangles" if faces.shape[1] == 3 else "quads": faces})
+    mesh = Mesh(points, triangles=faces) if faces.shape[1] == 3 else Mesh(points, quads=faces)
     sides = sides_of(faces)[twins_of(faces) == BOUNDARY]
     if (boundary := np.isin(np.arange(count), sides[sides[:, 0] != sides[:, 1]])).all():
         raise InputError("every point is on the boundary: neighbouring faces must share points")

@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial import Delaunay, KDTree
 
 from .._values import Indices
@@ -16,7 +17,7 @@ from ._quality import doubts
 SMOOTHINGS = 8
 
 
-def pouch_mesh(outline: Any, edge: float) -> Mesh:
+def pouch_mesh(outline: ArrayLike, edge: float) -> Mesh:
     """An empty pouch: two flat sheets at z = 0, sealed along their outline. Nothing is fixed.
 
     The sheets are the regions "upper" and "lower", and they share the nodes of the seam.
@@ -28,9 +29,15 @@ def pouch_mesh(outline: Any, edge: float) -> Mesh:
     edge
         The length of a triangle's side in m.
 
+    Returns
+    -------
+    Mesh
+        A closed surface of triangles, with no volume yet and no springs, for a `Shell`.
+
     Examples
     --------
-    >>> pouch = pouch_mesh([(0, 0), (0.08, 0), (0.08, 0.08), (0, 0.08)], edge=0.01)
+    >>> import bladderlib as bl
+    >>> pouch = bl.pouch_mesh([(0, 0), (0.08, 0), (0.08, 0.08), (0, 0.08)], edge=0.01)
     >>> pouch.volume, list(pouch.regions)
     (0.0, ['lower', 'upper'])
     """

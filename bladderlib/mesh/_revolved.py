@@ -2,9 +2,9 @@
 
 import warnings
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._values import Floats, Indices
 from ..errors import InputError, ModelWarning
@@ -12,7 +12,7 @@ from ._lines import divided, line_of, shortest_side
 from ._mesh import MAX_NODES, Mesh, check_edge, edge_for, surface_mesh
 
 
-def revolved_mesh(profile: Any, edge: float) -> Mesh:
+def revolved_mesh(profile: ArrayLike, edge: float) -> Mesh:
     """The wall that a line sweeps as it turns about the z axis. Its boundary, if any, is fixed.
 
     Parameters
@@ -25,9 +25,15 @@ def revolved_mesh(profile: Any, edge: float) -> Mesh:
     edge
         The length of a triangle's side in m. Triangles are smaller where the points are close.
 
+    Returns
+    -------
+    Mesh
+        A surface of triangles, with no springs, for a `Shell`.
+
     Examples
     --------
-    >>> revolved_mesh([(0, 0), (0.02, 0), (0.05, 0)], edge=0.01)
+    >>> import bladderlib as bl
+    >>> bl.revolved_mesh([(0, 0), (0.02, 0), (0.05, 0)], edge=0.01)
     Mesh(0.1 × 0.1 × 0 m; 133 nodes, 32 fixed; 232 triangles)
     """
     given = line_of("profile", profile)
