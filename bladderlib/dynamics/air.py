@@ -26,13 +26,35 @@ LARGE = 5.0  # m: a mesh beyond this is more likely in the wrong unit
 class Air:
     """How a commanded gauge pressure p becomes a force on each node.
 
-    law     "regulated"  p acts, whatever the volume
-            "sealed"     (p + 101325)·V₀/V − 101325 acts: p is the charge when undeformed
-            "thesis"     p·V₀/V acts (Eq. 2.12), which is Boyle's law on a gauge pressure
-    area    "exact"      node i carries the vector area gᵢ = ∂V/∂xᵢ
-            "equal"      every node carries an equal share of the undeformed area, along gᵢ
-    volume  "enclosed"   V is what the surface encloses
-            "hull"       V in the law is the convex hull's, as in the thesis; slow
+    The force is the pressure that acts, times the area that the node carries, along the outward
+    normal. Below, V is the volume and V₀ the undeformed volume.
+
+    Parameters
+    ----------
+    law
+        Which pressure acts, in Pa:
+
+        - "regulated": p, whatever the volume.
+        - "sealed": (p + 101325)·V₀/V − 101325. This is Boyle's law for trapped air, and p is the
+          charge when undeformed.
+        - "thesis": p·V₀/V (Eq. 2.12), which is Boyle's law on a gauge pressure.
+    area
+        Which area it acts on:
+
+        - "exact": node i carries the vector area gᵢ = ∂V/∂xᵢ.
+        - "equal": every node carries an equal share of the undeformed area, along gᵢ.
+    volume
+        Which V the law uses:
+
+        - "enclosed": what the surface encloses.
+        - "hull": the convex hull's, as in the thesis. It is slow, and cannot go with "sealed".
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> sealed = bl.Bladder(bl.box_mesh(3, 3), bl.Springs(1000), air=bl.Air("sealed"), mass=0.2)
+    >>> round(float(bl.equilibrium(sealed, 5000).pressure))  # Pa left, once the wall has yielded
+    14
     """
 
     law: str = "regulated"

@@ -29,8 +29,11 @@ class Volume(Value):
 
     Examples
     --------
-    >>> Volume(200e-6)  # 200 mL
-    Volume(volume=0.0002)
+    >>> import bladderlib as bl
+    >>> model = bl.Bladder(bl.box_mesh(3, 3), bl.Springs(k=1000), mass=0.2)
+    >>> shape = bl.equilibrium(model, bl.Volume(0.013))  # 13 L
+    >>> round(float(shape.pressure))  # Pa
+    248
     """
 
     volume: float | Callable[[float], float]
@@ -51,8 +54,12 @@ class Volume(Value):
 class Valve(Value):
     """Air that flows in or out through a valve, at 293.15 K, by ISO 6358.
 
-    With absolute pressures and r = downstream / upstream, the mass flow is C·1.185·upstream up to
-    r = b, where it is choked, and that times √(1 − ((r − b)/(1 − b))²) above.
+    With absolute pressures and r = downstream / upstream, the mass flow in kg/s is::
+
+        C·ρ·upstream                             up to r = b, where the flow is choked
+        C·ρ·upstream·√(1 − ((r − b)/(1 − b))²)   above that
+
+    Here ρ = 1.185 kg/m³ is the density of the standard's reference air.
 
     Parameters
     ----------
@@ -62,10 +69,10 @@ class Valve(Value):
     conductance
         Sonic conductance C in m³/(s·Pa). A data sheet's 1 dm³/(s·bar) is 1e-8.
     critical_ratio
-        b, between 0 and 0.99.
+        The pressure ratio b below which the flow is choked, between 0 and 0.99.
     """
 
-    supply: Any
+    supply: float | Callable[[float], float]
     conductance: float
     critical_ratio: float = 0.5
 
@@ -90,6 +97,11 @@ class Valve(Value):
         ratio = min(max(1 - drop, b), LAMINAR)
         share = sqrt(1 - ((ratio - b) / (1 - b)) ** 2) * min(drop / (1 - LAMINAR), 1)
         return copysign(self.conductance * STANDARD_DENSITY * upstream * share, supply - pressure)
+
+
+# What fills one chamber: a gauge pressure in Pa, that as a function of time, a syringe or a valve.
+ChamberDrive = float | Callable[[float], float] | Volume | Valve
+Drive = ChamberDrive | Mapping[str, ChamberDrive]
 
 
 def by_chamber(model: Bladder, drive: Any) -> dict[str, Any]:

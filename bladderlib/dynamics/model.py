@@ -1,11 +1,12 @@
 """A bladder: a mesh, its material, its air, its weight, and what holds it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from copy import copy
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import _checks as check
 from .._archive import flat
@@ -24,22 +25,36 @@ STANDARD_GRAVITY = 9.80665
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Bladder(Value):
-    """A bladder: everything in Eq. 2.4 but the commanded pressure.
+    """The model of a bladder: everything in its equation of motion (Eq. 2.4) but the pressure.
+
+    Each free node obeys m·a = F, where F sums the forces of the wall, the air, gravity and any
+    fixtures. A model never changes: `replace` makes a changed copy.
 
     Parameters
     ----------
-    mesh, material, air
-        Its shape, its Springs or Shell, and how its Air pushes.
+    mesh
+        Its undeformed shape, and which nodes are fixed.
+    material
+        What its wall is made of: `Springs` or a `Shell`.
+    air
+        How the air pushes. The default is ``Air()``, a regulated pressure.
     mass
         The total in kg, shared equally by all nodes (the fixed ones too), or one value for each
-        node. A Shell brings its own.
+        node. `Springs` need it, and a `Shell` brings its own.
     gravity
-        In m/s², along −z.
+        The acceleration of gravity in m/s², along −z.
     chambers
         For several volumes of air: the regions that bound each, by its name. A wall between two
-        is listed in both, as in {"left": ["left", "septum"], "right": ["right", "septum"]}.
+        is listed in both, as in ``{"left": ["left", "septum"], "right": ["right", "septum"]}``.
     fixtures
-        A Plate, Ball or Grip by each name. A result's `forces` has the force on each.
+        A `Plate`, `Ball` or `Grip` by each name. A result's `forces` has the force on each.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> model = bl.Bladder(bl.box_mesh(5, 5), bl.Shell(shear_modulus=6e4, thickness=2e-3))
+    >>> round(float(model.mass), 3)  # kg
+    0.519
     """
 
     mesh: Mesh
@@ -56,9 +71,9 @@ class Bladder(Value):
         material: Material,
         *,
         air: Air | None = None,
-        mass: Any = None,
+        mass: ArrayLike | None = None,
         gravity: float = STANDARD_GRAVITY,
-        chambers: Mapping[str, Any] | None = None,
+        chambers: Mapping[str, Collection[str]] | None = None,
         fixtures: Mapping[str, Fixture] | None = None,
     ) -> None:
         air = Air() if air is None else air
@@ -100,18 +115,33 @@ class Bladder(Value):
 
     @property
     def node_masses(self) -> Floats:
-        """(N,) in kg."""
+        """The mass of each node, (N,) in kg."""
         return self._masses
 
     def replace(self, changes: Mapping[str, Any]) -> "Bladder":
-        """A copy with some parameters changed, as in `model.replace({"k.shear": 400})`.
+        """A copy of the model with some parameters changed.
 
-        Every model has "gravity" and "air". With Springs there are "mass", and "k" and "c" alone
-        or with a family or region. Only its own name sets the ridge. With a Shell there are
-        "density", "damping_time", and "shear_modulus" and "thickness" alone or with a region. The
-        regions are a box's "top", "walls" and "rim", and for a Shell any that the mesh marks. A
-        law's constants go by their own names. A fixture's name replaces it, and "platen.z" (or x,
-        or y) moves one called "platen" to there.
+        Parameters
+        ----------
+        changes
+            The new values by name, each in the unit that its constructor takes.
+
+            - Every model has "gravity" and "air".
+            - With `Springs` there are "mass", and "k" and "c" alone or with a family or region, as
+              in "k.shear". Only its own name sets the ridge.
+            - With a `Shell` there are "density", "damping_time", and "shear_modulus" and
+              "thickness" alone or with a region. A law's constants go by their own names.
+            - The regions are a box's "top", "walls" and "rim", and for a `Shell` any that the mesh
+              marks.
+            - A fixture's name replaces it, and "platen.z" (or x, or y) moves one called "platen"
+              to that coordinate in m.
+
+        Examples
+        --------
+        >>> import bladderlib as bl
+        >>> model = bl.Bladder(bl.box_mesh(3, 3), bl.Springs(k=1000), mass=0.2)
+        >>> model.replace({"k.shear": 400}).material.k
+        {'structural': 1000.0, 'shear': 400.0, 'bend': 1000.0}
         """
         check.instance("changes", changes, Mapping)
         mass, fixtures = None if self._own_mass else self.mass, dict(self.fixtures)

@@ -15,10 +15,10 @@ from ._filling import Filling, Inlet, Syringe
 from ._loading import in_the_way
 from ._validity import warn_if_unphysical
 from .air import ATMOSPHERE, gauge
-from .drives import Valve, Volume, as_given, by_chamber
+from .drives import Drive, Valve, Volume, as_given, by_chamber
 from .model import Bladder
 from .rest import rest_shape
-from .results import MAX_OUTPUT_BYTES, Run, Shape, starting_shape
+from .results import MAX_OUTPUT_BYTES, Run, Shape, Start, starting_shape
 from .schedule import Schedule
 from .solvers._bdf import Integrator
 from .solvers._system import Stalled, System
@@ -40,17 +40,17 @@ def usual_stepping(model: Bladder) -> Stepping:
 
 def simulate(
     model: Bladder,
-    pressure: Any,
+    pressure: Drive,
     t_end: float,
     output_step: float = 0.1,
     rtol: float | None = None,
     atol: float | None = None,
-    start: Any = None,
+    start: Start | None = None,
     *,
     max_steps: int = 50_000,
     progress: bool = True,
 ) -> Run:
-    """Integrate Eq. 2.4 through time, from rest at t = 0.
+    """Integrate the nodes' equation of motion, m·a = F (Eq. 2.4), from rest at t = 0.
 
     Parameters
     ----------
@@ -66,16 +66,29 @@ def simulate(
         The error allowed in each step, relative and absolute (in m and m/s). By default they are
         1e-8 and 1e-9, or 1e-5 and 3e-6 with a Plate or a Ball.
     start
-        An earlier shape. The default is the undeformed mesh, or the rest shape if a fixture is in
-        that mesh's way.
+        An earlier `Shape`, a `Run` (for its last shape), or (N, 3) positions in m. The default is
+        the undeformed mesh, or the rest shape if a fixture is in that mesh's way.
     max_steps, progress
         The most steps to take, and whether a run of over a few seconds shows a progress bar.
+
+    Returns
+    -------
+    Run
+        The positions, velocities and work done, at each output time from 0 to `t_end`.
 
     Raises
     ------
     SolverError
         If the bladder turns inside out or inflates without bound, if `max_steps` are not enough, or
         if it is interrupted. Its `run` is the part that was computed.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> model = bl.Bladder(bl.box_mesh(3, 3), bl.Springs(k=1000, c=50), mass=0.2)
+    >>> run = bl.simulate(model, bl.Schedule([0, 0.2], [0, 500]), t_end=0.2)
+    >>> run.t.tolist(), run.height.round(3).tolist()
+    ([0.0, 0.1, 0.2], [0.127, 0.16, 0.172])
     """
     check.instance("model", model, Bladder)
     t = output_times(t_end, output_step, len(model.mesh.points))

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse.linalg import ArpackError
 
 from .. import _checks as check
@@ -19,9 +20,9 @@ from ._loading import Stage, gripped, slip_rate, stages
 from ._term import Term
 from ._validity import warn_if_unphysical
 from .air import ATMOSPHERE, gauge
-from .drives import Valve, Volume, as_given, by_chamber
+from .drives import ChamberDrive, Drive, Valve, Volume, as_given, by_chamber
 from .model import Bladder
-from .results import Shape, starting_shape
+from .results import Shape, Start, starting_shape
 from .solvers._constraints import ConstrainedSearch
 from .solvers._search import Search
 from .solvers._system import Stalled, System
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 ROUGHLY = 1e-3  # of the mesh's size: the step at which a stage on the way is left
 
 
-def equilibrium(model: Bladder, pressure: Any, start: Any = None) -> Shape:
+def equilibrium(model: Bladder, pressure: Drive, start: Start | None = None) -> Shape:
     """Find a stable shape at rest, where the forces on every free node cancel (Eq. 2.21).
 
     Parameters
@@ -45,11 +46,24 @@ def equilibrium(model: Bladder, pressure: Any, start: Any = None) -> Shape:
     start
         An earlier shape to search from. A soft box has several rest shapes, and you get one nearby.
         Without it, you get the one that slow loading reaches with the walls bowed outward.
+        It may be a `Shape`, a `Run` (for its last shape), or (N, 3) positions in m.
+
+    Returns
+    -------
+    Shape
+        The nodes' positions, with measures such as `height`, `volume` and `pressure`.
 
     Raises
     ------
     SolverError
         If the bladder turns inside out, or inflates without bound.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> model = bl.Bladder(bl.box_mesh(3, 3), bl.Springs(k=1000), mass=0.2)
+    >>> round(float(bl.equilibrium(model, 500).height), 3)  # m, from 0.127 undeformed
+    0.175
     """
     check.instance("model", model, Bladder)
     shape = rest_shape(model, pressure, start)
@@ -57,7 +71,9 @@ def equilibrium(model: Bladder, pressure: Any, start: Any = None) -> Shape:
     return shape
 
 
-def inflation_curve(model: Bladder, volumes: Any) -> "pd.DataFrame":
+def inflation_curve(
+    model: Bladder, volumes: ArrayLike | Mapping[str, ArrayLike | ChamberDrive]
+) -> "pd.DataFrame":
     """Fill a bladder as a syringe would, and find its pressure at each volume, past any peak.
 
     Parameters
@@ -70,8 +86,24 @@ def inflation_curve(model: Bladder, volumes: Any) -> "pd.DataFrame":
 
     Returns
     -------
-    A table of `volume` in m³, `pressure` in Pa, and `shape`. If the search fails part way, the
-    SolverError's `run` is the table so far.
+    pandas.DataFrame
+        A row for each volume: the `volume` in m³, the gauge `pressure` in Pa, and the `shape`.
+
+    Raises
+    ------
+    SolverError
+        If the search fails part way. Its `run` is the table so far.
+
+    Examples
+    --------
+    A rubber balloon's pressure rises to a peak, and then falls:
+
+    >>> import bladderlib as bl
+    >>> mesh = bl.sphere_mesh(5, radius=0.05)
+    >>> balloon = bl.Bladder(mesh, bl.Shell(6e4, thickness=5e-4, bending=False), gravity=0)
+    >>> curve = bl.inflation_curve(balloon, [n * mesh.volume for n in (1.5, 2.5, 8)])
+    >>> curve.pressure.round(-1).tolist()
+    [600.0, 770.0, 610.0]
     """
     import pandas as pd
 

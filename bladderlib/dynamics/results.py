@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import _checks as check
 from .._archive import Archive, flat
@@ -17,6 +18,7 @@ from ._term import State
 from .drives import as_given
 from .materials.shell import Shell, stretches
 from .model import Bladder
+from .schedule import Schedule
 
 MAX_OUTPUT_BYTES = 2 * 10**9
 RUN = Archive("run", version=3, max_bytes=2 * MAX_OUTPUT_BYTES)
@@ -28,7 +30,7 @@ class _Result(Value):
 
     @property
     def top(self) -> Points:
-        """Positions of the top face's nodes, (..., n, n, 3)."""
+        """Positions of the top face's nodes, (..., rows, columns, 3) in m."""
         return self.x[..., self.model.mesh.top, :]
 
     @property
@@ -41,17 +43,17 @@ class _Result(Value):
 
     @property
     def strain(self) -> Floats:
-        """L/L₀ − 1 of each spring, (..., S)."""
+        """Each spring's strain L/L₀ − 1, where L₀ is its rest length, (..., S)."""
         return spring_lengths(self.x, self.model.mesh.springs) / self.model.mesh.lengths - 1
 
     @property
     def stretches(self) -> Floats:
-        """Each face's principal stretches λ₁ ≥ λ₂: lengths over undeformed lengths, (..., F, 2)."""
+        """Each face's principal stretches λ₁ ≥ λ₂ (length over undeformed length), (..., F, 2)."""
         return self._each(lambda x: stretches(self.model.mesh, x))
 
     @property
     def stresses(self) -> Floats:
-        """Each face's true (Cauchy) stresses along those, in Pa, (..., F, 2). Bending adds more."""
+        """Each face's principal true (Cauchy) stresses in Pa, (..., F, 2). Bending adds more."""
         return self._each(lambda x: self._shell._stresses(self.model.mesh, x)[0])
 
     @property
@@ -74,11 +76,31 @@ class _Result(Value):
         return measure(self.x) if self.x.ndim == 2 else np.array([measure(x) for x in self.x])
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, init=False, repr=False)
 class Shape(_Result):
-    """Node positions `x`, (N, 3) in m, under a `commanded` gauge pressure in Pa.
+    """A bladder at one instant, as `equilibrium` and `Run.at` return it.
 
-    With chambers, that is a dict. Under a Volume or a Valve, it is the pressure that came about.
+    Its properties measure it. In their array shapes N counts the nodes, S the springs and F the
+    faces. Only a `Shell` has `stresses` and a `thickness`.
+
+    Parameters
+    ----------
+    model
+        The bladder.
+    x
+        The nodes' positions, (N, 3) in m.
+    commanded
+        The commanded gauge pressure in Pa, or with chambers a dict of them. Under a `Volume` or a
+        `Valve`, it is the pressure that came about. `pressure` is the one that acts, which differs
+        if the model's `Air` is not regulated.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> model = bl.Bladder(bl.box_mesh(3, 3), bl.Springs(k=1000), mass=0.2)
+    >>> shape = bl.equilibrium(model, 500)
+    >>> shape.x.shape, round(1000 * shape.volume, 1)  # litres
+    ((25, 3), 13.5)
     """
 
     model: Bladder
@@ -86,15 +108,22 @@ class Shape(_Result):
     commanded: Any
     _forces: dict[str, Points] | None = field(default=None, metadata={"optional": True})
 
-    def __post_init__(self) -> None:
-        check.instance("model", self.model, Bladder)
-        given = self.commanded if isinstance(self.commanded, dict) else {}
-        each = {name: given.get(name, self.commanded) for name in self.model._gas}
+    def __init__(
+        self,
+        model: Bladder,
+        x: ArrayLike,
+        commanded: float | dict[str, float],
+        _forces: dict[str, Points] | None = None,
+    ) -> None:
+        check.instance("model", model, Bladder)
+        given = commanded if isinstance(commanded, dict) else {}
+        each = {name: given.get(name, commanded) for name in model._gas}
         self._by_chamber: dict[str, float]
         self._set(
-            x=check.shaped("x", self.x, self.model.mesh.points.shape),
+            model=model,
+            x=check.shaped("x", x, model.mesh.points.shape),
             _by_chamber={name: check.number("commanded", p) for name, p in each.items()},
-            _forces=self._forces or None,
+            _forces=_forces or None,
         )
         self._set(commanded=as_given(self._by_chamber))
 
@@ -106,7 +135,7 @@ class Shape(_Result):
 
     @property
     def forces(self) -> dict[str, Points]:
-        """What the wall and its air exert on each fixture, by its name: (3,) in N."""
+        """What the wall and its air exert on each fixture, (3,) in N, by its name."""
         still = State(self.x.copy(), np.zeros(self.x.shape), self.commanded, resting=True)
         forces = self._forces or self.model._at(0.0)._forces(still)
         return {name: force.copy() for name, force in forces.items()}
@@ -136,7 +165,11 @@ class History(Value):
     def save(self, path: PathLike) -> None:
         """Write the motion, its model and its pressure to one file, which `load_run` reads.
 
-        An earlier run of that name is replaced. Any other file is refused.
+        Parameters
+        ----------
+        path
+            The file, which is a NumPy .npz archive. An earlier run of that name is replaced. Any
+            other file is refused.
         """
         work = {f"work.{name}": values for name, values in self.work.items()}
         RUN.save(path, {"t": self.t, **work, **self._entries()})
@@ -151,13 +184,29 @@ class History(Value):
         return int(np.abs(self.t - t).argmin())
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, init=False, repr=False)
 class Run(_Result, History):
-    """A motion: times `t` (T,) in s, positions `x` (T, N, 3) in m and velocities `v` in m/s.
+    """A bladder's motion, as `simulate` returns it.
 
-    `work` maps "total", and where they are known "damping" and "air", to the work in J done on
-    the nodes so far, (T,). `schedule` is the commanded pressure; a function is kept as its values
-    at `t`, and so is the pressure that a Volume or a Valve brings about. Chambers make it a dict.
+    It has the measures of a `Shape`, such as `height` and `volume`, with time as their first axis.
+    T counts the output times, N the nodes, S the springs and F the faces.
+
+    Parameters
+    ----------
+    model
+        The bladder.
+    schedule
+        The commanded gauge pressure, or with chambers a dict of them. A function is kept as its
+        values at `t`, and so is the pressure that a `Volume` or a `Valve` brings about.
+    t
+        The output times, (T,) in s.
+    x
+        The nodes' positions, (T, N, 3) in m.
+    v
+        Their velocities, (T, N, 3) in m/s.
+    work
+        The work done on the nodes so far, (T,) in J, by name: "total", and where they are known
+        "damping", "air" and "fixture".
     """
 
     model: Bladder
@@ -166,6 +215,18 @@ class Run(_Result, History):
     x: Points
     v: Points
     work: dict[str, Floats]
+
+    def __init__(
+        self,
+        model: Bladder,
+        schedule: Schedule | dict[str, Schedule],
+        t: Floats,
+        x: Points,
+        v: Points,
+        work: dict[str, Floats],
+    ) -> None:
+        vars(self).update(model=model, schedule=schedule, t=t, x=x, v=v, work=work)
+        self.__post_init__()
 
     @cached_property
     def commanded(self) -> Any:
@@ -187,12 +248,18 @@ class Run(_Result, History):
 
     @cached_property
     def forces(self) -> dict[str, Points]:
-        """What the wall and its air exert on each fixture, by its name: (T, 3) in N."""
+        """What the wall and its air exert on each fixture, (T, 3) in N, by its name."""
         each = [self.model._forces(self._state(i)) for i in range(len(self.t))]
         return {name: np.array([one[name] for one in each]) for name in self.model.fixtures}
 
     def at(self, t: float) -> Shape:
-        """The shape at the output time nearest to t."""
+        """The `Shape` at one of the output times. It does not interpolate between them.
+
+        Parameters
+        ----------
+        t
+            A time within the run, in s. The nearest output time is taken.
+        """
         state = self._state(self._nearest(t))
         return Shape(self.model._at(state.t), state.x, state.pressure, self.model._forces(state))
 
@@ -227,7 +294,10 @@ class Run(_Result, History):
         return f"Run({span}, ending at {self.at(self.t[-1])})"
 
 
-def starting_shape(model: Bladder, start: Any) -> Points:
+Start = Shape | Run | ArrayLike  # a shape, a run's last one, or (N, 3) positions in m
+
+
+def starting_shape(model: Bladder, start: Start | None) -> Points:
     """The positions that a solver's `start` argument stands for."""
     mesh = model.mesh
     if start is None:

@@ -1,9 +1,10 @@
 """Rigid things that press on a bladder, or hold it, as a test frame does."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ... import _checks as check
 from ..._values import Floats, Mask, Points, Value
@@ -18,11 +19,10 @@ RAMP = 1e-3  # s that a grip takes to start or stop: a jerk would give a liquid 
 MAX_DIVISIONS = 30  # of a face's side, for the points at which a ball touches it
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, init=False, repr=False)
 class Fixture(Value):
-    _: KW_ONLY
-    velocity: Any = ZERO
-    until: float | None = None
+    velocity: Points
+    until: float | None
 
     kinds: ClassVar[dict[str, type["Fixture"]]] = {}
     _position: ClassVar[str]  # the name of the field that says where it is
@@ -30,14 +30,17 @@ class Fixture(Value):
     def __init_subclass__(cls) -> None:
         Fixture.kinds[cls.__name__] = cls
 
-    def __post_init__(self) -> None:
-        for name, value in list(vars(self).items()):
+    def _keep(self, **arguments: Any) -> None:
+        """Check the constructor's arguments, and set them."""
+        for name, value in arguments.items():
             if name in (self._position, "velocity", "normal"):
                 self._set(**{name: check.shaped(name, value, (3,))})
             elif name == "friction":
                 self._set(friction=check.number(name, value, "non-negative"))
             elif name == "radius" or (name == "until" and value is not None):
                 self._set(**{name: check.number(name, value, "positive")})
+            else:
+                self._set(**{name: value})
 
     @property
     def _place(self) -> Points:
@@ -78,7 +81,7 @@ class Fixture(Value):
         return f"{type(self).__name__}({', '.join(texts)})"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, init=False, repr=False)
 class Plate(Fixture):
     """A rigid plane without edges, which the wall cannot pass.
 
@@ -87,20 +90,37 @@ class Plate(Fixture):
     point
         Any (x, y, z) on it, in m.
     normal
-        The direction from the plate towards the bladder.
+        The direction (x, y, z) from the plate towards the bladder, of any length.
     friction
-        Coulomb's coefficient.
+        Coulomb's coefficient of friction between it and the wall.
     velocity, until
-        In `simulate` it moves at this velocity in m/s, until this time in s or else to the end.
+        In `simulate` it moves at this (x, y, z) velocity in m/s, until this time in s or else to
+        the end.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> platen = bl.Plate(point=(0, 0, 0.13), normal=(0, 0, -1))
+    >>> model = bl.Bladder(bl.box_mesh(5, 3), bl.Springs(1000), mass=0.2, fixtures={"top": platen})
+    >>> round(float(bl.equilibrium(model, 500).forces["top"][2]))  # N, upward
+    24
     """
 
-    point: Any
-    normal: Any
-    friction: float = 0.0
+    point: Points
+    normal: Points
+    friction: float
     _position = "point"
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def __init__(
+        self,
+        point: ArrayLike,
+        normal: ArrayLike,
+        friction: float = 0.0,
+        *,
+        velocity: ArrayLike = ZERO,
+        until: float | None = None,
+    ) -> None:
+        self._keep(velocity=velocity, until=until, point=point, normal=normal, friction=friction)
         if not self.normal.any():
             raise InputError("normal must not be (0, 0, 0)")
 
@@ -128,7 +148,7 @@ class Plate(Fixture):
         return self.point - self._direction * ((self.point - x) @ self._direction).max(initial=0)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, init=False, repr=False)
 class Ball(Fixture):
     """A rigid ball that is held in place, such as a probe's tip. It presses from outside.
 
@@ -139,15 +159,27 @@ class Ball(Fixture):
     radius
         In m. It needs a mesh whose faces are smaller than this where it touches.
     friction
-        Coulomb's coefficient.
+        Coulomb's coefficient of friction between it and the wall.
     velocity, until
-        In `simulate` it moves at this velocity in m/s, until this time in s or else to the end.
+        In `simulate` it moves at this (x, y, z) velocity in m/s, until this time in s or else to
+        the end.
     """
 
-    centre: Any
+    centre: Points
     radius: float
-    friction: float = 0.0
+    friction: float
     _position = "centre"
+
+    def __init__(
+        self,
+        centre: ArrayLike,
+        radius: float,
+        friction: float = 0.0,
+        *,
+        velocity: ArrayLike = ZERO,
+        until: float | None = None,
+    ) -> None:
+        self._keep(velocity=velocity, until=until, centre=centre, radius=radius, friction=friction)
 
     def _divisions(self, mesh: Mesh) -> int:
         """Enough that the ball bulges between the points by no more than it sinks."""
@@ -192,7 +224,7 @@ class Ball(Fixture):
         return min(self.radius / 3, size / 8)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, init=False, repr=False)
 class Grip(Fixture):
     """Holds all the nodes of a region, as a rigid cap or a clamp does.
 
@@ -203,12 +235,23 @@ class Grip(Fixture):
     shift
         (x, y, z) in m, by which the region is moved. With none, its force is the blocked force.
     velocity, until
-        In `simulate` it moves at this velocity in m/s, until this time in s or else to the end.
+        In `simulate` it moves at this (x, y, z) velocity in m/s, until this time in s or else to
+        the end.
     """
 
     region: str
-    shift: Any = ZERO
+    shift: Points
     _position = "shift"
+
+    def __init__(
+        self,
+        region: str,
+        shift: ArrayLike = ZERO,
+        *,
+        velocity: ArrayLike = ZERO,
+        until: float | None = None,
+    ) -> None:
+        self._keep(velocity=velocity, until=until, region=region, shift=shift)
 
     def _motion(self, t: float) -> tuple[Points, Points]:
         since = np.maximum([t, t - (self.until or np.inf)], 0)

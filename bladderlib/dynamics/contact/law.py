@@ -19,16 +19,26 @@ REBOUND_SPEED = 0.01  # m/s: v₀ of the normal force
 
 @dataclass(frozen=True, eq=False)
 class Contact(Value):
-    """The normal force and the friction where two things overlap by δ and slip at s.
+    """The normal force and the friction between two things that touch.
 
-        normal    N = penalty·δ^1.5·(1 + tanh(δ̇/v₀)·(1 − e²)/(1 + e²)),  v₀ = 0.01 m/s
-        friction  −μ·N·s/√(s² + creep²)
+    Where they overlap by δ, close at the rate δ′ and slip at the velocity s::
 
-    friction     Coulomb's μ
-    restitution  e: the share of its speed with which a ball would rebound from a rigid wall
-    penalty      in N/m^1.5
-    creep        in m/s: what is held by friction still slips at about this speed
-    softness     in m: under a sphere, pressure falls by a factor e where the gap widens by this
+        normal force  N = penalty·δ^1.5·(1 + tanh(δ′/v₀)·(1 − e²)/(1 + e²)),  v₀ = 0.01 m/s
+        friction      F = −μ·N·s/√(s² + creep²)
+
+    Parameters
+    ----------
+    friction
+        Coulomb's coefficient of friction, μ.
+    restitution
+        The share e of its speed with which a ball would rebound from a rigid wall, from 0 to 1.
+    penalty
+        The contact's stiffness in N/m^1.5. The higher it is, the less things overlap.
+    creep
+        In m/s. What is held by friction still slips at about this speed.
+    softness
+        In m. Under a sphere, the pressure falls by a factor of 2.718 where the gap widens by this
+        much, or by a twelfth of the radius if that is less.
     """
 
     friction: float = 0.5

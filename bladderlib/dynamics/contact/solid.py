@@ -1,9 +1,9 @@
 """What lies on a bladder: a rigid body made of spheres."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ... import _checks as check
 from ..._values import Floats, Points, Value
@@ -15,13 +15,28 @@ MAX_SPHERES = 2000
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Solid(Value):
-    """Uniform spheres, fixed to one another. They may overlap.
+    """A rigid body made of uniform spheres, which are fixed to one another and may overlap.
 
-    centres   (K, 3) in m
-    radii     in m: one number, or one for each sphere
-    mass      in kg: the total, shared by volume, or one value for each sphere
-    velocity  of the centre of mass, in m/s
-    spin      angular velocity, in rad/s
+    Parameters
+    ----------
+    centres
+        The spheres' centres, (K, 3) in m.
+    radii
+        In m: one number, or one for each sphere.
+    mass
+        In kg: the total, which is shared by volume, or one value for each sphere. The attribute
+        `masses` has each sphere's, (K,).
+    velocity
+        That of the centre of mass, (x, y, z) in m/s.
+    spin
+        The angular velocity, (x, y, z) in rad/s.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> dumbbell = bl.forcebed.Solid([(0, 0, 0.2), (0.1, 0, 0.2)], radii=0.02, mass=[1, 3])
+    >>> dumbbell.mass, dumbbell.centre.round(3).tolist()
+    (4.0, [0.075, 0.0, 0.2])
     """
 
     centres: Points
@@ -31,7 +46,12 @@ class Solid(Value):
     spin: Points
 
     def __init__(
-        self, centres: Any, radii: Any, mass: Any, velocity: Any = ZERO, spin: Any = ZERO
+        self,
+        centres: ArrayLike,
+        radii: ArrayLike,
+        mass: ArrayLike,
+        velocity: ArrayLike = ZERO,
+        spin: ArrayLike = ZERO,
     ) -> None:
         centres = check.shaped("centres", centres, (None, 3))
         if not 1 <= (count := len(centres)) <= MAX_SPHERES:
@@ -51,30 +71,56 @@ class Solid(Value):
 
     @classmethod
     def ball(
-        cls, radius: float, mass: float, at: Any = ZERO, velocity: Any = ZERO, spin: Any = ZERO
+        cls,
+        radius: float,
+        mass: float,
+        at: ArrayLike = ZERO,
+        velocity: ArrayLike = ZERO,
+        spin: ArrayLike = ZERO,
     ) -> "Solid":
-        """One sphere, centred `at`."""
+        """A solid that is one sphere.
+
+        Parameters
+        ----------
+        radius
+            In m.
+        mass
+            In kg.
+        at
+            Its centre, (x, y, z) in m.
+        velocity
+            That of the centre of mass, (x, y, z) in m/s.
+        spin
+            The angular velocity, (x, y, z) in rad/s.
+        """
         radius = check.number("radius", radius, "positive")
         return cls([check.shaped("at", at, (3,))], radius, mass, velocity, spin)
 
     @property
     def mass(self) -> float:
+        """The total mass in kg."""
         return float(self.masses.sum())
 
     @property
     def centre(self) -> Points:
-        """The centre of mass, (3,)."""
+        """The centre of mass, (3,) in m."""
         return self.masses @ self.centres / self.mass
 
     @property
     def inertia(self) -> Floats:
-        """About the centre of mass, (3, 3) in kg·m²."""
+        """The inertia tensor about the centre of mass, (3, 3) in kg·m²."""
         arms = self.centres - self.centre
         moments = arms.T * self.masses @ arms
         return (np.trace(moments) + 0.4 * self.masses @ self.radii**2) * np.eye(3) - moments
 
-    def moved(self, by: Any) -> "Solid":
-        """The same body, shifted by (x, y, z) in m."""
+    def moved(self, by: ArrayLike) -> "Solid":
+        """A copy of the body in another place, with the same velocity and spin.
+
+        Parameters
+        ----------
+        by
+            The shift, (x, y, z) in m.
+        """
         centres = self.centres + check.shaped("by", by, (3,))
         return Solid(centres, self.radii, self.masses, self.velocity, self.spin)
 

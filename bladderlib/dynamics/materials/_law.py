@@ -5,11 +5,13 @@ from dataclasses import fields, replace
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ... import _checks as check
 from ..._values import Floats, Value
 
 GATHERING, SHALLOW = 0.05, 0.8  # see TensionField
+Square = float | Floats  # of a principal stretch, at one place or at many
 
 
 class Law(Value):
@@ -24,32 +26,101 @@ class Law(Value):
     def __init_subclass__(cls) -> None:
         Law.kinds[cls.__name__] = cls
 
-    def energy(self, a: Any, b: Any) -> Any:
+    def energy(self, a: Square, b: Square) -> Any:
+        """The strain energy W, in J for each m³ of undeformed wall.
+
+        Parameters
+        ----------
+        a, b
+            The squared principal stretches, λ₁² and λ₂²: numbers, or arrays of one shape.
+        """
         raise NotImplementedError
 
-    def stress(self, a: Any, b: Any) -> Any:
-        """W's derivatives by a and by b."""
+    def stress(self, a: Square, b: Square) -> Any:
+        """The first derivatives of the strain energy W.
+
+        The force over undeformed area along the first stretch is 2·λ₁·∂W/∂a.
+
+        Parameters
+        ----------
+        a, b
+            The squared principal stretches, λ₁² and λ₂²: numbers, or arrays of one shape.
+
+        Returns
+        -------
+        tuple or numpy.ndarray
+            The pair ∂W/∂a and ∂W/∂b, in Pa.
+        """
         raise NotImplementedError
 
-    def tangent(self, a: Any, b: Any) -> Any:
-        """W's second derivatives: by a twice, by a and b, and by b twice."""
+    def tangent(self, a: Square, b: Square) -> Any:
+        """The second derivatives of the strain energy W, which give the wall's stiffness.
+
+        Parameters
+        ----------
+        a, b
+            The squared principal stretches, λ₁² and λ₂²: numbers, or arrays of one shape.
+
+        Returns
+        -------
+        tuple or numpy.ndarray
+            The three values ∂²W/∂a², ∂²W/∂a∂b and ∂²W/∂b², in Pa.
+        """
         raise NotImplementedError
 
-    def thinning(self, a: Any, b: Any) -> Any:
-        """The stretch through the thickness, λ₃."""
+    def thinning(self, a: Square, b: Square) -> Any:
+        """The stretch through the thickness, λ₃. For rubber it is 1/(λ₁·λ₂).
+
+        Parameters
+        ----------
+        a, b
+            The squared principal stretches, λ₁² and λ₂²: numbers, or arrays of one shape.
+        """
         return (a * b) ** -0.5
 
-    def natural_width(self, a: Any) -> Any:
-        """The b at which a strip, pulled to a, has no stress across it."""
+    def natural_width(self, a: Square) -> Any:
+        """The squared stretch λ₂² across a strip that is pulled lengthwise, with its sides free.
+
+        At that width there is no stress across the strip. For rubber, λ₂² = 1/λ₁.
+
+        Parameters
+        ----------
+        a
+            The squared stretch along the strip, λ₁²: a number or an array.
+        """
         return a**-0.5
 
-    def uniaxial(self, stretch: Any) -> Floats:
-        """Force over undeformed area in Pa, for a strip that is pulled to each `stretch`."""
+    def uniaxial(self, stretch: ArrayLike) -> Floats:
+        """The stress in a tensile test, of a strip that is pulled with its sides free.
+
+        Parameters
+        ----------
+        stretch
+            The strip's length over its undeformed length: a number or an array.
+
+        Returns
+        -------
+        numpy.ndarray
+            The engineering stress at each stretch: force over undeformed area, in Pa.
+        """
         stretch = check.array("stretch", stretch, "positive")
         return 2 * stretch * self.stress(stretch**2, self.natural_width(stretch**2))[0]
 
     def small_strain(self, shape: tuple[int, ...] = ()) -> tuple[Any, Any]:
-        """The shear modulus in Pa and Poisson's ratio, which set a wall's bending and damping."""
+        """The elastic constants at small strain, which set a wall's bending and damping.
+
+        Parameters
+        ----------
+        shape
+            The shape of the arrays to return. The default gives plain numbers.
+
+        Returns
+        -------
+        shear_modulus : float or numpy.ndarray
+            In Pa.
+        poisson : float or numpy.ndarray
+            Poisson's ratio, which is 0.5 for rubber.
+        """
         along, mixed, _ = self.tangent(np.ones(shape), np.ones(shape))
         return 2 * (along - mixed), mixed / along
 
@@ -81,26 +152,26 @@ class Patchwork(Law):
     def __init__(self, parts: Sequence[tuple[Law, Floats]]) -> None:
         self.parts = [(law, np.flatnonzero(share), share[share != 0]) for law, share in parts]
 
-    def _mixed(self, method: str, count: tuple[int, ...], *squares: Floats) -> Floats:
+    def _mixed(self, method: str, count: tuple[int, ...], *squares: Any) -> Floats:
         total = np.zeros((*count, *squares[0].shape))
         for law, faces, share in self.parts:
             values = getattr(law, method)(*(square[..., faces] for square in squares))
             total[..., faces] += share * np.array(values)
         return total
 
-    def energy(self, a: Floats, b: Floats) -> Floats:
+    def energy(self, a: Square, b: Square) -> Floats:
         return self._mixed("energy", (), a, b)
 
-    def stress(self, a: Floats, b: Floats) -> Floats:
+    def stress(self, a: Square, b: Square) -> Floats:
         return self._mixed("stress", (2,), a, b)
 
-    def tangent(self, a: Floats, b: Floats) -> Floats:
+    def tangent(self, a: Square, b: Square) -> Floats:
         return self._mixed("tangent", (3,), a, b)
 
-    def thinning(self, a: Floats, b: Floats) -> Floats:
+    def thinning(self, a: Square, b: Square) -> Floats:
         return self._mixed("thinning", (), a, b)
 
-    def natural_width(self, a: Floats) -> Floats:
+    def natural_width(self, a: Square) -> Floats:
         return self._mixed("natural_width", (), a)
 
 
@@ -116,20 +187,20 @@ class TensionField(Law):
     def __init__(self, law: Law) -> None:
         self.law = law
 
-    def taut(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    def taut(self, a: Square, b: Square) -> tuple[Floats, Floats]:
         """The material's own a and b."""
         a = np.maximum(a + GATHERING * _depth(a, b) ** 2, 1.0)
         return a, np.maximum(b, self.law.natural_width(a))
 
-    def energy(self, a: Floats, b: Floats) -> Floats:
+    def energy(self, a: Square, b: Square) -> Floats:
         return self.law.energy(*self.taut(a, b))
 
-    def stress(self, a: Floats, b: Floats) -> Any:
+    def stress(self, a: Square, b: Square) -> Any:
         along, across = self.law.stress(*self.taut(a, b))
         gathering = GATHERING * _depth(a, b) * along
         return along + gathering / a, across + 2 * gathering / b
 
-    def tangent(self, a: Floats, b: Floats) -> Any:
+    def tangent(self, a: Square, b: Square) -> Any:
         own, depth = self.taut(a, b), _depth(a, b)
         along, mixed, across = self.law.tangent(*own)
         pulled, smooth = own[0] < a + GATHERING * depth**2 + 1e-13, own[1] < b + 1e-13
@@ -143,5 +214,5 @@ class TensionField(Law):
         )
 
 
-def _depth(a: Floats, b: Floats) -> Floats:
+def _depth(a: Square, b: Square) -> Floats:
     return np.minimum(np.log(b * np.sqrt(a) / SHALLOW), 0.0)

@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ... import _checks as check
 from ..._values import Floats, Frozen, Points, Value
@@ -13,6 +14,7 @@ from ...mesh import Mesh
 from .._term import Term
 
 Constant = float | Frozen | Floats
+ConstantLike = ArrayLike | Mapping[str, float]  # one number, one for each element, or by name
 
 
 class Material(Value):

@@ -1,11 +1,12 @@
 """A wall of real rubber, whose constants do not depend on the mesh."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ... import _checks as check
 from ..._threads import one_thread
@@ -19,7 +20,7 @@ from ._by_region import covering, shares_of, spread
 from ._formula import Formula
 from ._hinges import Hinges
 from ._law import Law, Patchwork, TensionField
-from ._material import Constant, Material, constant
+from ._material import Constant, ConstantLike, Material, constant
 from ._membrane import Elements, MembraneTerm, elements_of, squared_stretches
 from .laws import Gent, Yeoh
 
@@ -42,6 +43,7 @@ STIFFENING = {  # and up to a stretch of 4
 BY_REGION = {"shear_modulus": "Pa", "thickness": "m"}
 WRINKLE_MODULUS = 1e5  # Pa: the most that sets a wrinkling wall's viscosity, or a film would creep
 _constant = partial(constant, nouns=("region", "face"), sign="positive")
+LawLike = Law | Callable[[Floats, Floats], Floats]  # or the energy, from the two stretches
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -60,7 +62,8 @@ class Shell(Material):
     damping_time
         Viscosity over modulus in s, like c/k for springs.
     yeoh
-        (C₂, C₃) in Pa, which add C₂·J² + C₃·J³ to the energy of `shear_modulus`.
+        (C₂, C₃) in Pa, which add C₂·J² + C₃·J³ to the energy μ/2·J of `shear_modulus`. Here
+        J = λ₁² + λ₂² + λ₃² − 3, of the principal stretches.
     law
         One of `bladderlib.laws`, or your own function from the two principal stretches to the
         energy in J/m³, or a dict of those by region.
@@ -71,8 +74,8 @@ class Shell(Material):
 
     Examples
     --------
-    >>> from bladderlib.laws import Gent
-    >>> Shell(law=Gent(6e4, limit=30), thickness=5e-4).law
+    >>> import bladderlib as bl
+    >>> bl.Shell(law=bl.laws.Gent(6e4, limit=30), thickness=5e-4).law
     Gent(shear_modulus=60000.0, limit=30.0)
     """
 
@@ -89,13 +92,13 @@ class Shell(Material):
 
     def __init__(
         self,
-        shear_modulus: Any = None,
-        thickness: Any = None,
+        shear_modulus: ConstantLike | None = None,
+        thickness: ConstantLike | None = None,
         density: float = 1070.0,
         *,
         damping_time: float = 0.05,
-        yeoh: Any = (0.0, 0.0),
-        law: Any = None,
+        yeoh: ArrayLike = (0.0, 0.0),
+        law: LawLike | Mapping[str, LawLike] | None = None,
         bending: bool = True,
         wrinkling: bool = False,
     ) -> None:
@@ -121,7 +124,7 @@ class Shell(Material):
             self._set(_stiffness=[*self._law_constants(), "thickness"][0], _mapped=("thickness",))
 
     @classmethod
-    def preset(cls, name: str, thickness: Any, stiffening: bool = False) -> "Shell":
+    def preset(cls, name: str, thickness: ConstantLike, stiffening: bool = False) -> "Shell":
         """A Smooth-On silicone, fitted to the tensile tests of Marechal et al. (2021).
 
         Parameters
@@ -129,10 +132,16 @@ class Shell(Material):
         name
             "Ecoflex 00-30" or "00-50", or "Dragon Skin 10", "20" or "30".
         thickness
-            In m.
+            In m: a number, one value for each face, or a dict by region.
         stiffening
             False gives a neo-Hookean wall, fitted up to a stretch of 2. True gives Gent's law,
             which stiffens as it balloons, fitted up to a stretch of 4.
+
+        Examples
+        --------
+        >>> import bladderlib as bl
+        >>> bl.Shell.preset("Ecoflex 00-30", thickness=2e-3).shear_modulus  # Pa
+        16000.0
         """
         name = check.option("name", name, PRESETS)
         return (
@@ -142,7 +151,20 @@ class Shell(Material):
         )
 
     def per_quad(self, mesh: Mesh) -> tuple[Floats, Floats]:
-        """The shear modulus at small strain and the thickness of each face, (F,) each."""
+        """The shear modulus and the thickness of each face, whether quad or triangle.
+
+        Parameters
+        ----------
+        mesh
+            A mesh with F faces.
+
+        Returns
+        -------
+        shear_modulus : numpy.ndarray
+            At small strain, (F,) in Pa.
+        thickness : numpy.ndarray
+            Undeformed, (F,) in m.
+        """
         thickness = spread("thickness", self.thickness, mesh)
         if self.law is None:
             return spread("shear_modulus", self.shear_modulus, mesh), thickness

@@ -14,7 +14,7 @@ from ...errors import InputError
 from ...mesh import FAMILIES, Mesh, spring_lengths
 from ...mesh._regions import BOX_REGIONS, edges_of
 from .._term import State, Tangent, Term
-from ._material import Constant, Material, constant
+from ._material import Constant, ConstantLike, Material, constant
 
 CLOTH = FAMILIES[:3]  # the families that one number stands for
 UNITS = {"k": "N/m", "c": "N·s/m"}
@@ -23,11 +23,30 @@ _constant = partial(constant, nouns=("family", "spring"), sign="non-negative", k
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Springs(Material):
-    """Stiffness `k` in N/m and damping `c` in N·s/m.
+    """The thesis's cloth: a spring and a damper between each pair of joined nodes.
 
-    Each is a number (structural, shear and bend alike, no ridge), a dict by family name (absent
-    means 0), or one value for each of `mesh.springs`. A spring of length L and direction u, from
-    node i to node j, pulls with k·(L − L₀) + c·u·(v_j − v_i) (Eqs. 2.7–2.11).
+    A spring of length L, rest length L₀ and direction u, from node i to node j, pulls with the
+    tension k·(L − L₀) + c·u·(vⱼ − vᵢ), where v is a node's velocity (Eqs. 2.7–2.11).
+
+    The springs come in families. "structural" ones join neighbours along the rows and columns,
+    "shear" ones join them diagonally, and "bend" ones skip a node. "ridge" ones reach across the
+    edges of a box.
+
+    Parameters
+    ----------
+    k
+        Stiffness in N/m: a number (structural, shear and bend alike, with no ridge), a dict by
+        family (absent means 0), or one value for each of `mesh.springs`.
+    c
+        Damping in N·s/m, in any of the same forms.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> cloth = bl.Springs(k={"structural": 1000, "shear": 400}, c=5)
+    >>> k, c = cloth.per_spring(bl.box_mesh(3, 3))
+    >>> sorted(set(k.tolist()))
+    [0.0, 400.0, 1000.0]
     """
 
     k: Constant
@@ -35,11 +54,24 @@ class Springs(Material):
     _stiffness, _damping = "k", "c"
     _mapped = ("k",)
 
-    def __init__(self, k: Any, c: Any = 0.0) -> None:
+    def __init__(self, k: ConstantLike, c: ConstantLike = 0.0) -> None:
         self._set(k=_constant("k", k), c=_constant("c", c))
 
     def per_spring(self, mesh: Mesh) -> tuple[Floats, Floats]:
-        """k and c for each of the mesh's springs, (S,) each."""
+        """The stiffness and the damping of each of a mesh's springs.
+
+        Parameters
+        ----------
+        mesh
+            A mesh with S springs.
+
+        Returns
+        -------
+        k : numpy.ndarray
+            Stiffnesses, (S,) in N/m.
+        c : numpy.ndarray
+            Damping coefficients, (S,) in N·s/m.
+        """
         return _spread("k", self.k, mesh), _spread("c", self.c, mesh)
 
     def _terms(self, mesh: Mesh) -> tuple[Term, ...]:
