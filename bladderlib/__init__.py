@@ -1,6 +1,20 @@
 """Simulate, measure and identify an inflatable soft body.
 
-Units are SI. A pressure is gauge pascals unless its name says otherwise.
+A model is a `Bladder`: a `Mesh` for its shape, and `Springs` or a `Shell` for its wall.
+`equilibrium` finds its shape at rest, and `simulate` its motion. The subpackages measure a real
+bladder with a depth camera (`imaging`), fit a model to the measurements (`sysid`), build a bed of
+bladders (`forcebed`), and draw the results (`plots`).
+
+Units are SI. A pressure is gauge pascals, that is, above the atmosphere's, unless its name says
+otherwise. Numbered equations, figures and tables are those of the thesis that `thesis` cites.
+
+Examples
+--------
+>>> import bladderlib as bl
+>>> model = bl.Bladder(bl.box_mesh(5, 5), bl.Springs(k=1000), mass=0.1785)
+>>> shape = bl.equilibrium(model, pressure=500)
+>>> round(float(shape.height), 3)  # m
+0.172
 """
 
 from importlib import import_module

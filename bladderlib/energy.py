@@ -1,4 +1,8 @@
-"""The work-energy audit (Eqs. 2.14–2.19)."""
+"""The work-energy audit (Eqs. 2.14–2.19).
+
+The work done on the nodes must equal their gain in kinetic energy. `audit` checks that a
+simulation keeps this balance, and shows how much energy was stored and how much was lost.
+"""
 
 import pandas as pd
 
@@ -9,23 +13,43 @@ __all__ = ["audit"]
 
 
 def audit(run: History) -> pd.DataFrame:
-    """Where the energy went: a table in J, indexed by time in s.
+    """Tabulate where the energy of a motion went, and how well it balances.
 
-    kinetic        ½·Σ m·v²
-    work           ∫ F·v dt of all forces, integrated along with the motion
-    residual       kinetic − work: the thesis's check, zero for an exact solution
-    elastic        stored in the springs, or the shell
-    gravitational  relative to the undeformed shape
-    dissipated     lost in the dampers so far
-    air_work       ∫ F·v dt of the air; under area="equal" this is not ∫ p dV
-    ledger         the gain in kinetic, elastic and gravitational, + dissipated − air_work: zero
-                   for an exact solution, and a sharper test than `residual`
+    Parameters
+    ----------
+    run
+        A `Run` from `simulate`, or a force-bed unit's `Motion`.
 
-    The thesis's run files hold only the total work, so their tables lack the last three.
+    Returns
+    -------
+    pandas.DataFrame
+        Energies in J, indexed by time in s, in these columns:
 
-    A Plate or a Ball adds "contact", stored where things overlap, and a moving fixture does
-    "fixture_work". In a force-bed unit's motion that is "plate_work". Friction and impacts count as
-    dissipated.
+        - `kinetic`: ½·Σ m·v².
+        - `work`: ∫ F·v dt of all forces, integrated along with the motion.
+        - `residual`: kinetic − work, less its first value. This is the thesis's check, and is zero
+          for an exact solution.
+        - `elastic`: stored in the springs, or the shell.
+        - `gravitational`: relative to the undeformed shape.
+        - `dissipated`: lost so far in the dampers, and in friction and impacts.
+        - `air_work`: ∫ F·v dt of the air. Under ``Air(area="equal")`` this is not ∫ p dV.
+        - `ledger`: the gain in kinetic, elastic and gravitational energy, plus `dissipated`, less
+          `air_work`. It is zero for an exact solution, and a sharper test than `residual`.
+
+    Notes
+    -----
+    The thesis's run files hold only the total work, so their tables lack the last three columns.
+
+    A `Plate` or a `Ball` adds `contact`, the energy stored where things overlap. A moving fixture
+    adds `fixture_work`, which in a force-bed unit's motion is `plate_work`. The ledger has these.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> model = bl.Bladder(bl.box_mesh(3, 3), bl.Springs(k=1000, c=50), mass=0.2)
+    >>> last = bl.energy.audit(bl.simulate(model, 200, t_end=0.2)).iloc[-1]
+    >>> round(float(last.air_work), 3), round(abs(float(last.ledger)), 5)
+    (0.289, 0.0)
     """
     if not isinstance(run, History):
         raise InputError(f"run must be a Run or a Motion, not {type(run).__name__}")

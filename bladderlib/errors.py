@@ -8,15 +8,21 @@ class InputError(ValueError):
 
 
 class SolverError(RuntimeError):
-    """A solver could not go on.
+    """A solver could not go on. The message says where it stopped, and why.
 
-    `run` holds the part of a simulation that was computed. A search for a rest shape has no such
-    part, and leaves it None.
+    Parameters
+    ----------
+    message
+        What went wrong.
+    run
+        The part that was computed, which is kept as the attribute `run`: a simulation's motion so
+        far, or the table so far of a sweep or an inflation curve. A search for one rest shape has
+        no such part, and leaves it None.
     """
 
-    def __init__(self, message: str, run: Any = None) -> None:
+    def __init__(self, message: str, run: object = None) -> None:
         super().__init__(message)
-        self.run = run
+        self.run: Any = run  # its type depends on the solver
 
 
 class Interrupted(SolverError, KeyboardInterrupt):

@@ -2,12 +2,14 @@
 
 import warnings
 from collections.abc import Mapping
+from concurrent.futures import Executor
 from itertools import product
 from math import prod
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from . import _checks as check
 from ._archive import part
@@ -15,7 +17,7 @@ from ._files import PathLike
 from ._jobs import MAX_CASES, Arrays, run_cases
 from .dynamics._validity import warn_if_unphysical
 from .dynamics.air import gauge
-from .dynamics.drives import Valve, Volume, as_given, by_chamber
+from .dynamics.drives import Drive, Valve, Volume, as_given, by_chamber
 from .dynamics.model import Bladder
 from .dynamics.motion import MAX_OUTPUT_BYTES, motion_at, output_times, usual_stepping
 from .dynamics.rest import rest_shape
@@ -28,25 +30,57 @@ __all__ = ["sweep"]
 
 def sweep(
     model: Bladder,
-    values: Mapping[str, Any],
-    pressure: Any = 0.0,
+    values: Mapping[str, ArrayLike],
+    pressure: Drive = 0.0,
     t_end: float | None = None,
     output_step: float = 0.1,
     *,
-    executor: Any = None,
+    executor: Executor | None = None,
     folder: PathLike | None = None,
 ) -> pd.DataFrame:
-    """A rest shape, or with `t_end` a run, for every combination of `values`.
+    """Find a rest shape, or simulate a run, for every combination of some parameters' values.
 
-    `values` lists numbers by the names of `model.replace`, or by "pressure". Otherwise `pressure`
-    is a number, a Schedule, a Volume or a Valve, or a dict of them by chamber. The table has a
-    column for each name, then the last `height` and `volume`, each fixture's force in N (as
-    "platen.force"), the Shape or Run as `result`, and `error`. A case that fails has its message
-    there, and the others go on.
+    Parameters
+    ----------
+    model
+        The bladder, of which each case changes a copy.
+    values
+        A list of numbers for each parameter, in its SI unit. The names are those of
+        `Bladder.replace`, and "pressure" for the gauge pressure in Pa.
+    pressure
+        Unless it is among the `values`: a gauge pressure in Pa, a `Schedule` (with `t_end`), a
+        `Volume` or a `Valve`, or a dict of them by chamber.
+    t_end
+        How long to simulate each case, in s. None finds its rest shape instead.
+    output_step
+        The time between the states that a run keeps, in s.
+    executor
+        Any `concurrent.futures.Executor`, or a Dask client. By default, local processes.
+    folder
+        Where to save each result as it comes. The same call then resumes from there.
 
-    `executor` is any concurrent.futures.Executor or a Dask client; by default, local processes.
-    Each result is saved in `folder`, if one is given, and the same call then resumes from there.
-    Ctrl-C raises SolverError, whose `run` is the table so far.
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each case. It has a column for each name in `values`, then the last `height` in m
+        and `volume` in m³, the size of each fixture's force in N (as "platen.force"), the `Shape`
+        or `Run` as `result`, and `error`. A case that fails has its message there, and the others
+        go on.
+
+    Raises
+    ------
+    SolverError
+        On Ctrl-C. Its `run` is the table so far.
+
+    Examples
+    --------
+    >>> from concurrent.futures import ThreadPoolExecutor
+    >>> import bladderlib as bl
+    >>> model = bl.Bladder(bl.box_mesh(3, 3), bl.Springs(k=1000), mass=0.2)
+    >>> with ThreadPoolExecutor(1) as pool:  # for so little work, processes are slow to start
+    ...     table = bl.sweep(model, {"k": [1000, 2000]}, pressure=500, executor=pool)
+    >>> table.height.round(3).tolist()
+    [0.175, 0.165]
     """
     check.instance("model", model, Bladder)
     check.instance("values", values, Mapping)

@@ -1,4 +1,11 @@
-"""Files of points, campaigns, and other programs' formats. docs/formats.md describes each."""
+"""Reading and writing the files of instruments and of other programs.
+
+There are readers for measured points, meshes, tensile tests, pump logs, pressure mats, and
+campaigns: folders of scans at known pressures. Each returns SI units, whatever the file's own.
+What a file leaves in doubt raises an `InputError`, which names the file and the argument that
+settles it. The writers serve ParaView, MATLAB and spreadsheets, and replace a file only with
+``overwrite=True``. The page docs/formats.md has the details of each format.
+"""
 
 from .campaigns import read_campaign, save_capture
 from .examples import example

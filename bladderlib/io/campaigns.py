@@ -24,9 +24,26 @@ PLAUSIBLE_KPA = (90, 200)  # absolute, in a silicone bladder
 
 
 def save_capture(folder: PathLike, grid: Grid, pressure: float, frame: Frame | None = None) -> Path:
-    """Add a grid at a gauge pressure in Pa to a campaign, and return its new file.
+    """Add a measured grid to a campaign: a folder of captures at known pressures.
 
-    `frame` is kept beside it, so that it can be measured again. Nothing is ever overwritten.
+    The grid gets a file of its own, and a line in the folder's manifest.csv. Nothing is ever
+    overwritten.
+
+    Parameters
+    ----------
+    folder
+        The campaign's folder, which is made if need be.
+    grid
+        The measured dots.
+    pressure
+        The gauge pressure at which they were measured, in Pa.
+    frame
+        The camera's frame, to keep beside the grid so that it can be measured again.
+
+    Returns
+    -------
+    pathlib.Path
+        The grid's new file, named by pressure and repeat, as in ``pa_500-1.csv``.
     """
     folder, pressure = as_path(folder), gauge("pressure", pressure)
     check.instance("grid", grid, Grid)
@@ -72,12 +89,36 @@ def read_campaign(
     shape: tuple[int, int] = (32, 32),
     pressures: Mapping[str, float | None] | None = None,
 ) -> pd.DataFrame:
-    """A row for each capture, by file name: `pressure` in gauge Pa, `repeat`, `time`, `label`,
-    the number of `dots`, and the `grid`.
+    """Read a campaign: a folder of captures at known pressures.
 
-    The folder has a manifest.csv, or files named as the thesis's are: `kpa_110_0204-3` is 110 kPa
-    absolute. For the latter, `pressures` overrides a name or its first part with gauge Pa, or with
-    None to leave it out: `{"kpa_1072": 6200, "kpa_430": None}`.
+    Parameters
+    ----------
+    folder
+        It has a manifest.csv, as `save_capture` writes, or else files named as the thesis's are:
+        ``kpa_110_0204-3`` is at 110 kPa absolute, and 101 kPa is ambient.
+    shape
+        The (rows, columns) of the lattice of dots, for files that are not saved grids.
+    pressures
+        Only for the thesis's names: overrides a name, or its first part, with a gauge pressure in
+        Pa, or with None to leave it out, as in ``{"kpa_1072": 6200, "kpa_430": None}``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each capture, indexed by file name and sorted by pressure. The columns are the
+        gauge `pressure` in Pa, `repeat` (from 1), `time`, the grid's `label`, the number of `dots`,
+        and the `grid`.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import bladderlib as bl
+    >>> grid = bl.imaging.Grid(bl.sheet_mesh(4).points.reshape(4, 4, 3), label="synthetic")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     files = [bl.io.save_capture(folder, grid, pressure) for pressure in (500, 0)]
+    ...     table = bl.io.read_campaign(folder)
+    >>> table.pressure.tolist(), table.dots.tolist()
+    ([0.0, 500.0], [16, 16])
     """
     folder = as_path(folder)
     if not folder.is_dir():

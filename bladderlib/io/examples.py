@@ -7,5 +7,16 @@ from .._files import bundled
 
 
 def example(name: str) -> Path:
-    """The path of "dome.stl", a CAD file in mm, or of Campbell et al.'s "lifting_discs.csv"."""
+    """Find an example file that comes with the library.
+
+    Parameters
+    ----------
+    name
+        "dome.stl", a CAD file in mm, or Campbell et al.'s measurements, "lifting_discs.csv".
+
+    Returns
+    -------
+    pathlib.Path
+        The file. The README.md beside it describes and credits it.
+    """
     return bundled("data") / check.option("name", name, ("dome.stl", "lifting_discs.csv"))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.io import savemat
 
 from .. import _checks as check
@@ -13,14 +14,14 @@ from .._archive import check_version
 from .._files import PathLike, as_path, atomic, read_text, readable, writable
 from .._values import Points
 from ..errors import InputError
-from ..imaging import Grid, measure, read_frame, scan_repair, to_grid
+from ..imaging import Grid, Intrinsics, measure, read_frame, scan_repair, to_grid
 from ..imaging.frame_files import IMAGES, RECORDINGS
 from ._clouds import CLOUDS
 from ._header import split
 from ._matlab import MATRICES, read_matlab
 from ._numbers import Numbers
 from ._sheets import WORKBOOKS
-from ._table import MAX_BYTES, Column, Table, no_options
+from ._table import MAX_BYTES, Choice, Column, Table, no_options
 from .points import read_points
 
 FORMAT, VERSION = "bladderlib.grid", 1
@@ -30,12 +31,28 @@ POINTS = (*TEXTS, *WORKBOOKS[:2], *CLOUDS, ".mat")
 THESIS_NAME = re.compile(r"kpa[_ -]?(\d+(?:\.\d+)?)(?:[_ -](\d{4,8}))?(?:[_-](\d{1,3}))?", re.I)
 HEADER = ["row", "column", "x [m]", "y [m]", "z [m]"]
 MARKER = re.compile(rf"# ?{FORMAT}\W+(\w+)")
+# Of `read_points` or `read_frame`: a unit, a file, a scale, columns or intrinsics.
+ReaderOption = PathLike | float | Choice | Intrinsics
 
 
-def write_points(points: Any, path: PathLike, *, overwrite: bool = False) -> Path:
-    """Write a Grid, or (P, 3) points in m, as .csv or as the thesis's .mat.
+def write_points(points: Grid | ArrayLike, path: PathLike, *, overwrite: bool = False) -> Path:
+    """Write a grid or a list of points, as .csv or as the thesis's .mat.
 
-    `read_points` reads either back, and `read_grid` restores a Grid whole.
+    `read_points` reads either back, and `read_grid` restores a `Grid` whole.
+
+    Parameters
+    ----------
+    points
+        A `Grid`, or (P, 3) positions in m. NaN marks a missing point.
+    path
+        The file, whose ending chooses the format: .csv or .mat.
+    overwrite
+        Whether a file of that name may be replaced.
+
+    Returns
+    -------
+    pathlib.Path
+        The file that was written.
     """
     file = writable(path, overwrite)
     kind = check.option(f"the ending of {file}", file.suffix.lower(), (".csv", ".mat"))
@@ -52,15 +69,34 @@ def write_points(points: Any, path: PathLike, *, overwrite: bool = False) -> Pat
 
 
 def read_grid(
-    path: PathLike, shape: tuple[int, int] = (32, 32), *, repair: bool | None = None, **options: Any
+    path: PathLike,
+    shape: tuple[int, int] = (32, 32),
+    *,
+    repair: bool | None = None,
+    **options: ReaderOption,
 ) -> Grid:
-    """A grid from any file that holds one.
+    """Read a grid of dots from any file that holds one.
 
-    One that `write_points` saved comes back as it was. A frame is measured, and other points are
-    put on a lattice of `shape`. `options` go to `read_frame` or `read_points`.
+    A grid that `write_points` saved comes back as it was. A camera's frame is measured, and other
+    points are put on a lattice.
 
-    `repair` is for points from the thesis's capture script. By default they are known by their
-    negative z and a name like `kpa_110_0204-3`.
+    Parameters
+    ----------
+    path
+        A saved grid, or any file that `read_points` or `imaging.read_frame` opens.
+    shape
+        The (rows, columns) of the lattice of dots. A saved grid keeps its own.
+    repair
+        Whether to pass the points through `imaging.repair`, as those from the thesis's capture
+        script need. By default such points are known by their negative z, and by a name like
+        ``kpa_110_0204-3``.
+    **options
+        Passed on to `imaging.read_frame` or `read_points`, such as ``unit="mm"``.
+
+    Returns
+    -------
+    Grid
+        The dots in rows and columns, in m.
     """
     return grid_and_note(as_path(path), shape, repair, options)[0]
 

@@ -50,10 +50,10 @@ def read_log(
         A text, CSV or .xlsx file, whose header names at least two of pressure, volume, force (or
         load) and travel (or displacement, position, height, extension). Other columns are ignored.
     units
-        For columns whose unit the file does not state, as `{"pressure": "kPa", "volume": "mL"}`.
+        For columns with no unit in the file, as ``{"pressure": "kPa", "volume": "mL"}``.
     columns
         The only columns to read, by name or by place from 0. A dict also says what each one is, as
-        `{"pressure": "P2", "volume [mL]": 0}`.
+        ``{"pressure": "P2", "volume [mL]": 0}``.
     sheet
         The workbook's sheet, if several hold numbers.
     decimal
@@ -61,10 +61,21 @@ def read_log(
 
     Returns
     -------
-    DataFrame
+    pandas.DataFrame
         Those that the file has of `pressure` (gauge, in Pa), `volume` (added, in m³), `force` (N)
         and `travel` (m). The rows keep their order, but one with a gap is left out. Signs and zeros
         are as logged.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import bladderlib as bl
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     with open(f"{folder}/pump.csv", "w") as file:
+    ...         print("Infused (mL),Pressure (kPa)", "0,0", "5,1.5", "10,2.5", sep="\\n", file=file)
+    ...     log = bl.io.read_log(file.name)
+    >>> log.pressure.tolist()  # Pa
+    [0.0, 1500.0, 2500.0]
     """
     check.instance("units", units := {} if units is None else units, dict)
     for name in units:

@@ -53,8 +53,8 @@ def read_mat(
     unit
         The readings' unit, such as "mmHg", "kPa" or "psi"; or "counts" if the mat is uncalibrated.
     mass
-        The mass that lies on the mat in kg, only with `unit="counts"`. Pressure is then taken as
-        proportional to the counts c, and adds up to the weight: p = mass g c / (cell area × Σc).
+        The mass that lies on the mat in kg, only with ``unit="counts"``. Pressure is then taken as
+        proportional to the counts c, and adds up to the weight: p = mass·g·c / (cell area·Σc).
     sheet
         The name of the sheet, if a workbook has several with numbers.
     decimal
@@ -68,8 +68,14 @@ def read_mat(
 
     Examples
     --------
-    >>> read_mat("seat.csv", cell=0.0254, unit="mmHg").peak  # doctest: +SKIP
-    >>> read_mat("back.txt", cell=0.0254, unit="counts", mass=70)  # doctest: +SKIP
+    >>> import tempfile
+    >>> import bladderlib as bl
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     with open(f"{folder}/seat.csv", "w") as file:
+    ...         print("12,30,14", "18,45,20", sep="\\n", file=file)
+    ...     mat = bl.io.read_mat(file.name, cell=0.0254, unit="mmHg")
+    >>> round(float(mat.pressure.max()))  # Pa
+    6000
     """
     sides, unit = _sides(cell), check.option("unit", unit, UNITS)
     if (unit == "counts") != (mass is not None):

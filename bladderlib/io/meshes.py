@@ -44,10 +44,15 @@ def read_mesh(path: PathLike, unit: str | None = None, edge: float | None = None
         Boundaries, sharp edges and regions are kept. None keeps the file's faces, but those from
         CAD are mostly too long and thin to trust.
 
+    Returns
+    -------
+    Mesh
+        The surface in m, with no springs, for a `Shell`.
+
     Examples
     --------
-    >>> from bladderlib._files import bundled
-    >>> dome = read_mesh(bundled("data") / "dome.stl", unit="mm", edge=0.004)
+    >>> import bladderlib as bl
+    >>> dome = bl.read_mesh(bl.io.example("dome.stl"), unit="mm", edge=0.004)
     >>> round(dome.volume * 1000, 2)  # litres
     0.26
     """

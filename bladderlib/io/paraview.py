@@ -24,12 +24,27 @@ BY_FACE = ("stretches", "stresses", "thickness")
 def write_paraview(
     result: "Shape | Run | State | Motion", path: PathLike, *, overwrite: bool = False
 ) -> Path:
-    """Write a shape as `name.vtu`, or a run as `name.pvd` with its frames in `name_frames/`.
+    """Write a shape or a motion for the viewer ParaView.
 
-    The cells are the surface's faces and the springs. A Shell's faces have their `stretches`,
-    `stresses` in Pa and `thickness` in m. A force-bed unit's State or Motion is written in the
-    world's frame, with a point of some `radius` for each of its solid's spheres.
-    Returns the file to open.
+    The cells are the surface's faces and the springs. Each node has its `displacement` in m and
+    `velocity` in m/s, and each spring its `strain`. A `Shell`'s faces have their `stretches`,
+    `stresses` in Pa and `thickness` in m.
+
+    Parameters
+    ----------
+    result
+        A `Shape` or a `Run`. Or a force-bed unit's `State` or `Motion`, which is written in the
+        world's frame, with a point of some `radius` for each of its solid's spheres.
+    path
+        ``name.vtu`` for a shape or a state. ``name.pvd`` for a run or a motion, whose frames go in
+        the folder ``name_frames`` beside it.
+    overwrite
+        Whether files of those names may be replaced.
+
+    Returns
+    -------
+    pathlib.Path
+        The file to open in ParaView.
     """
     from ..forcebed import Motion, State  # which the readers of points need not load
 

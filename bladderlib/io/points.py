@@ -30,16 +30,40 @@ def read_points(
     columns: Choice = None,
     decimal: str | None = None,
 ) -> Points:
-    """The points in a file, (P, 3) in metres, in the file's own frame and order.
+    """Read the points in a file, such as a scan of a bladder's surface.
 
-    It may be a table (text, CSV or .xlsx), .ply, .pcd or the thesis's .mat. A point with an empty
-    cell comes back as NaN. Where the file leaves one of these in doubt, InputError asks for it:
+    Where the file leaves one of the options in doubt, an `InputError` asks for it.
 
-    unit     "m", "cm", "mm", "um" or "in"; by default what the file states, or else metres
-    layout   "rows" (x y z on each line), or "blocks" (all x, all y, all z, as in the thesis)
-    sheet    of a workbook
-    columns  those of x, y and z, by name or by place from 0: `("East", "North", "Up")`, `(1, 2, 3)`
-    decimal  the decimal mark, "." or ","; the other then separates thousands
+    Parameters
+    ----------
+    path
+        A table (text, CSV or .xlsx), a .ply or .pcd point cloud, or the thesis's .mat.
+    unit
+        The file's unit of length, such as "m", "cm", "mm", "um" or "in". By default it is what the
+        file states, or else metres.
+    layout
+        "rows" (x y z on each line), or "blocks" (all x, all y, then all z, as in the thesis).
+    sheet
+        The name of the sheet, if a workbook has several with numbers.
+    columns
+        Those of x, y and z, by name or by place from 0: ``("East", "North", "Up")``, ``(1, 2, 3)``.
+    decimal
+        The decimal mark, "." or ",". The other then separates thousands.
+
+    Returns
+    -------
+    numpy.ndarray
+        Positions, (P, 3) in m, in the file's own frame and order. A point with an empty cell comes
+        back as NaN.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import bladderlib as bl
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     file = bl.io.write_points([(0, 0, 0.5), (0.01, 0.02, 0.5)], f"{folder}/dots.csv")
+    ...     bl.read_points(file).tolist()
+    [[0.0, 0.0, 0.5], [0.01, 0.02, 0.5]]
     """
     unit = unit and check.option("unit", unit, FACTORS["length"])
     layout = layout and check.option("layout", layout, ("rows", "blocks"))

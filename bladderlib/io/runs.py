@@ -22,7 +22,29 @@ from ..mesh import Mesh
 
 
 def load_run(path: PathLike) -> Run | Motion:
-    """Read a file that `save` wrote, of a Run or a Motion. Nothing in it is unpickled or run."""
+    """Read a saved simulation. Nothing in the file is unpickled or run.
+
+    Parameters
+    ----------
+    path
+        A file that `Run.save`, or a force-bed `Motion`'s `save`, wrote.
+
+    Returns
+    -------
+    Run or Motion
+        Whichever was saved, with its model.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import bladderlib as bl
+    >>> model = bl.Bladder(bl.box_mesh(3, 3), bl.Springs(k=1000, c=50), mass=0.2)
+    >>> run = bl.simulate(model, 200, t_end=0.2)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     run.save(f"{folder}/run.npz")
+    ...     bl.load_run(f"{folder}/run.npz") == run
+    True
+    """
     return RUN.read(path, _build)
 
 

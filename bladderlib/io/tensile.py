@@ -38,16 +38,42 @@ def read_tensile(
     columns: Choice = None,
     decimal: str | None = None,
 ) -> pd.DataFrame:
-    """A uniaxial test as the columns `stretch` (L/L₀) and `stress` (force over first area, in Pa).
+    """Read a uniaxial tensile test, as stretch and engineering stress.
 
-    The file is text, CSV or .xlsx. It has a strain, a stretch or a travel, and a stress or a force.
-    Those marked "true" are converted, and others are taken as engineering values.
+    Parameters
+    ----------
+    path
+        A text, CSV or .xlsx file. It has a strain, a stretch or a travel, and a stress or a force.
+        Those marked "true" are converted, and others are taken as engineering values.
+    unit
+        That of the stress or the force, such as "MPa" or "N", if the header names none.
+    sheet
+        The name of the sheet, if a workbook has several with numbers.
+    area
+        The specimen's undeformed cross-section in m², for a file of force.
+    length
+        Its undeformed gauge length in m, for a file of travel.
+    columns
+        The two to read, by name or by place from 0. A dict also says what each one is, as in
+        ``{"stretch": 1, "force [N]": "F"}``.
+    decimal
+        The decimal mark, "." or ",", if the file leaves it in doubt.
 
-    unit     of the stress or the force, if the header names none
-    area     the specimen's first cross-section in m², for a file of force
-    length   its first gauge length in m, for a file of travel
-    columns  those two, by name or place; or with new names, as `{"stretch": 1, "force [N]": "F"}`
-    sheet, decimal  as in `read_points`
+    Returns
+    -------
+    pandas.DataFrame
+        The columns `stretch`, L/L₀, and `stress`, the force over the undeformed area in Pa.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import bladderlib as bl
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     with open(f"{folder}/pull.csv", "w") as file:
+    ...         print("Travel (mm),Force (N)", "0,0", "10,0.6", "20,1.1", sep="\\n", file=file)
+    ...     test = bl.io.read_tensile(file.name, length=0.02, area=1e-5)
+    >>> test.stretch.tolist(), test.stress.round().tolist()
+    ([1.0, 1.5, 2.0], [0.0, 60000.0, 110000.0])
     """
     unit = unit and check.option("unit", unit, FACTORS["pressure"] | FACTORS["force"])
     for name, size, most in (("area", area, 0.1), ("length", length, 2)):

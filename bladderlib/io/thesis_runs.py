@@ -38,10 +38,22 @@ SIZE = ("xLength", "yLength", "zLength")
 
 
 def write_thesis_run(run: Run, path: PathLike, *, overwrite: bool = False) -> Path:
-    """Write a box's run for the thesis's MATLAB listings, and return the .txt file's path.
+    """Write a run for the thesis's MATLAB listings: a .txt of states, and a .mat of parameters.
 
-    `path` ends in .txt, or is a folder, in which the run gets the thesis's kind of name:
-    `10x10_press_500_t70_k1000.txt`. The .mat goes beside it.
+    Parameters
+    ----------
+    run
+        The motion of a `box_mesh` with `Springs`, one chamber and no fixtures.
+    path
+        A name that ends in .txt, or a folder, in which the run gets the thesis's kind of name:
+        ``10x10_press_500_t70_k1000.txt``. The .mat goes beside it.
+    overwrite
+        Whether files of those names may be replaced.
+
+    Returns
+    -------
+    pathlib.Path
+        The .txt file.
     """
     check.instance("run", run, Run)
     model, mesh = run.model, run.model.mesh
@@ -87,9 +99,19 @@ def write_thesis_run(run: Run, path: PathLike, *, overwrite: bool = False) -> Pa
 
 
 def read_thesis_run(path: PathLike, model: Bladder | None = None) -> Run:
-    """Read a run that the thesis's listings, or `write_thesis_run`, wrote.
+    """Read a run that the thesis's MATLAB listings, or `write_thesis_run`, wrote.
 
-    The model comes from the .mat file of the same name, unless `model` is given.
+    Parameters
+    ----------
+    path
+        The .txt file of states, or the .mat file of the same name beside it.
+    model
+        The bladder that was simulated. By default it is rebuilt from the .mat file.
+
+    Returns
+    -------
+    Run
+        The motion. Its `work` has only the "total", since the files hold no more.
     """
     file = as_path(path)
     file = readable(file.with_suffix(".txt") if file.suffix == ".mat" else file, MAX_BYTES)
