@@ -1,4 +1,12 @@
-"""Figures and slider explorers. Each function returns a plotly figure, with lengths in mm."""
+"""Interactive figures of meshes, shapes, scans, fits and beds, and sliders that redraw them.
+
+Most functions return a plotly figure, which a notebook shows when it ends a cell, and which
+plotly's own methods can change. They take lengths in m, and draw them in mm. A panel's title says
+where its data came from: measured, simulated, synthetic or schematic.
+
+`panels` lays figures out side by side, and `save` writes one to a file. `explore`, and the
+functions whose names begin with it, return widgets, which need a running notebook.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

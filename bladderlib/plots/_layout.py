@@ -22,12 +22,19 @@ def panels(*plots: go.Figure, columns: Columns = None, height: int | None = None
 
     Parameters
     ----------
-    plots
+    *plots
         The panels, row by row.
     columns
-        The number of panels in a row, or a list with a number for each row.
+        The number of panels in a row, or a list with a number for each row. By default there are
+        two in a row, or three if that is all of them.
     height
         The most that a row may take, in pixels. By default it follows the row's content.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> coarse, fine = (bl.plots.mesh(bl.box_mesh(n, 3), f"n = {n}") for n in (3, 5))
+    >>> figure = bl.plots.panels(coarse, fine)
     """
     return Plot(*arrange(plots, columns, height))
 
@@ -35,9 +42,21 @@ def panels(*plots: go.Figure, columns: Columns = None, height: int | None = None
 def figure(
     number: str, *plots: go.Figure, columns: Columns = None, height: int | None = None
 ) -> Plot:
-    """`panels`, as the thesis's figure of that `number`. A notebook shows its caption under it.
+    """Lay panels out as one of the thesis's figures. A notebook shows its caption under it.
 
-    `bladderlib figures` collects each one that a notebook displays.
+    The command ``bladderlib figures`` collects each one that a notebook displays. For a figure of
+    your own, use `panels`.
+
+    Parameters
+    ----------
+    number
+        The figure's number in the thesis, such as "2.1".
+    *plots
+        The panels, row by row.
+    columns
+        The number of panels in a row, or a list with a number for each row.
+    height
+        The most that a row may take, in pixels. By default it follows the row's content.
     """
     check.option("number", number, CAPTIONS)
     traces, layout = arrange(plots, columns, height)

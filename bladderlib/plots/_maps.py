@@ -43,6 +43,12 @@ def mat(
         Where the readings come from: "simulated", "measured", "synthetic" or "schematic".
     within
         The window's lowest and highest (x, y) in m. By default it takes in every loaded square.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> ball = bl.forcebed.Solid.ball(radius=0.1, mass=2)
+    >>> figure = bl.plots.mat(bl.forcebed.Mattress().solve(ball).mat, "a ball on foam")
     """
     check.instance("reading", reading, PressureMap)
     top = reading.peak if highest is None else check.number("highest", highest, "positive")

@@ -1,9 +1,10 @@
 """3D panels, with their rulers, and shaded surfaces."""
 
 from itertools import product
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -13,6 +14,7 @@ from ..errors import InputError
 from ._arrangement import SMALL_FONT, screen_axes
 from ._style import SKIN, Plot, Trace, coordinates, extent_of, lines, note, padded_ranges, panel_of
 
+Eye = ArrayLike | Literal["above", "low"]  # the viewer's direction (x, y, z), or its name in EYES
 EYES = {"above": (-1.0, -1.6, 0.85), "low": (-0.9, -1.7, 0.5)}
 SHARP = np.cos(np.radians(50))  # faces that meet at a larger angle than this have an edge between
 
@@ -22,7 +24,7 @@ def scene(
     title: str,
     label: str | None,
     within: Points | None = None,
-    eye: Any = "above",
+    eye: Eye = "above",
     rulers: bool = True,
     notes: Any = (),
     **layout: Any,
@@ -52,7 +54,7 @@ def scene(
     return panel_of(traces, title, label, {"height": 460, "scene": view} | layout, framing)
 
 
-def direction(eye: Any) -> Floats:
+def direction(eye: Eye) -> Floats:
     """The viewer's direction, from its name in EYES or its (x, y, z)."""
     toward = check.shaped("eye", EYES[eye] if isinstance(eye, str) else eye, (3,))
     if not toward[:2].any():

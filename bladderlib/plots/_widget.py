@@ -74,8 +74,8 @@ class Explorer(widgets.VBox):
         return f"<explorer of {names}: {self._said}>"
 
 
-def explore(draw: Draw, /, **controls: Any) -> Explorer:
-    """Controls that redraw a figure: a widget, with its `controls`, `status` and `figure`.
+def explore(draw: Draw, /, **controls: widgets.ValueWidget | Sequence[Any] | bool) -> Explorer:
+    """Make controls that redraw a figure whenever one of them is moved.
 
     Parameters
     ----------
@@ -83,15 +83,24 @@ def explore(draw: Draw, /, **controls: Any) -> Explorer:
         Takes each control's value, by the control's name. Returns a list of panels (or one
         finished figure), and a sentence to show above them. While it runs the old picture is
         dimmed. If it fails, the widget says why, and keeps the last good picture.
-    controls
+    **controls
         Each is a `slider`, a list of choices, or True or False for a tick box.
+
+    Returns
+    -------
+    Explorer
+        A widget, with its `controls` by name, its line of `status`, and its `figure`.
 
     Examples
     --------
-    >>> def draw(pressure):
-    ...     shape = bl.equilibrium(model, pressure)
-    ...     return [plots.shape(shape)], f"It holds {1e3 * shape.volume:.1f} L."
-    >>> plots.explore(draw, pressure=plots.slider("pressure (Pa)", 100, 1, 2000))
+    >>> import bladderlib as bl
+    >>> def draw(n):
+    ...     mesh = bl.box_mesh(n, 3)
+    ...     return [bl.plots.mesh(mesh)], f"It has {len(mesh.points)} nodes."
+    >>> explorer = bl.plots.explore(draw, n=bl.plots.slider("n", 3, 3, 10, step=1))
+    >>> explorer.controls["n"].value = 4
+    >>> explorer.status.value
+    'It has 40 nodes.'
     """
     return Explorer(draw, **{name: _control(name, given) for name, given in controls.items()})
 
@@ -110,11 +119,22 @@ def _control(name: str, given: Any) -> widgets.ValueWidget:
     return given
 
 
-def slider(name: str, value: float, low: float, high: float, step: float | None = None) -> Any:
-    """A slider for `explore`, labelled `name`, from `low` to `high`.
+def slider(
+    name: str, value: float, low: float, high: float, step: float | None = None
+) -> widgets.ValueWidget:
+    """Make a slider for `explore`.
 
-    It starts at `value`, and its range grows to take that in. With a `step` it is linear, and in
-    ints if the step is an int and the other three are whole. Without one it is logarithmic.
+    Parameters
+    ----------
+    name
+        Its label, with any unit, such as "pressure (Pa)".
+    value
+        Where it starts. Its range grows to take this in.
+    low, high
+        The ends of its range.
+    step
+        With a step the slider is linear, and gives ints if the step is an int and the other three
+        numbers are whole. Without one it is logarithmic, and they must be positive.
     """
     sign: check.Sign = "positive" if step is None else "any"
     for what, number in {"value": value, "low": low, "high": high}.items():

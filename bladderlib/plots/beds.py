@@ -184,7 +184,17 @@ def _outline(centres: Floats, radii: Floats, step: float = 0.01) -> Floats:
 
 
 def explore_bed(bed: Bed, pressure: float = 3000.0) -> Explorer:
-    """The level bed's map, for a patient's mass, stature and pose. Each move takes some seconds."""
+    """Make controls for a rigid patient's mass, stature and pose, over a level bed's pressure map.
+
+    Each move solves the whole bed, which takes some seconds.
+
+    Parameters
+    ----------
+    bed
+        The bed that the patient lies on.
+    pressure
+        The gauge pressure in every bladder, in Pa.
+    """
     check.instance("bed", bed, Bed)
 
     @cache

@@ -50,10 +50,17 @@ for _side in ("left", "right"):
 def body(
     posed: Posed | Mapping[str, Posed], polygons: Iterable[Polygon] = (), title: str = ""
 ) -> Plot:
-    """A posed body among polygons. Each segment that collides is amber, and marked where.
+    """Draw a posed body of spheres among polygons. A segment that collides is amber, with a dot.
 
-    Given a dict of poses by label, such as {"t = 0 ms": …}, it has a Play button, and opens on the
-    last.
+    Parameters
+    ----------
+    posed
+        What `Body.pose` returned. A dict of these by label, such as "t = 0 ms", gives a figure with
+        a Play button, which opens on the last.
+    polygons
+        The flat obstacles around the body, as from `read_scene`.
+    title
+        The panel's title.
     """
     polygons = scene_of(polygons)
     if not isinstance(posed, Mapping):
@@ -70,9 +77,18 @@ def body(
 
 
 def picture(picture: Picture, title: str = "", depth: bool = False) -> Plot:
-    """A rendered picture's greys, or its `depth`, to scale about the camera's target.
+    """Show a rendered picture of a body, to scale about the camera's target.
 
     The background is left white, and the lightest grey is a little darker than that.
+
+    Parameters
+    ----------
+    picture
+        What `forcebed.body.render` returned.
+    title
+        The panel's title.
+    depth
+        Whether to show each pixel's depth, in mm, instead of its grey.
     """
     check.instance("picture", picture, Picture)
     pitch = picture.camera.width / picture.camera.pixels[0]
@@ -100,10 +116,21 @@ def explore_pose(
     start: Frame | None = None,
     sliders: Sequence[str] | None = None,
 ) -> Explorer:
-    """Move a body from the frame `start`, and see what it hits.
+    """Make sliders that move a body's joints, and show what it collides with.
 
-    Each of the `sliders` is a joint and an axis, such as "LK pitch". One more lifts the body.
     The default body's joints and segments are shown in words, such as "left knee".
+
+    Parameters
+    ----------
+    body
+        The body of spheres, as from `forcebed.body.default`.
+    polygons
+        The flat obstacles around it.
+    start
+        The joint angles and origin to start from, as from `read_angles`. By default all are zero.
+    sliders
+        Each is a joint and an axis (yaw, pitch or roll), such as "LK pitch", and is in degrees. By
+        default they move the waist, left arm and left leg. One more always lifts the body.
     """
     check.instance("body", body, Body)
     polygons, start = scene_of(polygons), Frame("zero") if start is None else start

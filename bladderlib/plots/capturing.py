@@ -14,8 +14,8 @@ from PIL import ImageDraw
 from .. import _checks as check
 from .._files import PathLike, as_path
 from ..errors import CameraError, InputError
-from ..imaging import Frame, Grid, capture, find_dots, fit_surface, measure
-from ..imaging.camera import stream
+from ..imaging import Frame, Grid, Scene, capture, find_dots, fit_surface, measure
+from ..imaging.camera import Camera, stream
 from ..imaging.grid import lattice_shape
 from ..io import save_capture
 from ._style import AMBER, text
@@ -26,24 +26,47 @@ PREVIEW_SECONDS = 120  # after which a forgotten preview lets go of the camera
 
 
 class CapturePanel(widgets.VBox):
-    """Aim a camera, and add captures to the campaign in `folder`.
+    """A widget to aim a depth camera, and to add captures to a campaign.
 
-    `camera` and `settings` (size, depth_size, exposure, laser_power) are `capture`'s. The last
-    capture stays in `frame` and `grid`, and the last trouble in `error`. The camera is held only
-    during a preview or a capture.
+    Its Preview button shows the live image, with a ring round each dot found. Its Capture button
+    takes a frame, measures the dots, and saves both. The camera is held only during a preview or a
+    capture, and a preview stops by itself after two minutes.
+
+    Parameters
+    ----------
+    camera
+        One of `imaging.cameras()`, its serial number, None if there is only one, or a synthetic
+        `Scene`.
+    folder
+        The campaign's folder, in which the captures are saved.
+    shape
+        How many rows and columns of dots the bladder has.
+    pressure
+        The first value in the pressure box, in Pa gauge. The box's value is saved with a capture.
+    **settings
+        `size`, `depth_size`, `exposure` and `laser_power`, as for `imaging.capture`.
+
+    Attributes
+    ----------
+    frame : Frame or None
+        The last capture's images.
+    grid : Grid or None
+        The dots that were measured in it.
+    error : Exception or None
+        What went wrong in the last preview or capture, if anything.
     """
 
     def __init__(
         self,
-        camera: Any,
+        camera: Camera | str | Scene | None,
         folder: PathLike,
         shape: tuple[int, int] = (32, 32),
         pressure: float = 0.0,
-        **settings: Any,
+        **settings: tuple[int, int] | float | None,
     ) -> None:
         for name in settings:
             check.option("a setting", name, ("size", "depth_size", "exposure", "laser_power"))
-        self._camera, self._settings = camera, settings
+        self._camera, self._settings = camera, dict[str, Any](settings)
         self._folder, self._shape = as_path(folder), lattice_shape(shape)
         self._stop, self._viewer = Event(), Thread()
         self.frame: Frame | None = None
@@ -69,6 +92,7 @@ class CapturePanel(widgets.VBox):
         super().__init__([row, self.status, self.image])
 
     def close(self) -> None:
+        """Stop any preview, which releases the camera, and close the widget."""
         if hasattr(self, "_stop"):
             self._stop.set()
         super().close()
@@ -92,7 +116,7 @@ class CapturePanel(widgets.VBox):
                 while not stop.is_set() and monotonic() < until:
                     frame, centres = next(frames), None
                     try:
-                        centres = find_dots(frame.color, self._shape)
+                        centres = find_dots(np.asarray(frame.color), self._shape)
                         found = f"{np.isfinite(centres[..., 0]).sum()} dots found"
                     except InputError as error:
                         found = str(error)

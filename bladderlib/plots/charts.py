@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .. import _checks as check
 from ..errors import InputError
-from ._style import CURVE_COLORS, INK, PALE, Plot, chart, text
+from ._style import CURVE_COLORS, INK, PALE, Plot, Trace, chart, text
 
 STYLES: dict[str, dict[str, Any]] = {
     "dash": {"mode": "lines", "line": {"dash": "7px,4px"}},
@@ -19,8 +20,8 @@ STYLES: dict[str, dict[str, Any]] = {
 
 
 def curves(
-    x: Any,
-    y: Any,
+    x: ArrayLike,
+    y: ArrayLike | Mapping[str, ArrayLike],
     x_title: str,
     y_title: str,
     title: str = "",
@@ -29,12 +30,13 @@ def curves(
     styles: Mapping[str, str] | None = None,
     limits: tuple[float, float] | None = None,
 ) -> Plot:
-    """One curve, or several, against `x`.
+    """Plot one curve, or several, against `x`.
 
     Parameters
     ----------
     x, y
-        The values. `y` is one array, or a dict of arrays by name.
+        The values, drawn as they are given. `y` is one array, or a dict of arrays by name. A NaN in
+        it leaves a gap.
     x_title, y_title, title
         The axes' titles, with their units, and the panel's.
     label
@@ -46,11 +48,20 @@ def curves(
         Other names are ignored, so that several plots can share one dict.
     limits
         The lowest and highest y to show.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> forces = {"soft": [0, 1, 2], "stiff": [0, 3, 6]}
+    >>> figure = bl.plots.curves([0, 10, 20], forces, "extension (mm)", "force (N)")
+    >>> [curve.name for curve in figure.data]
+    ['soft', 'stiff']
     """
     x = check.shaped("x", x, (None,))
-    traces, palette = [], cycle(CURVE_COLORS)
+    traces, palette = list[Trace](), cycle(CURVE_COLORS)
     for name, values in y.items() if isinstance(y, Mapping) else [(None, y)]:
-        trace = {"type": "scatter", "x": x, "y": check.shaped("y", values, x.shape, holes=True)}
+        values = check.shaped("y", values, x.shape, holes=True)
+        trace: Trace = {"type": "scatter", "x": x, "y": values}
         trace |= {"mode": "lines+markers" if len(x) < 20 else "lines"}
         if style := (styles or {}).get(name or ""):
             trace |= STYLES[check.option("each style", style, STYLES)]
@@ -75,7 +86,19 @@ def curves(
 
 
 def energy(table: pd.DataFrame, title: str = "", tolerance: float | None = None) -> Plot:
-    """The residual of `energy.audit` over time (Fig. 4.5), in a band of ± any `tolerance` in J."""
+    """Plot the energy audit's residual, kinetic energy − work, over time (Fig. 4.5).
+
+    It is drawn in nJ, and is zero for an exact solution.
+
+    Parameters
+    ----------
+    table
+        What `bl.energy.audit` returned.
+    title
+        The panel's title.
+    tolerance
+        If given, a band is shaded this far to either side of zero, in J.
+    """
     residual = 1e9 * _column(table, "residual")
     plot = curves(table.index, residual, "time (s)", "kinetic energy − work (nJ)", title)
     plot.data[0].line.color = INK
@@ -90,7 +113,25 @@ def energy(table: pd.DataFrame, title: str = "", tolerance: float | None = None)
 
 
 def ledger(table: pd.DataFrame, title: str = "") -> Plot:
-    """Each entry of `energy.audit`'s ledger over time, with those of contact if there are any."""
+    """Plot where a motion's energy went, over time.
+
+    There is a curve for the air's work, and for the elastic, dissipated, gravitational and kinetic
+    energy. The energy of contact and the work of a fixture or plate are added if there are any.
+
+    Parameters
+    ----------
+    table
+        What `bl.energy.audit` returned.
+    title
+        The panel's title.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> model = bl.Bladder(bl.box_mesh(3, 3), bl.Springs(k=1000, c=50), mass=0.2)
+    >>> run = bl.simulate(model, 200, t_end=0.2, output_step=0.02)
+    >>> figure = bl.plots.ledger(bl.energy.audit(run))
+    """
     names = ["air_work", "elastic", "dissipated", "gravitational", "kinetic"]
     series = {name: _column(table, name) for name in names}
     series |= {

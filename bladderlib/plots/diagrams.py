@@ -1,8 +1,10 @@
 """Flat diagrams of springs, nets and triangles."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import _checks as check
 from .._values import Points
@@ -28,7 +30,7 @@ from ._style import (
 
 
 def oscillator() -> Plot:
-    """A mass, held to a wall by a spring and a damper (Fig. 2.1)."""
+    """Draw a mass that is held to a wall by a spring and a damper (Fig. 2.1)."""
     zigzag = np.column_stack(
         [np.linspace(1.2, 4.2, 13), 2.3 + 0.35 * np.sin(np.pi / 2 * np.arange(13))]
     )
@@ -65,11 +67,32 @@ def oscillator() -> Plot:
 
 def spring_pattern(
     mesh: Mesh,
-    families: Any = ("structural", "shear", "bend"),
+    families: str | Iterable[str] = ("structural", "shear", "bend"),
     node: int | None = None,
     title: str = "",
 ) -> Plot:
-    """The top face's springs of some `families`; with `node`, only those on that node."""
+    """Draw the springs of a box's top face from above, with a colour for each family.
+
+    Bend springs, which skip a node, are bowed so that they show.
+
+    Parameters
+    ----------
+    mesh
+        A mesh with springs on a top face, as from `box_mesh`.
+    families
+        Which to draw: one or several of "structural", "shear", "bend" and "ridge".
+    node
+        The index, from 0, of a node on the top. If given, only the springs on that node are drawn.
+    title
+        The panel's title.
+
+    Examples
+    --------
+    The springs on the middle node of a 5 × 5 top:
+
+    >>> import bladderlib as bl
+    >>> figure = bl.plots.spring_pattern(bl.box_mesh(5, 3), node=12)
+    """
     check.instance("mesh", mesh, Mesh)
     x = mesh.points[:, :2]
     if not (on_top := np.isin(mesh.springs, mesh.top).all(axis=1)).any():
@@ -99,7 +122,15 @@ def spring_pattern(
 
 
 def flat_net(mesh: Mesh, title: str = "") -> Plot:
-    """A box unfolded about its top, with its nodes numbered from 1 (Fig. 2.3)."""
+    """Draw a box unfolded about its top, with its nodes numbered from 1 (Fig. 2.3).
+
+    Parameters
+    ----------
+    mesh
+        A box, as from `box_mesh`. Its fixed nodes are orange. Only a coarse one's numbers fit.
+    title
+        The panel's title.
+    """
     check.instance("mesh", mesh, Mesh)
     height = mesh.points[:, 2].max()
     traces: list[Trace] = []
@@ -124,8 +155,20 @@ def node_number(node: int, point: Points, fixed: bool) -> dict[str, Any]:
     return note(point, str(node + 1), font={"color": "white", "size": 16}, **box)
 
 
-def triangle(corners: Any, arrows: Any, names: Any, title: str = "") -> Plot:
-    """A flat triangle, (3, 2) in m, with two named `arrows`, (2, 2), from its centre (Fig. 1.3)."""
+def triangle(corners: ArrayLike, arrows: ArrayLike, names: Sequence[str], title: str = "") -> Plot:
+    """Draw a flat triangle of cloth, with two named arrows from its centre (Fig. 1.3).
+
+    Parameters
+    ----------
+    corners
+        The (x, y) of its corners i, j and k, (3, 2) in m.
+    arrows
+        The two vectors, one in each row, (2, 2) in m.
+    names
+        Their two labels, which may hold plotly's tags, as in ``"w<sub>u</sub>"``.
+    title
+        The panel's title.
+    """
     corners, arrows = (
         check.shaped("corners", corners, (3, 2)),
         check.shaped("arrows", arrows, (2, 2)),

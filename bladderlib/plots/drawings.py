@@ -125,9 +125,16 @@ class _Parts:
 
 
 def unit(shape: Shape | None = None, title: str = "", tilt: float = 0.0) -> Plot:
-    """One unit with its parts named (Fig. 3.1).
+    """Draw one unit of the force bed, with its parts named (Fig. 3.1).
 
-    It carries a `shape` or the undeformed box, and its plate is tilted by `tilt` degrees.
+    Parameters
+    ----------
+    shape
+        The bladder's shape, on a mesh from `box_mesh`. By default it is the undeformed box.
+    title
+        The panel's title.
+    tilt
+        The plate's tilt about y, in degrees. A positive one lowers the +x side.
     """
     parts, tilt = _Parts(), check.number("tilt", tilt)
     top, turn = parts.unit(_optional(shape), tilt=tilt), Rotation.from_euler("y", tilt, True)
@@ -155,7 +162,15 @@ def unit(shape: Shape | None = None, title: str = "", tilt: float = 0.0) -> Plot
 
 
 def bed(shape: Shape | None = None, gap: float = 0.04) -> Plot:
-    """The seven by four units of the bed (Fig. 1.5), `gap` m apart."""
+    """Draw the seven by four units of the force bed (Fig. 1.5). For a solved bed, see `support`.
+
+    Parameters
+    ----------
+    shape
+        Every bladder's shape, on a mesh from `box_mesh`. By default it is the undeformed box.
+    gap
+        The space between two undeformed bladders, in m.
+    """
     parts, step = _Parts(), WIDTH + check.number("gap", gap, "non-negative")
     for i, j in product(range(7), range(4)):
         parts.unit(_optional(shape), ((i - 3) * step, (j - 1.5) * step))
@@ -165,7 +180,21 @@ def bed(shape: Shape | None = None, gap: float = 0.04) -> Plot:
 def manipulation(
     shape: Shape, title: str = "", tilt: float = 0.0, lift: float = 0.0, place: float = 0.0
 ) -> Plot:
-    """A ball on a unit (Fig. 1.6), at a `place` from −½ to ½ across its top."""
+    """Draw a ball on a unit (Fig. 1.6). This is a sketch: no contact is solved for.
+
+    Parameters
+    ----------
+    shape
+        The bladder's shape, on a mesh from `box_mesh`.
+    title
+        The panel's title.
+    tilt
+        The plate's tilt about y, in degrees. A positive one lowers the +x side.
+    lift
+        How far the plate is raised, in m.
+    place
+        Where the ball is across the top: from −½ at one edge to ½ at the other.
+    """
     check.instance("shape", shape, Shape)
     parts, radius = _Parts(), 0.045
     top = Surface(
@@ -176,7 +205,7 @@ def manipulation(
 
 
 def prototype() -> Plot:
-    """The undeformed bladder on its plate, with its dots and dimensions (Fig. 3.2)."""
+    """Draw the undeformed bladder on its plate, with its dots and dimensions (Fig. 3.2)."""
     parts = _Parts()
     parts.bladder(None, np.zeros(3), Rotation.identity())
     half, out = WIDTH / 2, WIDTH / 2 + 0.04
@@ -203,7 +232,7 @@ def prototype() -> Plot:
 
 
 def camera_rig() -> Plot:
-    """A unit under the camera, with its air supply and its instruments (Fig. 3.3)."""
+    """Draw a unit under the depth camera, with its air supply and its instruments (Fig. 3.3)."""
     parts = _Parts()
     parts.unit(None)
     top = PLATE_HEIGHT + HEIGHT

@@ -37,7 +37,9 @@ QUICK: dict[str, Any] = {"rtol": 1e-4, "atol": 1e-5, "max_steps": 2000, "progres
 def explore_bladder(
     model: Bladder, pressure: float = 500.0, max_pressure: float = 2000.0
 ) -> Explorer:
-    """Sliders for K, c and the pressure: the rest shape, and a film of the bladder inflating to it.
+    """Make sliders for a bladder's stiffness K, damping c and pressure.
+
+    The figure shows the rest shape, and a film and a chart of the bladder inflating to it.
 
     Parameters
     ----------
@@ -129,7 +131,25 @@ def _inflation(run: Run, rest: Shape, room: Any, t: Floats, first: Floats, now: 
 def explore_overlay(
     model: Bladder, reference: "Grid", grid: "Grid", pressure: float = 500.0, pitch: float = 0.009
 ) -> Explorer:
-    """The error against an inflated `grid` and a deflated `reference`, with one pose for both."""
+    """Make sliders for stiffness and pressure, to fit a model to two scans by hand.
+
+    It shows a section through the model and the inflated scan, a map of their difference, and each
+    scan's RMS height error. One rigid motion lays both scans on the model.
+
+    Parameters
+    ----------
+    model
+        The bladder. The slider sets its structural springs' K, or a Shell's shear modulus, and its
+        other stiffnesses keep their ratios to that.
+    reference
+        The scan of the deflated bladder.
+    grid
+        The scan of the inflated bladder, from the same camera position.
+    pressure
+        Where the pressure's slider starts, in Pa gauge.
+    pitch
+        The distance between neighbouring dots on the undeformed bladder, in m.
+    """
     from ..sysid import compare  # a second to load, which the other explorers are spared
     from . import scans
 
@@ -156,7 +176,16 @@ def explore_overlay(
 
 
 def explore_families(model: Bladder) -> Explorer:
-    """Switch each family's springs and dampers on and off, and let the box fall from undeformed."""
+    """Make a tick box for each family of springs and dampers, to see which hold a box up.
+
+    The box falls from its undeformed shape, with no pressure, for 1 s or until it reaches its
+    plate. The figure shows its last shape, and its height over time.
+
+    Parameters
+    ----------
+    model
+        A bladder of `Springs`. Each family that is on gets the k and c of the structural ones.
+    """
     dials = _Dials(model)
     check.instance("the model's material", model.material, Springs)
     k, c = dials.k, dials.c
@@ -199,7 +228,7 @@ def explore_families(model: Bladder) -> Explorer:
 
 
 def explore_mesh() -> Explorer:
-    """The box for each n and m, with the springs of one family."""
+    """Make sliders for `box_mesh`'s n and m, which draw the box with the springs of one family."""
 
     def draw(n: int, m: int, family: str) -> Drawn:
         mesh = box_mesh(n, m)
@@ -210,9 +239,18 @@ def explore_mesh() -> Explorer:
     return Explorer(draw, n=slider("n", 5, 3, 12, 1), m=slider("m", 5, 3, 12, 1), family=family)
 
 
-def explore_oscillator(exact: Callable[..., Any]) -> Explorer:
-    """One mass, let go from rest, against `exact(t, k, c, m)`: the share of its offset left."""
-    mesh = Mesh([[0, 0, 0], [0.1, 0, 0]], springs=[[0, 1]], fixed=[0])
+def explore_oscillator(exact: Callable[[Floats, float, float, float], Floats]) -> Explorer:
+    """Make sliders for a mass on a spring and damper, to compare the solver with your formula.
+
+    The mass obeys m·ẍ + c·ẋ + k·x = 0. It is let go from rest at x = 10 mm, and followed for 2 s.
+
+    Parameters
+    ----------
+    exact
+        The closed-form solution. ``exact(t, k, c, m)`` gets an array of times in s, the stiffness
+        in N/m, the damping in N·s/m and the mass in kg. It returns x(t)/x(0) at each time.
+    """
+    mesh = Mesh([[0.0, 0.0, 0.0], [0.1, 0.0, 0.0]], springs=[[0, 1]], fixed=[0])
 
     def draw(k: float, c: float, m: float) -> Drawn:
         model = Bladder(mesh, Springs(k, c), mass=[m, m], gravity=0)

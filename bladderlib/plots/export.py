@@ -56,6 +56,8 @@ def save(
 ) -> Path:
     """Write a figure to a file, for a paper, a slide or a web page, and return its path.
 
+    Every format but HTML needs Chrome or Chromium to draw it.
+
     Parameters
     ----------
     figure
@@ -69,6 +71,15 @@ def save(
         does, since the paper that it goes into has its own.
     overwrite
         Whether an existing file may be replaced.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import bladderlib as bl
+    >>> figure = bl.plots.mesh(bl.box_mesh(3, 3))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     bl.plots.save(figure, f"{folder}/box.html").name
+    'box.html'
     """
     check.instance("figure", figure, go.Figure)
     file, plot = writable(path, overwrite), figure.to_dict()
@@ -162,9 +173,27 @@ def small_png(image: Image.Image, **notes: str) -> bytes:
 def save_gif(
     run: Run, path: PathLike, frames: int = 15, *, overwrite: bool = False, color: str | None = None
 ) -> Path | None:
-    """Write a run as a GIF, at about a second for each frame, and return its path.
+    """Write a run as an animated GIF, which loops in about 4 s.
 
-    `color` is as for `animate`. Where there is no browser to draw it, says so and returns None.
+    It needs Chrome or Chromium, which takes about a second to draw each frame.
+
+    Parameters
+    ----------
+    run
+        What `simulate` returned.
+    path
+        A name that ends in .gif.
+    frames
+        The most frames to draw, evenly spread.
+    overwrite
+        Whether an existing file may be replaced.
+    color
+        None, "displacement", "rise", "stress", "stretch" or "thickness", as for `shape`.
+
+    Returns
+    -------
+    Path or None
+        The file. Where there is no browser to draw it, it says so and returns None.
     """
     (stills, view), file = shapes.film(run, frames, color), writable(path, overwrite)
     if file.suffix.lower() != ".gif":

@@ -45,7 +45,9 @@ HANDY = {"m": ("mm", 1e3), "m³": ("mL", 1e6)}
 
 
 def residuals(result: Fit | Comparison | CloudComparison | LogComparison, title: str = "") -> Plot:
-    """What was observed, less what the model gives. Noise is a speckle, and a fault is a pattern.
+    """Plot a fit's residuals: what was observed, less what the model gives.
+
+    Noise shows as a speckle, and a fault in the model as a pattern.
 
     Dots give a map of their height errors. A cloud gives a map, from the camera's side, of the mean
     distance outside the wall in each small cell; its strays are left out of that, and some are
@@ -86,8 +88,9 @@ def residuals(result: Fit | Comparison | CloudComparison | LogComparison, title:
 
 
 def budget(fit: Fit, title: str = "") -> Plot:
-    """For each parameter, a bar for how far each cause of doubt could move it: `fit.budget`.
+    """Plot a fit's uncertainty budget, `fit.budget`.
 
+    Each parameter has a panel, with a bar for how far each source of uncertainty could move it.
     A bar is a percentage of the fitted value. For a zero or an offset, or a value whose interval
     takes in 0, it is in the parameter's own unit.
 

@@ -5,6 +5,7 @@ import io
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from .. import _checks as check
@@ -17,15 +18,21 @@ SHARP_WIDTH = 250  # px: a wider image is smoothed, since shrinking it would dro
 RING = 3.3  # px: its radius, where no lattice gives a pitch
 
 
-def frame(frame: Frame, title: str = "", centres: Any = None, window: Any = None) -> Plot:
-    """A frame's colour image, with a ring round each dot.
+def frame(
+    frame: Frame, title: str = "", centres: ArrayLike | None = None, window: ArrayLike | None = None
+) -> Plot:
+    """Show a camera frame's colour image, with a ring round each of some dots.
 
     Parameters
     ----------
+    frame
+        A frame that has a colour image.
+    title
+        The panel's title.
     centres
         The dots' pixels (u, v): a lattice from `find_dots`, or a list of (P, 2).
     window
-        The part to show: (left, top, right, bottom) in pixels.
+        The part to show: (left, top, right, bottom) in pixels. By default, all of it.
     """
     left, top, right, _ = box = _window(frame, window)
     source = base64.b64encode(encoded(picture(frame).crop(box), "png")).decode()
@@ -39,8 +46,18 @@ def frame(frame: Frame, title: str = "", centres: Any = None, window: Any = None
     return _in_pixels(traces, title, frame, box)
 
 
-def depth(frame: Frame, title: str = "", window: Any = None) -> Plot:
-    """A frame's depth image. Holes are blank."""
+def depth(frame: Frame, title: str = "", window: ArrayLike | None = None) -> Plot:
+    """Show a camera frame's depth image, in mm. Pixels with no reading are blank.
+
+    Parameters
+    ----------
+    frame
+        The frame, as from `imaging.capture`.
+    title
+        The panel's title.
+    window
+        The part to show: (left, top, right, bottom) in pixels. By default, all of it.
+    """
     left, top, right, bottom = box = _window(frame, window)
     step = -(-(right - left) // DEPTH_CELLS)
     z = mm(frame.depth[top:bottom:step, left:right:step])

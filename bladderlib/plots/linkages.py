@@ -22,7 +22,7 @@ def linkage(
     frames: int = 40,
     names: Sequence[str] | None = None,
 ) -> Plot:
-    """A planar mechanism in motion, with a Play button. It opens on the last moment.
+    """Draw a planar mechanism in motion, with a Play button. It opens on the last moment.
 
     A body is drawn as bars from its centre of mass to its joints, wider if it is heavier for its
     length. Dotted lines join the two points of a slide or a distance.

@@ -15,7 +15,9 @@ MOST_POINTS = 60  # of each test, so that they do not hide the line
 
 
 def material_tests(result: LawFit, label: str = "measured", title: str = "") -> Plot:
-    """Each test's points, with the fitted law's line. A mode that was not tested is dashed.
+    """Plot each material test's stress against stretch, with the fitted law's line.
+
+    The law's prediction for a mode that was not tested is dashed.
 
     Parameters
     ----------

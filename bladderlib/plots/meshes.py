@@ -1,16 +1,18 @@
 """Undeformed meshes, and cloths, in 3D."""
 
+from collections.abc import Iterable
 from itertools import cycle
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import _checks as check
 from .._values import Points
 from ..errors import InputError
 from ..mesh import FAMILIES, Mesh
 from ._arrangement import screen_axes
-from ._scene import EYES, direction, face_normals, patches, scene, solid
+from ._scene import EYES, Eye, direction, face_normals, patches, scene, solid
 from ._style import (
     FAMILY_COLORS,
     INK,
@@ -31,12 +33,29 @@ CLOTH_SHADES = [[0, "#2f5f80"], [0.6, "#8fc0de"], [1, "#e2f1fa"]]
 REGION_COLORS = ("#f2d88a", "#a5d6b8", "#e3b5d2", "#bdb5e6", "#cfc2ab")
 
 
-def mesh(mesh: Mesh, title: str = "", families: Any = FAMILIES, numbers: bool = False) -> Plot:
-    """An undeformed mesh, with the springs of some `families`. Its fixed nodes are orange.
+def mesh(
+    mesh: Mesh, title: str = "", families: str | Iterable[str] = FAMILIES, numbers: bool = False
+) -> Plot:
+    """Draw an undeformed mesh in 3D, with its springs. Its fixed nodes are orange.
 
     A mesh with no springs shows its edges instead, and each region that `mark` has named has a
-    colour. With `numbers`, the nodes on the near side carry their numbers, from 1. Any node gives
-    its number when the pointer is over it.
+    colour. Any node gives its number, from 1, when the pointer is over it.
+
+    Parameters
+    ----------
+    mesh
+        The mesh to draw.
+    title
+        The panel's title.
+    families
+        The springs to draw: one or several of "structural", "shear", "bend" and "ridge".
+    numbers
+        Whether the nodes on the near side carry their numbers, from 1.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> figure = bl.plots.mesh(bl.box_mesh(4, 3), families=["structural", "shear"])
     """
     check.instance("mesh", mesh, Mesh)
     x, faces, fine = mesh.points, mesh.faces, fineness(mesh)
@@ -86,21 +105,41 @@ def _regions(mesh: Mesh, x: Points) -> list[Trace]:
 
 
 def facets(
-    points: Any,
+    points: ArrayLike,
     title: str = "",
-    joints: Any = None,
+    joints: ArrayLike | None = None,
     label: str = "simulated",
     *,
-    eye: Any = None,
-    within: Any = None,
+    eye: Eye | None = None,
+    within: ArrayLike | None = None,
     rulers: bool = True,
 ) -> Plot:
-    """A cloth given as a grid, (rows, columns, 3), or as loose triangles, (T, 3, 3), in m.
+    """Draw a cloth in 3D, from a grid of points or from loose triangles.
 
-    A grid needs more than 3 columns, to be told from triangles, and of a fine one only some
-    threads are drawn. `joints` are points to mark, and `eye` is the direction (x, y, z) of the
-    viewer. The view also takes in the points `within`, so that several panels can share one scale.
-    Without `rulers` the cloth is drawn larger.
+    Parameters
+    ----------
+    points
+        A grid, (rows, columns, 3), or triangles, (T, 3, 3), in m. A grid needs more than 3 columns,
+        to be told from triangles, and of a fine one only some threads are drawn.
+    title
+        The panel's title.
+    joints
+        Points to mark, (P, 3) in m.
+    label
+        Where the points came from: "simulated", "measured", "synthetic" or "schematic".
+    eye
+        The direction (x, y, z) of the viewer, or "above" (the default) or "low".
+    within
+        More points for the view to take in, (P, 3) in m, so that panels can share one scale.
+    rulers
+        Whether to draw the scales. Without them the cloth is drawn larger.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import bladderlib as bl
+    >>> x, y = np.meshgrid(np.linspace(-0.1, 0.1, 9), np.linspace(-0.1, 0.1, 9))
+    >>> figure = bl.plots.facets(np.dstack([x, y, 4 * x * y]), "a saddle", label="schematic")
     """
     points = check.shaped("points", points, (None, None, 3))
     if min(points.shape[:2]) < 2 and points.shape[1] != 3:

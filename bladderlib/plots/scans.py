@@ -1,8 +1,10 @@
 """Scans, alone and laid on simulated shapes."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from plotly.colors import sequential
 from scipy import ndimage
 
@@ -14,7 +16,7 @@ from ..imaging._smooth import default_degree, smooth
 from ..imaging.grid import rim, upright
 from ..sysid import Comparison
 from . import _views
-from ._scene import scene, solid
+from ._scene import Eye, scene, solid
 from ._style import (
     INK,
     LABEL_COLORS,
@@ -35,17 +37,38 @@ VIEWS = "above", "below", "top", "side", "section", "residuals"
 EYES = {"above": (-0.6, -1.6, 1.25), "below": (-0.3, -0.55, -1.6)}
 
 
-def points(points: Any, title: str = "", label: str = "measured") -> Plot:
-    """Loose points, (P, 3) in m, as they are."""
+def points(points: ArrayLike, title: str = "", label: str = "measured") -> Plot:
+    """Draw loose points in 3D, in the frame that they are given in.
+
+    Parameters
+    ----------
+    points
+        Their positions, (P, 3) in m. Those that hold NaN are left out.
+    title
+        The panel's title.
+    label
+        Where they came from: "measured", "simulated", "synthetic" or "schematic".
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> figure = bl.plots.points(bl.box_mesh(5, 3).points, "nodes", label="schematic")
+    """
     points = check.shaped("points", points, (None, 3), holes=True)
     return scene([dots(points, LABEL_COLORS.get(label, INK), 1.8)], title, label)
 
 
-def scan(grid: Grid, title: str = "", within: Any = None, datum: Grid | None = None) -> Plot:
-    """A grid as a surface, coloured by height. Lone missing dots are filled in; a gap is not.
+def scan(
+    grid: Grid, title: str = "", within: Sequence[Grid] | None = None, datum: Grid | None = None
+) -> Plot:
+    """Draw a scan as a surface, coloured by height. Lone missing dots are filled in; a gap is not.
 
     Parameters
     ----------
+    grid
+        The scan's lattice of dots.
+    title
+        The panel's title.
     within
         Other grids that the axes must take in, so that panels can share one scale.
     datum
@@ -67,11 +90,19 @@ def scan(grid: Grid, title: str = "", within: Any = None, datum: Grid | None = N
     return scene(traces, title, grid.label, others, (-0.95, -1.6, 0.5), coloraxis=axis)
 
 
-def plan(grid: Grid, title: str = "", rejected: bool = True, within: Any = None) -> Plot:
-    """A grid from above, with the gap shaded between each edge and the line through its corners.
+def plan(
+    grid: Grid, title: str = "", rejected: bool = True, within: Sequence[Grid] | None = None
+) -> Plot:
+    """Draw a scan from above, to show how its edges bow.
+
+    The gap between each edge and the straight line through its corners is shaded.
 
     Parameters
     ----------
+    grid
+        The scan's lattice of dots.
+    title
+        The panel's title.
     rejected
         Whether to cross the points that were left off the lattice. One that lies far outside it
         is drawn at the panel's border.
@@ -94,22 +125,29 @@ def plan(grid: Grid, title: str = "", rejected: bool = True, within: Any = None)
 
 def dot_map(
     grid: Grid,
-    values: Any,
+    values: ArrayLike,
     quantity: str,
     title: str = "",
     label: str | None = None,
     limits: tuple[float, float] | None = None,
 ) -> Plot:
-    """A value for each dot, as a map from above with one square cell for each.
+    """Draw a value for each dot of a scan, as a map from above with one square cell for each.
 
     The lattice is drawn square to the axes. A small hole takes the mean of the cells around it.
 
     Parameters
     ----------
+    grid
+        The scan's lattice of dots.
     values, quantity
         An array of (rows, columns), and its name with its unit.
+    title
+        The panel's title.
+    label
+        "measured", "simulated", "synthetic" or "schematic". By default it is the grid's.
     limits
-        The values at the two ends of the colour scale. By default, the least and the greatest.
+        The values at the two ends of the colour scale. By default it runs from 0 to the greatest,
+        or if any value is negative, equally far to either side of 0.
     """
     x = _standing(grid)[..., :2]
     values = check.shaped("values", values, grid.placed.shape, holes=True)
@@ -147,10 +185,21 @@ def dot_map(
     )
 
 
-def strain(strain: Strain, title: str = "", smoothed: bool = True, limit: Any = None) -> Plot:
-    """Each link's strain from above, `smoothed` or raw.
+def strain(
+    strain: Strain, title: str = "", smoothed: bool = True, limit: float | None = None
+) -> Plot:
+    """Draw the links between a scan's neighbouring dots from above, coloured by their strain.
 
-    The colours run from −`limit` to `limit`, in %. By default they cover 99 % of the links.
+    Parameters
+    ----------
+    strain
+        What `imaging.strain` returned.
+    title
+        The panel's title. By default it gives the strain's noise.
+    smoothed
+        Whether to show the smoothed strain, or the raw.
+    limit
+        The colours run from minus this to plus this, in %. By default they cover 99 % of the links.
     """
     check.instance("strain", strain, Strain)
     values, noise = (strain.smooth, strain.noise) if smoothed else (strain.raw, strain.raw_noise)
@@ -169,11 +218,11 @@ def overlay(
     comparison: Comparison,
     view: str = "above",
     title: str = "",
-    within: Any = None,
-    eye: Any = None,
+    within: ArrayLike | None = None,
+    eye: Eye | None = None,
     rulers: bool = True,
 ) -> Plot:
-    """A scan on a simulated shape.
+    """Draw a scan on a simulated shape, to show where they differ.
 
     Parameters
     ----------
@@ -182,6 +231,8 @@ def overlay(
     view
         "above" or "below" (3D), "top" or "side" (projections), "section" (a cut through the
         middle), or "residuals" (a map of the height errors).
+    title
+        The panel's title.
     within
         Points, (P, 3) in m, that the axes must take in, so that panels can share one scale.
     eye, rulers

@@ -50,13 +50,17 @@ BY_FACE = {
 EVEN = {"ambient": 0.9, "diffuse": 0.15, "facenormalsepsilon": 0, "vertexnormalsepsilon": 0}
 
 
-def shape(shape: Shape, title: str = "", color: str | None = None, within: Any = None) -> Plot:
-    """A simulated shape on its plate, with its fixtures.
+def shape(
+    shape: Shape, title: str = "", color: str | None = None, within: Points | None = None
+) -> Plot:
+    """Draw a simulated shape in 3D, on its plate and with its fixtures.
 
     Parameters
     ----------
-    shape, title
-        What to draw, and the panel's title.
+    shape
+        What `equilibrium` or `Run.at` returned.
+    title
+        The panel's title.
     color
         None for a plain surface. "displacement" is how far each node has moved, and "rise" how far
         upward. "strain" colours the structural springs, or the edges of a mesh that has none.
@@ -64,6 +68,12 @@ def shape(shape: Shape, title: str = "", color: str | None = None, within: Any =
         "stretch" its largest stretch, and "thickness" its thickness now.
     within
         More points for the view to take in, (..., 3) in m, so that panels can share one scale.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> model = bl.Bladder(bl.box_mesh(3, 3), bl.Springs(k=1000, c=50), mass=0.2)
+    >>> figure = bl.plots.shape(bl.equilibrium(model, 200), "200 Pa", color="strain")
     """
     check.instance("shape", shape, Shape)
     rest = shape.model.mesh
@@ -88,10 +98,25 @@ def shape(shape: Shape, title: str = "", color: str | None = None, within: Any =
 
 
 def sections(shapes: Mapping[str, Shape], title: str = "") -> Plot:
-    """Cuts through the middle of some `shapes`, by name, over that of the first one undeformed.
+    """Draw cuts through the middle of some shapes, in x and z, over the first one's undeformed cut.
 
     A plate or a ball is dashed: in its shape's colour if it moves from one shape to another. A
     gripped region is broad and pink.
+
+    Parameters
+    ----------
+    shapes
+        The shapes, by their names in the legend.
+    title
+        The panel's title.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> model = bl.Bladder(bl.box_mesh(3, 3), bl.Springs(k=1000, c=50), mass=0.2)
+    >>> figure = bl.plots.sections({f"{p} Pa": bl.equilibrium(model, p) for p in (100, 200)})
+    >>> [line.name for line in figure.data]
+    ['undeformed', '100 Pa', '200 Pa']
     """
     check.instance("shapes", shapes, Mapping)
     check.count("the number of shapes", len(shapes), 1)
@@ -121,10 +146,27 @@ def sections(shapes: Mapping[str, Shape], title: str = "") -> Plot:
 
 
 def animate(run: Run, title: str = "", frames: int = 36, color: str | None = None) -> Plot:
-    """A run with a play button and a time slider. It needs no kernel once it is drawn.
+    """Animate a run in 3D, with a play button and a time slider that need no kernel.
 
-    `color` is "displacement", "rise", "stress", "stretch" or "thickness", as for `shape`, on one
-    scale for the whole run.
+    Parameters
+    ----------
+    run
+        What `simulate` returned.
+    title
+        The panel's title.
+    frames
+        The most frames to draw, evenly spread.
+    color
+        None, "displacement", "rise", "stress", "stretch" or "thickness", as for `shape`. One scale
+        serves the whole run.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> model = bl.Bladder(bl.box_mesh(3, 3), bl.Springs(k=1000, c=50), mass=0.2)
+    >>> figure = bl.plots.animate(bl.simulate(model, 200, t_end=0.2), color="rise")
+    >>> [frame.name for frame in figure.frames]
+    ['t = 0 s, 200 Pa', 't = 0.1 s, 200 Pa', 't = 0.2 s, 200 Pa']
     """
     moving, view = film(run, frames, color)
     return playable(view(next(iter(moving.values())), title), moving)

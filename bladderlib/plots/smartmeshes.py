@@ -1,6 +1,6 @@
 """A SmartMesh, whole and in section. Its lengths have no unit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from .._values import Floats
 from ..companions.smartmesh import Plan, Shape
 from ..errors import InputError
 from ._player import playable
-from ._scene import scene, solid
+from ._scene import Eye, scene, solid
 from ._style import (
     BLUE,
     GREY,
@@ -37,11 +37,11 @@ SAMPLES = 120  # along each side of the grid on which a target's outline is foun
 def smartmesh(
     shape: Shape | Plan,
     title: str = "",
-    within: Any = None,
+    within: Shape | Sequence[Shape] | None = None,
     skin: bool = True,
-    eye: Any = (0.55, -1.7, 0.75),
+    eye: Eye = (0.55, -1.7, 0.75),
 ) -> Plot:
-    """Both layers of a SmartMesh, with its frame in orange.
+    """Draw both layers of a SmartMesh, with its frame in orange.
 
     Parameters
     ----------
@@ -94,21 +94,25 @@ def smartmesh(
 def smartmesh_section(
     shape: Shape | Plan,
     title: str = "",
-    within: Any = None,
+    within: Shape | Sequence[Shape] | None = None,
     j: int | None = None,
     target: str = "schematic",
 ) -> Plot:
-    """One row of a SmartMesh from the side, over a cut through its target.
+    """Draw one row of a SmartMesh from the side, over a cut through its target.
 
     Parameters
     ----------
-    shape, title, within
-        As for `smartmesh`.
+    shape
+        One state, or a plan. A plan has a Play button, and opens on its last state.
+    title
+        The panel's title.
+    within
+        Other shapes that the view must take in, so that panels can share a scale.
     j
         Shows the nodes (0, j) to (n − 1, j): by default the middle row. The target is cut at
         their mean y.
     target
-        The target's label, such as "measured".
+        Where the target came from: "schematic", "measured", "simulated" or "synthetic".
     """
     states = _states(shape)
     *_, last = states.values()
@@ -164,7 +168,7 @@ def _played(plot: Plot, states: dict[str, Shape], traces: Callable[[Shape], list
     return plot
 
 
-def _extent(shapes: list[Shape], within: Any) -> Floats:
+def _extent(shapes: list[Shape], within: Shape | Sequence[Shape] | None) -> Floats:
     shapes = [*shapes, *([within] if isinstance(within, Shape) else within or [])]
     for other in shapes:
         check.instance("each of within", other, Shape)

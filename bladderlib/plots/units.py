@@ -1,11 +1,13 @@
 """A force-bed unit or a deck's surface at work."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import _checks as check
+from .._values import Points
 from ..companions import surface_deck
 from ..forcebed import Motion, State, Turn
 from ..surface import Surface
@@ -37,14 +39,30 @@ LIFT = np.array([0, 0, 0.002])  # m: a line this far above a surface is not half
 def state(
     state: State,
     title: str = "",
-    within: Any = None,
+    within: Points | None = None,
     path: Motion | None = None,
     rulers: bool = True,
 ) -> Plot:
-    """A unit with what lies on it.
+    """Draw a force-bed unit at one instant, with what lies on it.
 
-    The view also takes in the points `within`, in m. With a motion as `path`, a line on the
-    bladder shows where its solid went. Without `rulers`, the unit is drawn larger.
+    Parameters
+    ----------
+    state
+        What `Unit.rest` or `Motion.at` returned.
+    title
+        The panel's title.
+    within
+        More points for the view to take in, (P, 3) in m, so that panels can share one scale.
+    path
+        A motion. A line on the bladder then shows where its solid went.
+    rulers
+        Whether to draw the scales. Without them the unit is drawn larger.
+
+    Examples
+    --------
+    >>> import bladderlib as bl
+    >>> state = bl.forcebed.bed_unit(3, 3).rest(500, pose=(0.275, 0, 0.1))
+    >>> figure = bl.plots.state(state, "tilted")
     """
     check.instance("state", state, State)
     traces, notes = _unit_traces(state), []
@@ -87,10 +105,21 @@ def play(motion: Motion | surface_deck.Run | Turn, title: str = "", frames: int 
     return playable(plot, drawn, max(1e3 * motion.t[-1] / len(chosen), 100))
 
 
-def track(motion: Motion, target: Any, title: str = "") -> Plot:
-    """The solid's path over the plate, with a dot every half second, and its `target`.
+def track(
+    motion: Motion, target: ArrayLike | Callable[[float], ArrayLike], title: str = ""
+) -> Plot:
+    """Draw a solid's path over the plate from above, with a dot every half second.
 
-    The target is (x, y) in m, or a function of time. The square is the edge of the bladder's top.
+    The square is the edge of the bladder's top.
+
+    Parameters
+    ----------
+    motion
+        A unit's motion with a solid on it, as from `forcebed.steer`.
+    target
+        Where the solid was meant to go: (x, y) in m, or a function of the time in s that gives it.
+    title
+        The panel's title.
     """
     check.instance("motion", motion, Motion)
     asked = [target(t) for t in motion.t] if callable(target) else [target]
