@@ -1,6 +1,7 @@
 """Mechanisms against closed forms, conservation laws and published solutions."""
 
 import json
+import linecache
 import runpy
 from functools import partial
 from pathlib import Path
@@ -268,3 +269,17 @@ def test_the_units_section_agrees_with_the_platform_and_with_virtual_work(run):
         vx, vy, omega, ax, ay, alpha = table.filter(regex=rf"^b{part.id}\.").values.T[3:]
         power -= part.mass * (vx * ax + vy * (ay + G)) + part.jbar * omega * alpha
     close(power, 0)
+
+
+def test_a_warning_points_at_the_line_that_called_solve(run):
+    with pytest.warns(bl.ModelWarning) as caught:
+        run(model([body((3, 4, 0))], [one("AbsoluteDistance", 1, fun="1")]), "dynamics", 0.1)
+    assert "mechanism.solve(" in linecache.getline(caught[0].filename, caught[0].lineno)
+
+
+@pytest.mark.parametrize(("size", "arm"), [(1, 1e-17), (1e6, 0)])
+def test_a_slide_sets_the_scale_of_a_mechanism_with_no_arms(run, size, arm):
+    base = [*pin(1, (arm, 0)), one("AbsoluteAngle", 1, fun="t/2")]
+    slide = two("TranslationalJoint", 1, 2, fun=f"{size}*(1+t^2)", vP1=(1, 0), vP2=(1, 0))
+    table = run(model([body((0, 0, 0)), body((size, 0, 0))], [*base, slide]))
+    close(last(table, "b2", "x y") / size, (2 * np.cos(0.5), 2 * np.sin(0.5)))

@@ -65,7 +65,10 @@ class Equations:
         self.mass = np.array([(body.mass, body.mass, body.jbar) for body in model.bodies])
         self.weight = np.vstack([self.mass * [*model.gravity, 0], np.zeros(3)])
         self.loads = [(force, model.places([force.i, force.j])) for force in model.forces]
-        arms = np.abs(np.r_[self.si[self.i < self.ground], self.sj[self.j < self.ground]])
+        # The longest lever on any body: an arm to a joint, or the travel of a slide on it.
+        centres = np.array([*(complex(*body.q[:2]) for body in model.bodies), 0])
+        travel = (centres[self.j] - centres[self.i])[self.frame < self.ground]
+        arms = np.abs(np.r_[self.si[self.i < self.ground], self.sj[self.j < self.ground], travel])
         self.length = arms.max(initial=0) or np.abs(self.si - self.sj).max(initial=0) or 1.0
 
     def target(self, t: float) -> Floats:

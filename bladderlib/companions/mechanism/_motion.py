@@ -38,7 +38,7 @@ class Motion:
                     f"{body.where}: the initial {name} of body {body.id} breaks the constraints, "
                     f"and was changed by {moved.max():.3g}"
                 )
-                warnings.warn(message, ModelWarning, stacklevel=5)
+                warnings.warn(message, ModelWarning, stacklevel=4)
 
     def advance(self, t: float) -> None:
         """One step, to the time `t`. SciPy's integrators cannot be projected between steps."""
