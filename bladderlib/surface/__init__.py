@@ -72,7 +72,8 @@ class Surface:
 
     def weights(self, u: Any, v: Any) -> Floats:
         """Each marker's share in S(u, v), (..., rows, columns). They sum to 1."""
-        return self._basis(0, u, 0)[..., :, None] * self._basis(1, v, 0)[..., None, :]
+        alpha, beta = self._bases(u, v, 0, 0)
+        return alpha[..., :, None] * beta[..., None, :]
 
     def normal(self, u: Any, v: Any) -> Points:
         """S_u × S_v, normalised, and reversed by `flip_normal`."""
@@ -87,7 +88,7 @@ class Surface:
         p = check.shaped("point", point, (3,))
         if start is not None:
             start = check.shaped("start", start, (2,)).tolist()
-        return search(self, p, start, extended)
+        return search(self, p, start, check.option("extended", extended, (False, True)))
 
     def _place(self, markers: Points) -> None:
         self.markers, self.size = markers, float(np.ptp(markers, axis=(0, 1)).max())
@@ -107,8 +108,17 @@ class Surface:
             raise InputError(f"{name} must lie between {-half:g} and {half:g}")
         return self._axes[axis].spline(values, check.count(f"d{name}", derivative, 0))
 
-    def _blend(self, values: Points, u: Any, v: Any, du: int, dv: int) -> Points:
+    def _bases(self, u: Any, v: Any, du: int, dv: int) -> tuple[Floats, Floats]:
         alpha, beta = self._basis(0, u, du), self._basis(1, v, dv)
+        try:
+            np.broadcast_shapes(alpha.shape[:-1], beta.shape[:-1])
+        except ValueError:
+            shapes = f"{np.shape(u)} and {np.shape(v)}"
+            raise InputError(f"u and v must broadcast together, but have shapes {shapes}") from None
+        return alpha, beta
+
+    def _blend(self, values: Points, u: Any, v: Any, du: int, dv: int) -> Points:
+        alpha, beta = self._bases(u, v, du, dv)
         return (np.tensordot(alpha, values, 1) * beta[..., None]).sum(axis=-2)
 
     def _normal(self, s_u: Points, s_v: Points, u: Any, v: Any) -> Points:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _checks as check
 from .._values import Floats, Mask, Points
 from ..errors import SolverError
 from ._axis import Axis
@@ -41,7 +42,7 @@ class Nearest:
 
     def interpolate(self, vectors: Floats) -> Floats:
         """Vectors at the markers, (rows, columns, 3), carried here, arranged as `derivatives`."""
-        return _combine(self._bases, vectors)
+        return _combine(self._bases, check.shaped("vectors", vectors, self._surface.markers.shape))
 
     def __repr__(self) -> str:
         return f"Nearest(u={self.u:g}, v={self.v:g}, distance={self.distance:g})"

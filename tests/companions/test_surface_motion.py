@@ -237,3 +237,18 @@ def test_constraints_that_repeat_share_the_load_and_those_that_conflict_stop(bui
     deck = build(BEAD + second.replace("99", "98") + above, (0.5, 0.5, 0))
     with pytest.warns(bl.ModelWarning), pytest.raises(bl.SolverError, match="contradict"):
         simulate(deck, 0.1)
+
+
+@pytest.mark.parametrize(
+    ("link", "options", "advice"),
+    [
+        (BEAD, {}, "Raise it, or loosen rtol and atol"),
+        (LINEAR, {}, "atol. A stiff contact may need method='Radau'"),
+        (LINEAR, {"method": "Radau"}, "Raise it, or loosen rtol and atol"),
+        (BEAD, {"motion": {1: lambda t: [0, 0, 0]}}, "100 output steps.*or raise output_step"),
+    ],
+)
+def test_the_advice_on_running_out_of_steps_fits_the_case(build, link, options, advice):
+    deck = build(link + GRAVITY, (0.5, 0.5, 0 if link == BEAD else 0.1))
+    with pytest.raises(bl.SolverError, match=f"max_steps = 1 is used up.*{advice}$"):
+        simulate(deck, 1, max_steps=1, **options)

@@ -155,3 +155,16 @@ def test_any_search_ends_at_a_minimum(seed, end_type, start):
 def test_bad_options_are_refused(options, message):
     with pytest.raises(bl.InputError, match=message):
         along_u([0, 1, 2, 3], **options)
+
+
+def test_bad_arguments_to_a_surface_are_named():
+    plane = Surface(markers(np.zeros((2, 2))))
+    for method in (plane, plane.weights, plane.normal):
+        with pytest.raises(bl.InputError, match=r"u and v must broadcast.*\(2,\) and \(3,\)"):
+            method([0, 0.1], [0, 0.1, 0.2])
+    with pytest.raises(bl.InputError, match="extended must be one of"):
+        plane.nearest([4, 0, 0], extended="FALSE")
+    found = plane.nearest([0.5, 0.25, 1])
+    np.testing.assert_allclose(found.interpolate(plane.markers.tolist())[0, 0], found.point)
+    with pytest.raises(bl.InputError, match=r"vectors must have shape \(2, 2, 3\)"):
+        found.interpolate(np.zeros((3, 3, 3)))

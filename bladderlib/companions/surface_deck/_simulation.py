@@ -96,10 +96,15 @@ def _outputs(
         state = watch.see(solver.t, path, solver.y)
         solver.f = state.rate  # both methods begin a step with the rate at the end of the last
         bar.update(watch.t - bar.n)
-    raise SolverError(
-        f"max_steps = {max_steps:,} is used up. A stiff contact needs many steps: "
-        "try method='Radau', loosen rtol and atol, or raise max_steps"
-    )
+    advice = "Raise it, or loosen rtol and atol"
+    if mechanics.drive.paths and len(times) > max_steps:
+        advice = (
+            f"With motion, each of the {len(times) - 1:,} output steps takes at least one: "
+            "raise max_steps, or raise output_step"
+        )
+    elif isinstance(solver, RK45) and any(link.law for link in mechanics.deck.links):
+        advice += ". A stiff contact may need method='Radau'"
+    raise SolverError(f"max_steps = {max_steps:,} is used up. {advice}")
 
 
 class _Watch:
