@@ -52,10 +52,10 @@ def _end_moments(count: int, ratio: float | None) -> Floats:
         return np.zeros((2, count))
     y = np.eye(count)
     system = 4 * y + np.eye(count, k=1) + np.eye(count, k=-1)
-    kinks = np.pad(np.diff(y, 2, axis=0), ((1, 1), (0, 0)))
+    second_differences = np.pad(np.diff(y, 2, axis=0), ((1, 1), (0, 0)))
     if ratio is None:
         system[[0, -1]] = 4 * y[0] + y[1] + y[-2], y[0] - y[-1]
-        kinks[0] = (y[1] - y[0]) - (y[-1] - y[-2])
+        second_differences[0] = (y[1] - y[0]) - (y[-1] - y[-2])
     else:
         system[[0, -1]] = y[[0, -1]] - ratio * y[[1, -2]]
-    return np.linalg.solve(system, 6 * kinks)[[0, -1]]
+    return np.linalg.solve(system, 6 * second_differences)[[0, -1]]

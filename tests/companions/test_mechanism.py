@@ -15,7 +15,7 @@ from scipy.special import ellipj, ellipk
 import bladderlib as bl
 from bladderlib import forcebed as fb
 from bladderlib.companions import mechanism
-from bladderlib.companions.mechanism._equations import Equations, Placed
+from bladderlib.companions.mechanism._equations import Configuration, Equations
 from bladderlib.companions.mechanism._model import CONSTRAINTS, read_model
 
 four_bars = runpy.run_path(Path(__file__).parents[2] / "benchmarks/mechanism.py")["four_bars"]
@@ -138,8 +138,8 @@ def test_each_constraints_derivatives_match_differences(kind, tmp_path):
     (tmp_path / "m.adm").write_text(json.dumps(model([body((0, 0, 0))] * 2, [joint])))
     equations, h = Equations(read_model(tmp_path / "m.adm")), 1e-4
     q, v = np.random.default_rng(1).normal(size=(2, 3, 3)) * [[1], [1], [0]]
-    before, now, after = (Placed(equations, 1 + s, q + s * v).residual() for s in (-h, 0, h))
-    at = Placed(equations, 1, q)
+    before, now, after = (Configuration(equations, 1 + s, q + s * v).residual() for s in (-h, 0, h))
+    at = Configuration(equations, 1, q)
     rate = (at.jacobian * v.ravel()[equations.columns]).sum(axis=1) - equations.target(1)[1]
     close(rate, (after - before) / (2 * h), 1e-6)
     close(at.gamma(v), (2 * now - after - before) / h**2, 1e-5)

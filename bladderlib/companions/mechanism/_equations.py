@@ -2,7 +2,7 @@
 
 Every constraint is a few rows of one form, so that all are evaluated at once:
 
-    Φ = u·d + span d·d + angle θ + parallel sin(θ + offset) − C^(1 + span)
+    Φ = u·d + distance d·d + angle θ + parallel sin(θ + offset) − C^(1 + distance)
 
 Here d = P_J − P_I and θ = φ_J − φ_I. The direction u is fixed in the ground or in body I, and each
 row has just one of the four terms. Coordinates are (bodies + 1, 3): the last row is the ground's.
@@ -22,8 +22,8 @@ from ._model import Element, Model
 class Row(NamedTuple):
     drive: Expression = Expression()
     u: complex = 0j
-    turns: bool = False
-    span: bool = False
+    rotates: bool = False  # whether u is fixed in body I
+    distance: bool = False
     angle: bool = False
     parallel: bool = False
 
@@ -33,11 +33,11 @@ def _rows(joint: Element) -> list[Row]:
     if joint.kind == "RevoluteJoint":
         rows = [Row(u=1), Row(u=1j), Row(drive, angle=True)]
     elif joint.kind == "TranslationalJoint":
-        rows = [Row(u=1j * joint.vi, turns=True), Row(parallel=True), Row(drive, joint.vi, True)]
+        rows = [Row(u=1j * joint.vi, rotates=True), Row(parallel=True), Row(drive, joint.vi, True)]
     else:
         kind = joint.kind.removeprefix("Absolute").removeprefix("Relative")
         u = {"X": 1, "Y": 1j}.get(kind, 0j)
-        return [Row(drive, u, span=kind == "Distance", angle=kind == "Angle")]
+        return [Row(drive, u, distance=kind == "Distance", angle=kind == "Angle")]
     return rows if joint.functions else rows[:2]
 
 
@@ -53,10 +53,10 @@ class Equations:
         self.sj = np.array([joint.sj for joint in self.joints], complex)
         self.offset = np.array([phase(joint.vj / joint.vi) for joint in self.joints])
         self.u = np.array([row.u for row in rows], complex)
-        self.turns, self.span, self.angle, self.parallel = (
+        self.rotates, self.distance, self.angle, self.parallel = (
             np.array([row[2:] for row in rows], float).reshape(-1, 4).T
         )
-        self.frame = np.where(self.turns, self.i, self.ground)
+        self.frame = np.where(self.rotates, self.i, self.ground)
         self.columns = np.repeat(3 * np.column_stack([self.i, self.j]), 3, axis=1) + [0, 1, 2] * 2
 
         self.drives = [row.drive for row in rows]
@@ -75,15 +75,15 @@ class Equations:
         """Each row's C or C², and two derivatives, (3, rows). The first derivative is ν."""
         if t != self.time:
             for at in range(len(self.drives)) if np.isnan(self.time) else self.varying:
-                c, rate, bend = self.drives[at](t)
-                if not np.isfinite(c + rate + bend):
+                c, dc, ddc = self.drives[at](t)
+                if not np.isfinite(c + dc + ddc):
                     cause = "or one of its two derivatives is not finite"
                     raise SolverError(f"the function of {self.joints[at]} {cause}")
-                if self.span[at]:
+                if self.distance[at]:
                     if c <= 0:
                         raise SolverError(f"{self.joints[at]} needs a positive distance, not {c:g}")
-                    c, rate, bend = c * c, 2 * c * rate, 2 * (rate * rate + c * bend)
-                self.targets[:, at] = c, rate, bend
+                    c, dc, ddc = c * c, 2 * c * dc, 2 * (dc * dc + c * ddc)
+                self.targets[:, at] = c, dc, ddc
             self.time = t
         return self.targets
 
@@ -95,9 +95,9 @@ class Equations:
             if not np.isfinite(sum(value.values())):
                 raise SolverError(f"the function of {force} is not finite")
             if force.kind == "PointForce":
-                turn = np.exp(1j * q[j, 2])
-                push = complex(value.get("funX", 0), value.get("funY", 0)) * turn**force.local
-                total[j] += push.real, push.imag, (np.conj(force.sj * turn) * push).imag
+                rotation = np.exp(1j * q[j, 2])
+                load = complex(value.get("funX", 0), value.get("funY", 0)) * rotation**force.local
+                total[j] += load.real, load.imag, (np.conj(force.sj * rotation) * load).imag
                 continue
             torque = value.get("fun", 0)
             if force.kind != "Torque":
@@ -108,39 +108,39 @@ class Equations:
         return total[:-1]
 
 
-class Placed:
+class Configuration:
     """The equations at one time and pose."""
 
     def __init__(self, equations: Equations, t: float, q: Floats) -> None:
         e = self.equations = equations
         self.t, self.q = t, q
-        turn, centre = np.exp(1j * q[:, 2]), q[:, 0] + 1j * q[:, 1]
-        self.a, self.b, self.u = e.si * turn[e.i], e.sj * turn[e.j], e.u * turn[e.frame]
+        rotation, centre = np.exp(1j * q[:, 2]), q[:, 0] + 1j * q[:, 1]
+        self.a, self.b, self.u = e.si * rotation[e.i], e.sj * rotation[e.j], e.u * rotation[e.frame]
         self.d = centre[e.j] + self.b - centre[e.i] - self.a
         self.theta = q[e.j, 2] - q[e.i, 2]
         self.sine = e.parallel * np.sin(self.theta + e.offset)
         # With complex numbers, conj(a) b holds the dot product and then the cross product.
-        self.by_d = g = np.conj(self.u + 2 * e.span * self.d)
+        self.by_d = g = np.conj(self.u + 2 * e.distance * self.d)
         by_theta = e.angle + e.parallel * np.cos(self.theta + e.offset)
-        by_i = (g * (self.a + e.turns * self.d)).imag - by_theta
+        by_i = (g * (self.a + e.rotates * self.d)).imag - by_theta
         by_j = by_theta - (g * self.b).imag
         # Φ_q, (rows, 6): by body I's coordinates, and then by body J's.
         self.jacobian = np.array([-g.real, g.imag, by_i, g.real, -g.imag, by_j]).T
 
     def residual(self) -> Floats:
         e = self.equations
-        lengths = (np.conj(self.u + e.span * self.d) * self.d).real
+        lengths = (np.conj(self.u + e.distance * self.d) * self.d).real
         return lengths + e.angle * self.theta + self.sine - e.target(self.t)[0]
 
     def gamma(self, v: Floats) -> Floats:
         """The right side of Φ_q q̈ = γ."""
         e = self.equations
-        spin, speed = v[:, 2], v[:, 0] + 1j * v[:, 1]
-        wi, wj, wu = spin[e.i], spin[e.j], spin[e.frame]
-        rate = speed[e.j] - speed[e.i] + 1j * (wj * self.b - wi * self.a)
-        rest = (
+        omega, velocity = v[:, 2], v[:, 0] + 1j * v[:, 1]
+        wi, wj, wu = omega[e.i], omega[e.j], omega[e.frame]
+        rate = velocity[e.j] - velocity[e.i] + 1j * (wj * self.b - wi * self.a)
+        quadratic = (
             self.by_d * (wi * wi * self.a - wj * wj * self.b)
             - np.conj(self.u) * wu * (2j * rate + wu * self.d)
-            + 2 * e.span * np.conj(rate) * rate
+            + 2 * e.distance * np.conj(rate) * rate
         )
-        return e.target(self.t)[2] - rest.real + self.sine * (wj - wi) ** 2
+        return e.target(self.t)[2] - quadratic.real + self.sine * (wj - wi) ** 2

@@ -88,8 +88,8 @@ def _combine(operator: str, left: Jet, right: Jet) -> Jet:
     value = math.pow(a, b)
     if a <= 0:
         return value, math.nan, math.nan
-    _, rate, bend = _combine("*", right, _chain(*FUNCTIONS["log"], left))
-    return value, value * rate, value * (bend + rate * rate)
+    _, dlog, ddlog = _combine("*", right, _chain(*FUNCTIONS["log"], left))
+    return value, value * dlog, value * (ddlog + dlog * dlog)
 
 
 def parse(text: str) -> Expression:

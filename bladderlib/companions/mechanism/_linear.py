@@ -23,11 +23,11 @@ class Layout:
 
     def __init__(self, equations: Equations) -> None:
         self.rows, self.size = len(equations.columns), 3 * equations.ground
-        self.live = equations.columns < self.size
-        self.row, self.column = np.nonzero(self.live)[0], equations.columns[self.live]
+        self.moving = equations.columns < self.size
+        self.row, self.column = np.nonzero(self.moving)[0], equations.columns[self.moving]
         # Angles are measured as arcs, so that rank does not depend on the unit of length.
         self.scale = np.tile([1, 1, 1 / equations.length], equations.ground)
-        self.most = self.rows  # the rank that Φ_q has on the constraints, if some are redundant
+        self.max_rank = self.rows  # the rank that Φ_q has on the constraints, if some are redundant
 
         total, diagonal = self.size + self.rows, np.arange(self.size)
         down = np.r_[diagonal, self.size + self.row, self.column]
@@ -37,7 +37,7 @@ class Layout:
         self.place = np.argsort(self.order)
         down, across = self.place[down], self.place[across]
         self.width = int(np.abs(down - across).max())
-        self.slots = 2 * self.width + down - across, across
+        self.band_index = 2 * self.width + down - across, across
         self.probe = np.r_[np.zeros(self.size), np.random.default_rng(0).normal(size=self.rows)]
         self.probe = self.probe[self.order]
 
@@ -47,7 +47,7 @@ class Factored:
 
     def __init__(self, layout: Layout, jacobian: Floats, weights: Floats | float) -> None:
         s = self.layout = layout
-        entries = jacobian[s.live] * s.scale[s.column]
+        entries = jacobian[s.moving] * s.scale[s.column]
         self.norms = np.sqrt(np.bincount(s.row, entries * entries, s.rows))
         if not np.isfinite(self.norms.sum()):
             raise SolverError(DIVERGED)
@@ -57,36 +57,36 @@ class Factored:
         self.heaviest = np.abs(scaled).max() or 1.0
         self.weights, self.rank = scaled / self.heaviest, s.rows
 
-        self.banded = s.most == s.rows
+        self.banded = s.max_rank == s.rows
         if self.banded:
             band = np.zeros((3 * s.width + 1, len(s.order)), order="F")
-            band[s.slots] = np.concatenate([self.weights, entries, entries])
+            band[s.band_index] = np.concatenate([self.weights, entries, entries])
             self.lu, self.pivots, singular = lapack.dgbtrf(band, s.width, s.width, overwrite_ab=1)
             # The answer to an arbitrary right side grows as 1 / σ² for the least singular value.
-            growth = np.inf if singular else np.abs(self._back(s.probe)).max()
+            growth = np.inf if singular else np.abs(self._back_substitute(s.probe)).max()
             self.banded, self.regular = growth < 0.01 / CUTOFF**2, growth < 1 / REGULAR**2
         if not self.banded:
             dense = np.zeros((s.rows, s.size))
             dense[s.row, s.column] = entries
             left, values, right = svd(dense, full_matrices=s.rows < s.size, lapack_driver="gesvd")
-            self.rank = r = min(int((values > CUTOFF).sum()), s.most)
-            self.regular = (values > REGULAR).sum() >= s.most
+            self.rank = r = min(int((values > CUTOFF).sum()), s.max_rank)
+            self.regular = (values > REGULAR).sum() >= s.max_rank
             self.inverse, self.free = right[:r].T / values[:r] @ left[:, :r].T, right[r:]
 
-    def _back(self, side: Floats) -> Floats:
+    def _back_substitute(self, right_side: Floats) -> Floats:
         width = self.layout.width
-        return lapack.dgbtrs(self.lu, width, width, side, self.pivots)[0]
+        return lapack.dgbtrs(self.lu, width, width, right_side, self.pivots)[0]
 
     def solve(self, f: Floats | float, g: Floats) -> tuple[Floats, Floats]:
         """x as coordinates, (bodies + 1, 3), and λ, (rows,). `f` is flat, (3 bodies,)."""
         s = self.layout
-        push, g = f * s.scale / self.heaviest, g / self.norms
+        load, g = f * s.scale / self.heaviest, g / self.norms
         if self.banded:
-            both = self._back(np.concatenate([push, g])[s.order])[s.place]
+            both = self._back_substitute(np.concatenate([load, g])[s.order])[s.place]
             x, multipliers = both[: s.size], both[s.size :]
         else:
             x, inertia = self.inverse @ g, self.free * self.weights @ self.free.T
-            x += np.linalg.solve(inertia, self.free @ (push - self.weights * x)) @ self.free
-            multipliers = (push - self.weights * x) @ self.inverse
+            x += np.linalg.solve(inertia, self.free @ (load - self.weights * x)) @ self.free
+            multipliers = (load - self.weights * x) @ self.inverse
         padded = np.concatenate([x * s.scale, np.zeros(3)]).reshape(-1, 3)
         return padded, multipliers * self.heaviest / self.norms

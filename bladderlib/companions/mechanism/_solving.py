@@ -23,11 +23,11 @@ def solve(model: PathLike, control: PathLike) -> pd.DataFrame:
     If the run fails, the SolverError's `run` is the table so far.
     """
     mechanism = read_model(model)
-    asked = read_control(control, mechanism)
+    settings = read_control(control, mechanism)
     with np.errstate(all="ignore"), one_thread():  # Motion looks for what is not finite
         equations = Equations(mechanism)
         count, needed = len(equations.joints), 3 * len(mechanism.bodies)
-        if asked.dynamics:
+        if settings.dynamics:
             for body in mechanism.bodies:
                 for entry in body.inertia:
                     entry.positive()
@@ -36,7 +36,7 @@ def solve(model: PathLike, control: PathLike) -> pd.DataFrame:
                 f"{model}: kinematics needs {needed} equations, three for each body, but the "
                 f"constraints give {count}: too {'few' if count < needed else 'many'}"
             )
-        return _run(Motion(equations, asked.dynamics), asked)
+        return _run(Motion(equations, settings.dynamics), settings)
 
 
 def _run(motion: Motion, control: Control) -> pd.DataFrame:
@@ -50,12 +50,12 @@ def _run(motion: Motion, control: Control) -> pd.DataFrame:
     try:
         with progress_bar("t = {n:.3g} of {total:g}", control.t_end) as bar:
             motion.start()
-            rows.append(_everything(motion)[chosen])
+            rows.append(_full_row(motion)[chosen])
             for goal in times[1:]:
                 for t in np.linspace(motion.t, goal, control.steps + 1)[1:].tolist():
                     motion.advance(t)
                     bar.update(t - bar.n)
-                rows.append(_everything(motion)[chosen])
+                rows.append(_full_row(motion)[chosen])
     except KeyboardInterrupt:
         message = f"interrupted at t = {motion.t:.6g} of {control.t_end:g}"
         raise Interrupted(message, table()) from None
@@ -65,16 +65,16 @@ def _run(motion: Motion, control: Control) -> pd.DataFrame:
     return table()
 
 
-def _everything(motion: Motion) -> Floats:
+def _full_row(motion: Motion) -> Floats:
     """The time, nine numbers for each body, and each constraint's load −Φ_qᵀλ on its two."""
     loads = np.zeros((len(motion.equations.model.constraints), 6))
-    np.add.at(loads, motion.equations.owner, -motion.at.jacobian * motion.multipliers[:, None])
-    bodies = np.hstack([motion.at.q, motion.v, motion.a])[:-1]
+    np.add.at(loads, motion.equations.owner, -motion.pose.jacobian * motion.multipliers[:, None])
+    bodies = np.hstack([motion.pose.q, motion.v, motion.a])[:-1]
     return np.concatenate([[motion.t], bodies.ravel(), loads.ravel()]) + 0.0  # no -0.0
 
 
 def _columns(model: Model, control: Control) -> dict[str, int]:
-    """The place in `_everything` of each column that is wanted."""
+    """The place in `_full_row` of each column that is wanted."""
     names = [
         (f"b{body.id}.{part}", (quantity, body.id))
         for body in model.bodies

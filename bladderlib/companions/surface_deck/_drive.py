@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from scipy.interpolate import BPoly, BSpline, PPoly
+from scipy.interpolate import BPoly, BSpline, KroghInterpolator, PPoly
 
 from ... import _checks as check
 from ..._values import Floats
@@ -45,12 +45,9 @@ class Drive:
             # A cubic through four samples, all inside the run: the function may know no others.
             h = min(DIFFERENCE_STEP, self.t_end / 100)
             centre = min(max(t, h), self.t_end - 2 * h)
-            times = (min(centre + k * h, self.t_end) for k in (-1, 0, 1, 2))
-            samples = np.array([_sample(name, places, path, time) for time in times])
-            a, jerk = (np.diff(samples, n, axis=0)[0] / h**n for n in (2, 3))
-            v, lag = (samples[2] - samples[0]) / (2 * h) - jerk * h**2 / 6, t - centre
-            result[0, places] = samples[1] + lag * (v + lag * (a / 2 + lag * jerk / 6))
-            result[1:, places] = v + lag * (a + lag * jerk / 2), a + lag * jerk
+            times = [min(centre + k * h, self.t_end) for k in (-1, 0, 1, 2)]
+            samples = [_sample(name, places, path, time) for time in times]
+            result[:, places] = KroghInterpolator(times, samples).derivatives(t, 3)
         return result
 
 

@@ -13,11 +13,11 @@ from ._drive import Drive
 
 
 @dataclass
-class Touch:
+class Contact:
     """How one link's marker stands to its surface at an instant."""
 
     link: Link
-    foot: Nearest
+    foot: Nearest  # the point of the surface that is nearest to the marker
     normal: Points  # (3,): a positive force pushes the marker this way
     height: float  # of the marker over the foot, along the normal
     shares: Floats  # (N,) of the force: 1 at the marker, and −w at the surface's
@@ -32,7 +32,7 @@ class State:
     v: Points
     a: Points
     force: Points
-    touches: list[Touch]
+    contacts: list[Contact]
     rate: Floats  # dy/dt
 
 
@@ -55,7 +55,7 @@ class Mechanics:
 
     def follow(self, state: State) -> None:
         """Start later searches for the nearest points from this state's."""
-        self.last = {touch.link.name: (touch.foot.u, touch.foot.v) for touch in state.touches}
+        self.last = {c.link.name: (c.foot.u, c.foot.v) for c in state.contacts}
 
     def rate(self, t: float, y: Floats) -> Floats:
         # A trial step that has overflowed is one for the integrator to reject.
@@ -64,23 +64,23 @@ class Mechanics:
     def state(self, t: float, y: Floats) -> State:
         deck = self.deck
         x, v, driven = self._markers(t, y)
-        touches = [self._touch(link, x) for link in deck.links]
+        contacts = [self._contact(link, x) for link in deck.links]
         force = np.zeros_like(x)
-        for touch in touches:
-            if touch.link.law and (depth := touch.link.radius - touch.height) > 0:
-                touch.force = touch.link.law(depth, -float(touch.shares @ v @ touch.normal))
-                force += np.outer(touch.shares, touch.force * touch.normal)
+        for contact in contacts:
+            if contact.link.law and (depth := contact.link.radius - contact.height) > 0:
+                contact.force = contact.link.law(depth, -float(contact.shares @ v @ contact.normal))
+                force += np.outer(contact.shares, contact.force * contact.normal)
         free = deck.gravity + self._gather(force.T).T / deck.masses[:, None]
-        if bound := [touch for touch in touches if not touch.link.law]:
-            a = driven + self._spread(free)
-            lack = [self._turning(c, v) - c.shares @ a @ c.normal for c in bound]
-            reactions, change = self._respond(bound, lack)
+        if constrained := [contact for contact in contacts if not contact.link.law]:
+            a = driven + self._scatter(free)
+            shortfall = [self._gamma(c, v) - c.shares @ a @ c.normal for c in constrained]
+            reactions, change = self._reactions(constrained, shortfall)
             free += change
-            for touch, reaction in zip(bound, reactions, strict=True):
-                touch.force = reaction
-                force += np.outer(touch.shares, reaction * touch.normal)
+            for contact, reaction in zip(constrained, reactions, strict=True):
+                contact.force = reaction
+                force += np.outer(contact.shares, reaction * contact.normal)
         rate = np.append(y[len(y) // 2 :], free)
-        return State(x, v, driven + self._spread(free), force, touches, rate)
+        return State(x, v, driven + self._scatter(free), force, contacts, rate)
 
     def project(self, t: float, y: Floats) -> Floats:
         """The nearest state, weighted by mass, that meets the constraints. Momentum is kept."""
@@ -90,12 +90,13 @@ class Mechanics:
         displacement, velocity = y.reshape(2, -1, 3)
         for _ in range(50):
             x, v, _ = self._markers(t, y)
-            bound = [self._touch(link, x) for link in self.constraints]
-            worst = max(bound, key=lambda touch: abs(touch.height))
+            constrained = [self._contact(link, x) for link in self.constraints]
+            worst = max(constrained, key=lambda contact: abs(contact.height))
             if abs(worst.height) <= 1e-12 * np.abs(x).max():
-                velocity += self._respond(bound, [-c.shares @ v @ c.normal for c in bound])[1]
+                closing = [-c.shares @ v @ c.normal for c in constrained]
+                velocity += self._reactions(constrained, closing)[1]
                 return y
-            displacement += self._respond(bound, [-c.height for c in bound])[1]
+            displacement += self._reactions(constrained, [-c.height for c in constrained])[1]
         raise SolverError(
             f"{worst.link.origin}the point stays {abs(worst.height):.3g} m off its surface; "
             "the constraints may contradict each other"
@@ -104,16 +105,16 @@ class Mechanics:
     def longest_step(self, state: State) -> float:
         """A step in which no point can jump over a patch, or a sphere through an edge."""
         longest = np.inf
-        for touch in state.touches:
-            surface, radius = self.deck.surfaces[touch.link.surface], touch.link.radius
+        for contact in state.contacts:
+            surface, radius = self.deck.surfaces[contact.link.surface], contact.link.radius
             reach = surface.size / (max(surface.markers.shape[:2]) - 1) / 4
-            if touch.foot.held.any() and radius:
+            if contact.foot.held.any() and radius:
                 reach = min(reach, radius / 4)
-            reach += max(touch.foot.distance - radius, 0)
-            if not touch.link.law:  # the straight continuation past an edge has no patches
-                past = np.abs([touch.foot.u, touch.foot.v] / surface.spans).max() - 0.5
+            reach += max(contact.foot.distance - radius, 0)
+            if not contact.link.law:  # the straight continuation past an edge has no patches
+                past = np.abs([contact.foot.u, contact.foot.v] / surface.spans).max() - 0.5
                 reach += max(past, 0) * surface.size
-            v, a = (np.linalg.norm(touch.shares @ rate) for rate in (state.v, state.a))
+            v, a = (np.linalg.norm(contact.shares @ rate) for rate in (state.v, state.a))
             if reach and (v or a):
                 longest = min(longest, 2 * reach / (v + np.sqrt(v**2 + 2 * a * reach)))
         return longest
@@ -123,12 +124,12 @@ class Mechanics:
         shift, v, a = self.drive(t)
         displacement, velocity = y.reshape(2, len(self.deck.masses), 3)
         return (
-            self.deck.positions + shift + self._spread(displacement),
-            v + self._spread(velocity),
+            self.deck.positions + shift + self._scatter(displacement),
+            v + self._scatter(velocity),
             a,
         )
 
-    def _spread(self, per_body: Floats) -> Points:
+    def _scatter(self, per_body: Floats) -> Points:
         return np.concatenate([per_body, np.zeros((1, 3))])[self.deck.bodies]
 
     def _gather(self, rows: Floats) -> Floats:
@@ -136,7 +137,7 @@ class Mechanics:
         count = len(self.deck.masses)
         return np.array([np.bincount(self.deck.bodies, row, count + 1)[:count] for row in rows])
 
-    def _touch(self, link: Link, x: Points) -> Touch:
+    def _contact(self, link: Link, x: Points) -> Contact:
         grid, p = self.deck.grids[link.surface], x[link.marker]
         surface = self.deck.surfaces[link.surface]
         try:
@@ -151,7 +152,7 @@ class Mechanics:
             raise SolverError(f"{link.origin}{error}") from None
         shares = -1.0 * np.bincount(grid.ravel(), foot.weights.ravel(), len(x))
         shares[link.marker] += 1
-        return Touch(link, foot, normal, float((p - foot.point) @ normal), shares)
+        return Contact(link, foot, normal, float((p - foot.point) @ normal), shares)
 
     def _foot(self, link: Link, surface: Surface, p: Points) -> Nearest:
         last = self.last.get(link.name)
@@ -163,24 +164,25 @@ class Mechanics:
                 return other
         return foot
 
-    def _turning(self, touch: Touch, v: Points) -> float:
-        """n·(S_uu·u̇² + 2·S_uv·u̇·v̇ + S_vv·v̇² + 2·u̇·Σ w_u·Ẋ + 2·v̇·Σ w_v·Ẋ), in m/s²."""
-        s, flow = (
-            touch.foot.derivatives,
-            touch.foot.interpolate(v[self.deck.grids[touch.link.surface]]),
-        )
-        tangents = s[[1, 0], [0, 1]]
-        du, dv = np.linalg.solve(tangents @ tangents.T, tangents @ (touch.shares @ v))
-        bending = s[2, 0] * du**2 + 2 * s[1, 1] * du * dv + s[0, 2] * dv**2
-        return float(touch.normal @ (bending + 2 * du * flow[1, 0] + 2 * dv * flow[0, 1]))
+    def _gamma(self, contact: Contact, v: Points) -> float:
+        """The normal acceleration, in m/s², that keeps a sliding point on its surface.
 
-    def _respond(self, bound: list[Touch], wanted: list[Any]) -> tuple[Floats, Floats]:
+        γ = n·(S_uu·u̇² + 2·S_uv·u̇·v̇ + S_vv·v̇² + 2·u̇·Σ w_u·Ẋ + 2·v̇·Σ w_v·Ẋ)
+        """
+        s = contact.foot.derivatives
+        s_dot = contact.foot.interpolate(v[self.deck.grids[contact.link.surface]])
+        tangents = s[[1, 0], [0, 1]]
+        du, dv = np.linalg.solve(tangents @ tangents.T, tangents @ (contact.shares @ v))
+        bending = s[2, 0] * du**2 + 2 * s[1, 1] * du * dv + s[0, 2] * dv**2
+        return float(contact.normal @ (bending + 2 * du * s_dot[1, 0] + 2 * dv * s_dot[0, 1]))
+
+    def _reactions(self, constrained: list[Contact], wanted: list[Any]) -> tuple[Floats, Floats]:
         """The reactions that change each gap by `wanted`, and each body's change, (B, 3).
 
         Least squares shares a load evenly among redundant constraints.
         """
-        shares = self._gather(np.array([touch.shares for touch in bound]))
-        normals = np.array([touch.normal for touch in bound])
+        shares = self._gather(np.array([contact.shares for contact in constrained]))
+        normals = np.array([contact.normal for contact in constrained])
         mobility = shares / self.deck.masses
         matrix = (mobility @ shares.T) * (normals @ normals.T)
         reactions = np.linalg.lstsq(matrix, np.array(wanted), rcond=1e-13)[0]

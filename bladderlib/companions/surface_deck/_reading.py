@@ -39,8 +39,8 @@ def read(path: PathLike) -> Deck:
     file = readable(path, MAX_BYTES)
     notes: list[str] = []
     known = _known(elements(file), notes)
-    markers, bodies, sheets, _, _, graphics, gravity = (_by_id(known, k) for k in MAX_OF_KIND)
-    if not sheets:
+    markers, bodies, splines, _, _, graphics, gravity = (_by_id(known, k) for k in MAX_OF_KIND)
+    if not splines:
         raise InputError(f"{file}: the deck has no Reference_DeformSurface")
 
     places = {key: place for place, key in enumerate(markers)}
@@ -48,7 +48,7 @@ def read(path: PathLike) -> Deck:
     body_places = {key: place for place, key in enumerate(bodies)}
     owners = [body_places.get(e.whole("body_id", 0), len(bodies)) for e in markers.values()]
     surfaces, grids = {}, {}
-    for key, element in sheets.items():
+    for key, element in splines.items():
         surfaces[key], grids[key] = _surface(element, places, positions, notes)
     deck = Deck(
         path=file,
@@ -60,11 +60,12 @@ def read(path: PathLike) -> Deck:
         gravity=_vectors(gravity.values(), ["igrav", "jgrav", "kgrav"]).sum(axis=0),
         surfaces=surfaces,
         grids=grids,
-        labels={key: e.word("label", "") for key, e in sheets.items()},
+        labels={key: e.word("label", "") for key, e in splines.items()},
         links=tuple(_link(e, places, grids) for e in known if e.tag.lower().endswith("_ptdsf")),
-        graphics={key: _graphic(e, sheets) for key, e in graphics.items()},
+        graphics={key: _graphic(e, splines) for key, e in graphics.items()},
     )
-    for note in notes + [slip for element in known for slip in element.slips()]:
+    notes += [note for element in known for note in element.misspellings()]
+    for note in notes:
         warnings.warn(note, ModelWarning, stacklevel=2)
     return deck
 

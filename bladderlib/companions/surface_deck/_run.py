@@ -104,10 +104,10 @@ class Recorder:
 
     def add(self, state: State) -> None:
         self.markers[:, self.done] = state.x, state.v, state.force
-        for row, touch in zip(self.links[self.done], state.touches, strict=True):
-            half = self.deck.surfaces[touch.link.surface].spans / 2
-            uv = np.clip([touch.foot.u, touch.foot.v], -half, half)
-            row[:] = *state.x[touch.link.marker], *uv, touch.force, not touch.foot.held.any()
+        for row, contact in zip(self.links[self.done], state.contacts, strict=True):
+            half = self.deck.surfaces[contact.link.surface].spans / 2
+            uv = np.clip([contact.foot.u, contact.foot.v], -half, half)
+            row[:] = *state.x[contact.link.marker], *uv, contact.force, not contact.foot.held.any()
         self.done += 1
 
     def run(self) -> Run:

@@ -14,7 +14,7 @@ from ...dynamics.motion import output_times
 from ...errors import InputError, Interrupted, ModelWarning, SolverError
 from ._deck import Deck
 from ._drive import Drive, Motion
-from ._mechanics import Mechanics, State, Touch
+from ._mechanics import Contact, Mechanics, State
 from ._run import Recorder, Run
 
 METHODS = {"RK45": RK45, "Radau": Radau}
@@ -46,56 +46,54 @@ def simulate(
     # A marker keeps 9 numbers and a link 7, where a bladder's node keeps 6.
     times = output_times(t_end, output_step, 3 * (len(deck.markers) + len(deck.links) + 1) // 2)
     rtol, atol = check.tolerances(rtol, atol)
-    if (
-        check.option("method", method, METHODS) == "Radau"
-        and len(deck.masses) > MAX_IMPLICIT_BODIES
-    ):
+    method = check.option("method", method, METHODS)
+    if method == "Radau" and len(deck.masses) > MAX_IMPLICIT_BODIES:
         raise InputError(f"method 'Radau' takes at most {MAX_IMPLICIT_BODIES} bodies")
     max_steps = check.count("max_steps", max_steps, 1)
     mechanics = Mechanics(deck, Drive(deck, {} if motion is None else motion, times[-1]))
-    recorder, watch = Recorder(deck, times), _Watch(mechanics)
+    recorder, monitor = Recorder(deck, times), _Monitor(mechanics)
     shown = progress_bar("simulating: {n:.3g} of {total:g} s |{bar}|", times[-1], progress)
     try:
         with shown as bar, np.errstate(all="ignore"):
-            y = watch.begin()
+            y = monitor.begin()
             solver = METHODS[method](mechanics.rate, 0.0, y, times[-1], rtol=rtol, atol=atol)
-            for state in _outputs(solver, watch, times, max_steps, bar):
+            for state in _outputs(solver, monitor, times, max_steps, bar):
                 recorder.add(state)
     except KeyboardInterrupt:
-        message = f"interrupted at t = {watch.t:.6g} s of {times[-1]:g}"
+        message = f"interrupted at t = {monitor.t:.6g} s of {times[-1]:g}"
         raise Interrupted(message, recorder.run()) from None
     except (SolverError, InputError, np.linalg.LinAlgError) as cause:
-        message = f"stopped at t = {watch.t:.6g} s of {times[-1]:g}: {cause}"
+        message = f"stopped at t = {monitor.t:.6g} s of {times[-1]:g}: {cause}"
         raise SolverError(message, recorder.run()) from cause.__cause__
     finally:
-        for note in watch.notes:
+        for note in monitor.notes:
             warnings.warn(note, ModelWarning, stacklevel=2)
     return recorder.run()
 
 
 def _outputs(
-    solver: Any, watch: "_Watch", times: Floats, max_steps: int, bar: Any
+    solver: Any, monitor: "_Monitor", times: Floats, max_steps: int, bar: Any
 ) -> Iterator[State]:
     """Step to the end, and yield the state at each output time."""
-    mechanics, done = watch.mechanics, 1
+    mechanics, done = monitor.mechanics, 1
     # The integrator cannot foresee a driven marker's next move, so it must keep asking.
     longest = times[1] if mechanics.drive.paths else np.inf
-    yield (state := watch.see(0.0, lambda _: solver.y))
+    yield (state := monitor.observe(0.0, lambda _: solver.y))
     for _ in range(max_steps):
         solver.max_step = min(longest, mechanics.longest_step(state))
         if failure := solver.step():
             raise SolverError(f"the integrator failed. {failure}")
         path = solver.dense_output()
         while done < len(times) and times[done] <= solver.t:
-            yield watch.see(times[done], path)
-            bar.update(watch.t - bar.n)
+            yield monitor.observe(times[done], path)
+            bar.update(monitor.t - bar.n)
             done += 1
         if done == len(times):
             return
         solver.y = mechanics.project(solver.t, solver.y)
-        state = watch.see(solver.t, path, solver.y)
+        state = monitor.observe(solver.t, path, solver.y)
         solver.f = state.rate  # both methods begin a step with the rate at the end of the last
-        bar.update(watch.t - bar.n)
+        bar.update(monitor.t - bar.n)
     advice = "Raise it, or loosen rtol and atol"
     if mechanics.drive.paths and len(times) > max_steps:
         advice = (
@@ -107,8 +105,8 @@ def _outputs(
     raise SolverError(f"max_steps = {max_steps:,} is used up. {advice}")
 
 
-class _Watch:
-    """Sees accepted states in order of time, and notes each excursion once."""
+class _Monitor:
+    """Observes accepted states in order of time, and notes each excursion once."""
 
     def __init__(self, mechanics: Mechanics) -> None:
         self.mechanics, self.t = mechanics, 0.0
@@ -119,19 +117,19 @@ class _Watch:
         """The first state, moved onto the constraints."""
         state = self.mechanics.state(0.0, self.mechanics.start)
         self.mechanics.follow(state)
-        for touch in state.touches:
-            if not touch.link.law and abs(touch.height) > self._tolerance(touch):
+        for contact in state.contacts:
+            if not contact.link.law and abs(contact.height) > self._tolerance(contact):
                 self.notes.append(
-                    f"{touch.link.origin}the point starts {abs(touch.height):.6g} m off its "
+                    f"{contact.link.origin}the point starts {abs(contact.height):.6g} m off its "
                     "surface, and is moved onto it"
                 )
         return self.mechanics.project(0.0, self.mechanics.start)
 
-    def see(self, t: float, path: Callable[[float], Floats], y: Floats | None = None) -> State:
+    def observe(self, t: float, path: Callable[[float], Floats], y: Floats | None = None) -> State:
         """The state at t, given the `path` of y since the last one."""
         state = self.mechanics.state(t, path(t) if y is None else y)
-        for at, touch in enumerate(state.touches):
-            link, foot = touch.link, touch.foot
+        for at, contact in enumerate(state.contacts):
+            link, foot = contact.link, contact.foot
             for axis in np.flatnonzero(foot.held & ~self.held[at]):
                 span = self.mechanics.deck.surfaces[link.surface].spans[axis]
                 self.notes.append(
@@ -141,9 +139,9 @@ class _Watch:
                     "until it returns"
                 )
             arrived = not t or self.held[at].any()
-            if link.law and arrived and touch.height < -self._tolerance(touch):
+            if link.law and arrived and contact.height < -self._tolerance(contact):
                 self.notes.append(
-                    f"{link.origin}at t = {t:.5g} s the marker is {-touch.height:.3g} m behind "
+                    f"{link.origin}at t = {t:.5g} s the marker is {-contact.height:.3g} m behind "
                     "the surface, which pushes it to the front; check flip_normal"
                 )
             self.held[at] = foot.held
@@ -155,9 +153,9 @@ class _Watch:
         inside, outside = self.t, t
         while outside - inside > 1e-6 * t:
             middle = (inside + outside) / 2
-            held = self.mechanics.state(middle, path(middle)).touches[link].foot.held[axis]
+            held = self.mechanics.state(middle, path(middle)).contacts[link].foot.held[axis]
             inside, outside = (inside, middle) if held else (middle, outside)
         return outside
 
-    def _tolerance(self, touch: Touch) -> float:
-        return GAP * self.mechanics.deck.surfaces[touch.link.surface].size
+    def _tolerance(self, contact: Contact) -> float:
+        return GAP * self.mechanics.deck.surfaces[contact.link.surface].size

@@ -92,7 +92,7 @@ class Element:
     def flag(self, name: str) -> bool:
         return self.choice(name, ("true", "false"), "false") == "true"
 
-    def slips(self) -> list[str]:
+    def misspellings(self) -> list[str]:
         """Unused attributes that look like a misspelling of one that took its default."""
         absent = sorted(self.asked - self.attributes.keys())
         return [
