@@ -9,6 +9,7 @@ from math import atan2, cos, hypot, inf, sin
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import _checks as check
 from .._values import Floats, Mask, Points
@@ -20,19 +21,35 @@ Pair = list[float]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Nearest:
-    """The place on a surface that is nearest to a point."""
+    """The place on a surface that is nearest to a point, as `Surface.nearest` found it.
+
+    Parameters
+    ----------
+    u, v
+        The surface's parameters there.
+    point
+        Its position, (3,) in m.
+    distance
+        How far it is from the given point, in m.
+    held
+        Whether the given point lies past an edge in u, and in v: (2,).
+    derivatives
+        The surface's derivatives there, (3, 3, 3) in m. Entry ``[i, j]`` is the vector
+        differentiated i times by u and j times by v.
+    """
 
     u: float
     v: float
-    point: Points  # (3,)
+    point: Points
     distance: float
-    held: Mask  # (2,): whether the point lies past an edge in u, and in v
-    derivatives: Floats  # (3, 3, 3): [i, j] is the i-th by u and j-th by v
+    held: Mask
+    derivatives: Floats
     _bases: list[Floats]
     _surface: Any
 
     @property
     def normal(self) -> Points:
+        """The surface's unit normal here, (3,)."""
         return self._surface._normal(self.derivatives[1, 0], self.derivatives[0, 1], self.u, self.v)
 
     @property
@@ -40,8 +57,20 @@ class Nearest:
         """Each marker's share in the point, (rows, columns)."""
         return self._bases[0][0, :, None] * self._bases[1][0]
 
-    def interpolate(self, vectors: Floats) -> Floats:
-        """Vectors at the markers, (rows, columns, 3), carried here, arranged as `derivatives`."""
+    def interpolate(self, vectors: ArrayLike) -> Floats:
+        """Interpolate vectors that are known at the markers, such as their velocities, here.
+
+        Parameters
+        ----------
+        vectors
+            One for each marker, (rows, columns, 3), in any unit.
+
+        Returns
+        -------
+        numpy.ndarray
+            The vector and its derivatives, (3, 3, 3), arranged as in `derivatives`. Entry
+            ``[0, 0]`` is the vector itself.
+        """
         return _combine(self._bases, check.shaped("vectors", vectors, self._surface.markers.shape))
 
     def __repr__(self) -> str:

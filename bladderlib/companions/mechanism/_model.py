@@ -98,7 +98,27 @@ class Model:
 
 
 def example(name: str) -> tuple[Path, Path]:
-    """The model and control files of a mechanism that comes with bladderlib: "arm" or "unit"."""
+    """Find the files of a mechanism that comes with bladderlib.
+
+    Parameters
+    ----------
+    name
+        "arm" is one body, pivoted at the origin and turned through the angle sin 2t. "unit" is a
+        section through a bed unit, whose actuators raise and tilt a 10 kg load. Both are in SI.
+
+    Returns
+    -------
+    model : pathlib.Path
+        The model file, .adm.
+    control : pathlib.Path
+        The control file, .acf.
+
+    Examples
+    --------
+    >>> from bladderlib.companions import mechanism
+    >>> [file.name for file in mechanism.example("arm")]
+    ['arm.adm', 'arm.acf']
+    """
     stem = bundled("data") / "mechanisms" / check.option("name", name, ("arm", "unit"))
     return stem.with_suffix(".adm"), stem.with_suffix(".acf")
 

@@ -15,12 +15,42 @@ from ._motion import Motion
 
 
 def solve(model: PathLike, control: PathLike) -> pd.DataFrame:
-    """Run the model in an .adm file as an .acf file asks, in the model's units and in radians.
+    """Find how a planar mechanism moves, and the loads in its joints.
 
-    There are outputSteps + 1 rows. After the column `t` come, as requested, each body's
-    `b1.x .y .phi`, `.vx .vy .omega` and `.ax .ay .alpha`, and each constraint's load on each of its
-    bodies, as in `RevoluteJoint2.b1.fx .fy .tz`. The torque is about the centre of mass.
-    If the run fails, the SolverError's `run` is the table so far.
+    Each body has the coordinates q = (x, y, φ), and the joints and drivers are equations
+    Φ(q, t) = 0. Kinematics solves those alone. Dynamics adds the equations of motion,
+    M·q̈ + Φ_qᵀ·λ = Q, in which Q holds the applied forces and −Φ_qᵀ·λ the joints' reactions.
+
+    Parameters
+    ----------
+    model
+        The .adm file, text or JSON, of bodies, constraints and forces. Angles are in radians, and
+        other units need only be consistent. Gravity is 9.81 along −y unless the file gives it.
+    control
+        The .acf file, text or JSON: kinematics or dynamics, how long to run, and what to report.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row more than the control file's ``outputSteps``, in the model's units. After the time
+        ``t`` come the columns that were asked for. Body 1 has the position ``b1.x .y .phi``, the
+        velocity ``b1.vx .vy .omega`` and the acceleration ``b1.ax .ay .alpha``. A constraint's
+        load on it is named like ``RevoluteJoint2.b1.fx .fy .tz``: a force in the ground's frame,
+        and a torque about the centre of mass.
+
+    Raises
+    ------
+    InputError
+        If a file cannot be used. The message gives its name, the line and the cause.
+    SolverError
+        If the motion cannot go on, as when the mechanism locks up. Its `run` is the table so far.
+
+    Examples
+    --------
+    >>> from bladderlib.companions import mechanism
+    >>> table = mechanism.solve(*mechanism.example("arm"))
+    >>> table.iloc[-1].round(3).to_dict()
+    {'t': 1.0, 'b1.x': 0.614, 'b1.y': 0.789, 'b1.phi': 0.909}
     """
     mechanism = read_model(model)
     settings = read_control(control, mechanism)

@@ -11,8 +11,18 @@ from ...surface import Surface
 
 @dataclass(frozen=True)
 class Linear:
-    stiffness: float  # N/m
-    damping: float  # N·s/m
+    """The contact law of a spring and a damper, which can push but not pull.
+
+    Parameters
+    ----------
+    stiffness
+        k, in N/m.
+    damping
+        c, in N·s/m.
+    """
+
+    stiffness: float
+    damping: float
 
     def __call__(self, depth: float, rate: float) -> float:
         """F = max(0, k·δ + c·δ̇), in N."""
@@ -21,9 +31,21 @@ class Linear:
 
 @dataclass(frozen=True)
 class Poisson:
-    penalty: float  # N/m^1.5
+    """The contact law of a ball that rebounds at a set fraction of its speed.
+
+    Parameters
+    ----------
+    penalty
+        K, in N/m^1.5.
+    restitution
+        e, that fraction.
+    v0
+        v₀, in m/s: the speed over which loading turns smoothly into unloading.
+    """
+
+    penalty: float
     restitution: float
-    v0: float  # m/s
+    v0: float
 
     def __call__(self, depth: float, rate: float) -> float:
         """F = K·δ^1.5·(1 + tanh(δ̇/v₀)·(1 − e²)/(1 + e²)), in N.
@@ -36,12 +58,30 @@ class Poisson:
 
 @dataclass(frozen=True)
 class Link:
-    """A marker's tie to a surface: a contact force if it has a law, or else the constraint."""
+    """A marker's tie to a surface: a constraint, or a contact force.
 
-    name: str  # begins its columns in a run's table
-    origin: str  # begins a message about it: file, line, element and id
+    Parameters
+    ----------
+    name
+        What its columns in a run's table begin with, such as "force_2".
+    origin
+        What a message about it begins with: the file, line, element and id.
+    marker
+        The marker's place in the deck's arrays.
+    surface
+        The surface's id.
+    law
+        A contact force's law, or None for a constraint.
+    radius
+        The radius of the sphere about the marker, in m.
+    flip_normal
+        Whether the sphere is kept on the other side of the surface.
+    """
+
+    name: str
+    origin: str
     marker: int
-    surface: int  # an id
+    surface: int
     law: Linear | Poisson | None = None
     radius: float = 0.0
     flip_normal: bool = False
@@ -49,29 +89,85 @@ class Link:
 
 @dataclass(frozen=True)
 class Graphic:
-    surface: int  # an id
+    """A request to write a surface as OBJ files.
+
+    Parameters
+    ----------
+    surface
+        The surface's id.
+    segments
+        How many quadrilaterals to draw along u, and along v.
+    """
+
+    surface: int
     segments: tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Deck:
-    """A deck as `read` found it, with N markers and B point bodies."""
+    """What `read` found in a deck, with N markers and B point bodies.
+
+    Parameters
+    ----------
+    path
+        The file.
+    markers
+        For each marker's id, its place along the N axis of the arrays.
+    positions
+        The markers at the start, (N, 3) in m.
+    bodies
+        Each marker's body, (N,), as a place in `masses`. It is B for a marker on no point body.
+    masses
+        The bodies' masses, (B,) in kg.
+    velocities
+        The bodies' velocities at the start, (B, 3) in m/s.
+    gravity
+        The acceleration of gravity, (3,) in m/s².
+    surfaces
+        Each `Surface` at the start, by id.
+    grids
+        The places of each surface's markers, (rows, columns), by the surface's id.
+    labels
+        Each surface's label, by id. It is empty if the deck gives none.
+    links
+        The constraints and contact forces, in the file's order.
+    graphics
+        What `Run.write_obj` draws, by the id of each ``Post_Graphic``.
+    """
 
     path: Path
-    markers: dict[int, int]  # each id's place in the arrays
-    positions: Points  # (N, 3)
-    bodies: Indices  # (N,): each marker's body, or B for none
-    masses: Floats  # (B,) in kg
-    velocities: Floats  # (B, 3) in m/s, at the start
-    gravity: Floats  # (3,) in m/s²
-    surfaces: dict[int, Surface]  # by id, at the start
-    grids: dict[int, Indices]  # by surface id: its markers, (rows, columns)
-    labels: dict[int, str]  # by surface id
+    markers: dict[int, int]
+    positions: Points
+    bodies: Indices
+    masses: Floats
+    velocities: Floats
+    gravity: Floats
+    surfaces: dict[int, Surface]
+    grids: dict[int, Indices]
+    labels: dict[int, str]
     links: tuple[Link, ...]
-    graphics: dict[int, Graphic]  # by id
+    graphics: dict[int, Graphic]
 
     def place(self, marker: int) -> int:
-        """Where a marker's id is found along the N axis of an array."""
+        """Find a marker in the arrays of a deck or of its run.
+
+        Parameters
+        ----------
+        marker
+            Its id in the file.
+
+        Returns
+        -------
+        int
+            Its index along the N axis.
+
+        Examples
+        --------
+        >>> from bladderlib.companions import surface_deck
+        >>> deck = surface_deck.read(surface_deck.example("trough"))
+        >>> deck.positions[deck.place(100)].tolist()
+        [0.5, 0.0, 0.25]
+        """
         try:
             return self.markers[marker]
         except (KeyError, TypeError):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.interpolate import BPoly, BSpline, KroghInterpolator, PPoly
 
 from ... import _checks as check
@@ -11,7 +12,7 @@ from ..._values import Floats
 from ...errors import InputError
 from ._deck import Deck
 
-Motion = Mapping[Any, Callable[[float], Any]]
+Motion = Mapping[int | tuple[int, ...] | range, Callable[[float], ArrayLike]]
 DIFFERENCE_STEP = 1e-4  # s; near the fourth root of rounding error, as suits a second difference
 
 

@@ -30,12 +30,48 @@ MAX_OF_KIND = {
 
 
 def example(name: str) -> Path:
-    """The path of a deck that comes with bladderlib: "trough" or "bounce"."""
+    """Find a deck that comes with bladderlib.
+
+    Parameters
+    ----------
+    name
+        "trough" is a 1 kg bead that slides in the trough z = x². "bounce" is a 0.1 kg ball that
+        is dropped into a bowl.
+
+    Returns
+    -------
+    pathlib.Path
+        The XML file, for `read`.
+    """
     return bundled("data") / f"{check.option('name', name, ('trough', 'bounce'))}.xml"
 
 
 def read(path: PathLike) -> Deck:
-    """Read an XML deck. What it assumes or skips, it tells in a ModelWarning."""
+    """Read a deck: an XML file of markers, surfaces, point masses, and what ties them together.
+
+    Whatever is assumed or skipped is told in a `ModelWarning`.
+
+    Parameters
+    ----------
+    path
+        The file, in SI units.
+
+    Returns
+    -------
+    Deck
+        Its checked contents, for `simulate`.
+
+    Raises
+    ------
+    InputError
+        If the deck cannot be used. The message gives the file, line, element, id and cause.
+
+    Examples
+    --------
+    >>> from bladderlib.companions import surface_deck
+    >>> surface_deck.read(surface_deck.example("trough"))
+    Deck(trough.xml; markers: 11; bodies: 1; surfaces: 1 trough (5 × 2); elements: constraint_1)
+    """
     file = readable(path, MAX_BYTES)
     notes: list[str] = []
     known = _known(elements(file), notes)

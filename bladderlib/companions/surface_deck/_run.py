@@ -22,28 +22,67 @@ MAX_VERTICES = 20 * 10**6
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
-    """T states of a deck's N markers.
+    """What `simulate` found: the states of a deck's N markers at T times.
 
-    `table` has the column t, then x, y, z, u, v, F and in_range for each constraint and force,
-    named like `constraint_1_x` and `force_2_F`.
+    Parameters
+    ----------
+    deck
+        The deck that was run. `Deck.place` finds a marker along the N axis.
+    t
+        The times, (T,) in s.
+    x
+        The markers' positions, (T, N, 3) in m.
+    v
+        Their velocities, (T, N, 3) in m/s.
+    force
+        The load of the constraints and contacts on each marker, (T, N, 3) in N.
+    table
+        The column ``t``, and seven for each constraint and force, named like ``constraint_1_x``
+        and ``force_2_F``. They are its marker's ``x``, ``y`` and ``z`` in m, the nearest place
+        ``u`` and ``v`` on the surface, the normal force ``F`` in N, and ``in_range``, which is
+        false while the marker is past an edge.
     """
 
     deck: Deck
-    t: Floats  # (T,) in s
-    x: Points  # (T, N, 3)
-    v: Floats  # (T, N, 3) in m/s
-    force: Floats  # (T, N, 3) in N, from the constraints and contacts
+    t: Floats
+    x: Points
+    v: Floats
+    force: Floats
     table: pd.DataFrame
 
     def marker(self, marker: int) -> pd.DataFrame:
-        """One marker's position, velocity and load: t, x, y, z, vx, vy, vz, Fx, Fy, Fz."""
+        """Tabulate one marker's motion, and the load on it.
+
+        Parameters
+        ----------
+        marker
+            Its id in the deck.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns ``t`` in s, ``x y z`` in m, ``vx vy vz`` in m/s and ``Fx Fy Fz`` in N.
+        """
         at = self.deck.place(marker)
         values = np.column_stack([self.t, self.x[:, at], self.v[:, at], self.force[:, at]])
         names = [kind + axis for kind in ("", "v", "F") for axis in "xyz"]
         return pd.DataFrame(values, columns=["t", *names])
 
     def surface(self, surface: int, t: float) -> Surface:
-        """The surface with this id, at the output time nearest to `t`."""
+        """Give a surface as it was at one moment.
+
+        Parameters
+        ----------
+        surface
+            Its id in the deck.
+        t
+            A time within the run, in s.
+
+        Returns
+        -------
+        Surface
+            The surface at the output time that is nearest to `t`.
+        """
         key, t = check.option("surface", surface, self.deck.surfaces), check.number("t", t)
         if not len(self.t) or not 0 <= t <= self.t[-1] * (1 + 1e-9):
             raise InputError(f"t = {t:g} s lies outside the run")
@@ -51,7 +90,20 @@ class Run:
         return self.deck.surfaces[key].moved(x[self.deck.grids[key]])
 
     def write_csv(self, path: PathLike, *, overwrite: bool = False) -> Path:
-        """Write `table`, with in_range as 1 or 0."""
+        """Write `table` as a CSV file, with ``in_range`` as 1 or 0.
+
+        Parameters
+        ----------
+        path
+            The file.
+        overwrite
+            Whether an existing file may be replaced.
+
+        Returns
+        -------
+        pathlib.Path
+            The file that was written.
+        """
         file = writable(path, overwrite)
         flags = dict.fromkeys(self.table.select_dtypes(bool), int)
         with atomic(file) as scratch:
@@ -59,7 +111,20 @@ class Run:
         return file
 
     def write_obj(self, folder: PathLike, *, overwrite: bool = False) -> list[Path]:
-        """Write `graphic_ID_ROW.obj` for each Post_Graphic and each row of the table."""
+        """Write an OBJ mesh for each of the deck's ``Post_Graphic`` elements at each output time.
+
+        Parameters
+        ----------
+        folder
+            Where the files go. It is made if need be.
+        overwrite
+            Whether existing files may be replaced.
+
+        Returns
+        -------
+        list of pathlib.Path
+            The files, named by the graphic's id and the table's row: ``graphic_1_00000.obj``.
+        """
         import meshio
 
         graphics, folder = self.deck.graphics, as_path(folder)

@@ -34,13 +34,51 @@ def simulate(
     max_steps: int = 100_000,
     progress: bool = True,
 ) -> Run:
-    """Integrate a deck from t = 0 to `t_end`, and keep a state every `output_step` s.
+    """Set a deck's point bodies moving, under gravity and its constraints and contact forces.
 
-    `motion` maps a marker's id, or a tuple or range of K ids, to a function of time that gives the
-    displacement from the deck's position, (3,) or (K, 3) in m. A SciPy spline is differentiated
-    exactly, and any other function numerically. `method` "Radau" suits a stiff, lasting contact.
+    Parameters
+    ----------
+    deck
+        What `read` gave.
+    t_end
+        How long to run, in s.
+    output_step
+        The time between the states that are kept, in s. The integrator chooses its own steps.
+    motion
+        Markers for you to move, which must be on no point body. A key is a marker's id, or a
+        tuple or range of K ids. Its value is a function of the time in s, which gives the
+        displacement from the deck's position, (3,) or (K, 3) in m. A SciPy spline is
+        differentiated exactly. Any other function should be smooth over 0.1 ms.
+    method
+        SciPy's integrator: "RK45", or "Radau" for a stiff contact that lasts.
+    rtol
+        The relative error allowed in a step.
+    atol
+        The absolute error allowed in a step, in m and m/s.
+    max_steps
+        The most steps to take before giving up.
+    progress
+        Whether a long run shows a progress bar.
 
-    Raises SolverError, with the computed part as its `run`, if the run cannot go on.
+    Returns
+    -------
+    Run
+        The states from t = 0 to `t_end`.
+
+    Raises
+    ------
+    SolverError
+        If the run cannot go on. Its `run` holds the states so far.
+
+    Examples
+    --------
+    At the bottom of this trough, the bead presses with twice its weight of 9.81 N.
+
+    >>> from bladderlib.companions import surface_deck
+    >>> deck = surface_deck.read(surface_deck.example("trough"))
+    >>> run = surface_deck.simulate(deck, t_end=0.5)
+    >>> round(float(run.table["constraint_1_F"].max()), 1)
+    19.6
     """
     check.instance("deck", deck, Deck)
     # A marker keeps 9 numbers and a link 7, where a bladder's node keeps 6.
