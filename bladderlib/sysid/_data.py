@@ -131,6 +131,11 @@ def brief(number: float, digits: int = 4) -> str:
     return np.format_float_positional(number, digits, fractional=False, trim="-")
 
 
+def in_words(names: Floats | list[str]) -> str:
+    *most, last = map(str, names)
+    return f"{', '.join(most)} and {last}" if most else last
+
+
 def checked_pressure(
     pressure: float | Mapping[str, float] | None,
 ) -> float | dict[str, float] | None:

@@ -9,12 +9,11 @@ import numpy as np
 from .._values import Floats, Mask
 from ..dynamics.model import Bladder
 from ..errors import InputError, SolverError
-from ._data import Data, Quantity
+from ._data import Data, Quantity, in_words
 from ._forward import Forward
 from ._linear import Linear
 from ._parameters import Parameters
 from ._problem import Problem, Solution
-from ._verdict import in_words
 from .cloud import Cloud
 from .log import Log
 from .observations import Observation
