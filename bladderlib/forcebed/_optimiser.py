@@ -13,12 +13,14 @@ from ..dynamics.solvers._system import Stalled
 from ..errors import Interrupted
 from ._response import UNITS, Readings, Response, readings
 from .bed import Bed, Support, _left_by
+from .lying import worst
 from .setting import Setting
 
 POWERS = 8, 20  # of the norm that stands for the peak, at the first step and the last
-# Each pair is for a rigid body, and for a jointed one, whose limbs answer a change less linearly.
-RADII = (0.8, 1.5), (0.35, 0.6)  # of the trust region, in UNITS: at first, and at most
-CLEARANCES = 0.3, 0.2  # of a bladder's height. Pressed lower, its rim folds, and readings are rough
+# The trust region in UNITS, at first and at most: for a rigid body, and for a jointed one, whose
+# limbs answer a change less linearly.
+RADII = (0.8, 1.5), (0.35, 0.6)
+CLEARANCE = 0.3  # of a bladder's height. Pressed lower, its rim folds, and the readings are rough
 INTRUSION = 0.005  # m of lost clearance, or of overlap, that costs as much as the peak
 SHEAR = 0.02  # of the weight: a sideways force that does
 SPARING = 6.0  # how much more a pascal costs in a row that is to rest
@@ -33,12 +35,13 @@ def improve(support: Support, setting: Setting, steps: int, spared: Mask, bar: A
     system = bed._settle(support.patient, setting, shapes, bar, trial=np.inf)
     sparing = np.repeat(spared, bed.columns)
     jointed = isinstance(support.patient, Jointed)
-    (radius, widest), response = RADII[jointed], None
+    (radius, widest), response, accepted = RADII[jointed], None, [(setting, *_left_by(system))]
+    powers, retries = list(np.geomspace(*POWERS, steps)), jointed * (steps // 2)
     with interruptible(lambda: Interrupted("interrupted while improving the setting", setting)):
-        for power in np.geomspace(*POWERS, steps):
-            controls = setting._controls
+        while powers:
+            controls, power = setting._controls, powers.pop(0)
             response = response or Response(bed, system, controls)
-            cost = _Cost(bed, response, power, weight, sparing, CLEARANCES[jointed])
+            cost = _Cost(bed, response, power, weight, sparing)
             trial, hoped = cost.best(controls, radius)
             solid, nodes = response.guess(((trial - controls)[response.active] / UNITS).ravel())
             try:
@@ -49,9 +52,16 @@ def improve(support: Support, setting: Setting, steps: int, spared: Mask, bar: A
                 gain = -1.0
             if gain > 0:
                 system, setting, response = tried, setting._with(trial), None
+                accepted.append((setting, *_left_by(system)))
+            elif retries:
+                powers, retries = [power, *powers], retries - 1
             radius = min(radius * (0.5 if gain < 0.25 else 1.5 if gain > 0.7 else 1.0), widest)
-        solid, rested = _left_by(system)
-        return bed._support(bed._settle(solid, setting, rested, bar), setting)
+        # Trials hold the patient. A limb can slump on being let go, so the last few are compared.
+        released = [
+            (bed._settle(solid, kept, rested, bar), kept)
+            for kept, solid, rested in accepted[-3 if jointed and not spared.any() else -1 :]
+        ]
+        return bed._support(*min(released, key=lambda pair: worst(*bed._read(pair[0]))))
 
 
 @dataclass
@@ -63,7 +73,6 @@ class _Cost:
     power: float
     weight: float
     spared: Mask  # by unit
-    clearance: float
 
     def __post_init__(self) -> None:
         self.peak = Readings.of(self.response.values).cells.sum(axis=0).max()
@@ -84,7 +93,7 @@ class _Cost:
         """How far each of those is over its bound, and the power that it is raised to."""
         over, cells, units = self.linear(values), Readings.of(values).cells.shape[1], len(values)
         height = self.bed.unit.model.mesh.points[:, 2].max()
-        over[2 * cells + 6 : 2 * cells + 6 + units] += self.clearance * height / INTRUSION
+        over[2 * cells + 6 : 2 * cells + 6 + units] += CLEARANCE * height / INTRUSION
         return over.clip(0), np.where(np.arange(len(over)) < cells, self.power / 2, 1)
 
     def residuals(self, values: Floats) -> Floats:

@@ -16,11 +16,11 @@ from ..dynamics.solvers._linear import Solve
 from ..dynamics.solvers._system import Inputs, Stalled
 from .anatomy import site_shares
 from .bed import Bed
+from .lying import OFF_SITE
 from .mat import Loads, squares
 
 UNITS = np.array([0.02, 0.15, 0.15, 400.0])  # a brisk change of height, roll, pitch and pressure
 NUDGE = 1e-4  # of those
-OFF_SITE = 0.55  # how much a pascal counts on thick flesh, against one on a bony site
 FINEST = 0.025  # m: a finer mat would only slow the search
 
 

@@ -147,7 +147,8 @@ class Bed(Value):
             If the patient bottoms out on a plate, or is too heavy for the wall.
         """
         bed, setting = self._under(patient), self._checked(setting)
-        with bed._working(patient) as bar:
+        bed._check_on(patient)
+        with bed._working() as bar:
             return bed._support(bed._settle(patient, setting, None, bar), setting)
 
     def best_level(self, patient: Solid) -> "Support":
@@ -192,7 +193,8 @@ class Bed(Value):
             setting = None if best is None else self.level(np.exp(best))
             return Interrupted("interrupted while searching for a pressure", setting)
 
-        with self._working(patient) as bar:
+        self._check_on(patient)
+        with self._working() as bar:
             # The best is near the weight over the outline, or lower if the wall takes much of it.
             high = np.log(min(3 * self._mean_pressure(patient), self.max_pressure))
             with interruptible(stopped):
@@ -236,17 +238,16 @@ class Bed(Value):
         return setting
 
     def _check_on(self, patient: Solid) -> None:
+        check.instance("patient", patient, Solid)
         half, middle = self.spacing * [self.rows, self.columns] / 2 - self.gap / 2, self.offset or 0
         if (beyond := (np.abs(patient.centres[:, :2] - [0, middle]) - half).max()) > 0:
             raise InputError(
-                f"the patient is off the bed by {1e3 * beyond:.0f} mm. It reaches ±{half[0]:.2f} m "
-                f"along x, and from {middle - half[1]:.2f} to {middle + half[1]:.2f} m along y"
+                f"the patient is off the bed by {1e3 * beyond:.0f} mm. The bed reaches "
+                f"±{half[0]:.2f} m along x, and from {middle - half[1]:.2f} to {middle + half[1]:.2f} m along y"
             )
 
     @contextmanager
-    def _working(self, patient: Solid, task: str = "settling") -> Iterator[Any]:
-        check.instance("patient", patient, Solid)
-        self._check_on(patient)
+    def _working(self, task: str = "settling") -> Iterator[Any]:
         with searching("the patient does not come to rest", task) as bar:
             try:
                 yield bar

@@ -17,6 +17,8 @@ from . import body
 from .anatomy import SITES, anatomy_of, site_shares
 from .mat import Loads, PressureMap
 
+OFF_SITE = 0.6  # how much a pascal counts elsewhere, against one on a bony site
+MOST_STATURE, MOST_MASS = 10.0, 1e3  # m, kg
 POSES: dict[str, Mapping[str, ArrayLike]] = {
     "back": {"ROOT": (0, -90, 0)},
     # On the right side. The lower shoulder is drawn forward, and the upper knee rests in front.
@@ -74,6 +76,8 @@ def patient(
         frame = body.read_angles(pose)[0]
         pose, origin = frame.angles, frame.origin
     posed = (adult := body.default(stature, mass)).pose(pose)
+    if stature > MOST_STATURE or mass > MOST_MASS:
+        raise InputError(f"stature is {stature:g} and mass is {mass:g}. Are they in m and kg?")
     if np.ptp(posed.centres[:, 2]) > 0.75 * stature:
         raise InputError("pose: the body is upright. A ROOT of (0, -90, 0) lays it on its back")
     middle = (posed.centres.min(axis=0) + posed.centres.max(axis=0)) * [0.5, 0.5, 0]
@@ -96,6 +100,7 @@ class Lying(Value):
         """By bony site: the mat's `peak` under it in Pa, and the `load` on it in N.
 
         A site is the skin within about 65 mm of a bone's tip. Left and right count as one.
+        Only the force on it counts, so a mat whose squares are wider than that reads it too low.
         """
         if self._sites is None:
             raise InputError("a rigid body has no bony sites. Use patient(jointed=True)")
@@ -116,5 +121,5 @@ def read_sites(lying: Solid, loads: Loads, grid: Sequence[Floats]) -> Floats | N
 
 
 def worst(mat: PressureMap, sites: Floats | None) -> float:
-    """The pressure to be relieved: at the worst site, or for a rigid body, anywhere."""
-    return mat.peak if sites is None else float(sites[:, 0].max())
+    """The pressure to be relieved: at the worst site, unless it is far higher somewhere else."""
+    return mat.peak if sites is None else max(float(sites[:, 0].max()), OFF_SITE * mat.peak)

@@ -48,6 +48,11 @@ class PressureMap(Value):
     y: Floats
     pressure: Floats
 
+    def __post_init__(self) -> None:
+        x, y = (check.shaped(name, getattr(self, name), (None,)) for name in "xy")
+        self._set(x=x, y=y, pressure=check.shaped("pressure", self.pressure, (len(x), len(y))))
+        super().__post_init__()
+
     @property
     def cell(self) -> tuple[float, float]:
         """A square's sides along x and y, in m: the spacing of their centres."""

@@ -86,10 +86,13 @@ class Mattress(Value):
         body = _OnFoam(jointed, self.stiffness, half)
 
         def watch() -> None:
-            if (body.radii - body.centres[:, 2]).max() > margin * CRUSHED * self.thickness:
+            depths = body.radii - body.centres[:, 2]
+            if depths.max() > margin * CRUSHED * self.thickness:
+                x, y = body.centres[depths.argmax(), :2]
                 raise SolverError(
-                    f"the patient bottoms out, sinking through over {CRUSHED:.0%} of the foam. "
-                    "Raise its stiffness, in Pa/m, or its thickness"
+                    f"the patient bottoms out at x = {x:z.2f} and y = {y:z.2f} m, through over "
+                    f"{CRUSHED:.0%} of the foam. Raise its stiffness, in Pa/m, or its thickness, "
+                    "or change a pose that digs a limb in"
                 )
 
         with searching("the patient does not come to rest", "settling") as bar:

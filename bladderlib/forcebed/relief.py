@@ -12,7 +12,7 @@ from .. import _checks as check
 from ..dynamics._carrying import lowered
 from ..dynamics.contact.jointed import Jointed
 from ..errors import InputError, Interrupted
-from ._optimiser import LEAST_PRESSURE, improve, limits
+from ._optimiser import CLEARANCE, LEAST_PRESSURE, improve, limits
 from .bed import Bottomed, Support
 from .setting import Setting
 
@@ -20,8 +20,9 @@ from .setting import Setting
 def relieve(support: Support, steps: int = 10) -> Support:
     """Choose each unit's height, tilt and pressure to lower the peak.
 
-    For a jointed patient, that is the peak at the worst bony site. The search is local. It keeps to
-    the actuators' limits, stays clear of the plates and of the neighbours, and avoids a net
+    For a jointed patient, that is the peak at the worst bony site, and a pressure anywhere else
+    counts 60 % as much. The search is local. It keeps to the actuators' limits,
+    stays clear of the plates and of the neighbours, and avoids a net
     sideways force on the patient. If it finds nothing better, it returns the support as it is.
 
     Parameters
@@ -29,7 +30,7 @@ def relieve(support: Support, steps: int = 10) -> Support:
     support
         The patient at rest, as `Bed.solve` or `Bed.best_level` gives it. The search starts here.
     steps
-        How many trial solves to spend.
+        How many changes to try. For a jointed patient, some that fail are tried again, smaller.
 
     Raises
     ------
@@ -38,7 +39,7 @@ def relieve(support: Support, steps: int = 10) -> Support:
     """
     check.instance("support", support, Support)
     bed, steps = support.bed, check.count("steps", steps, 1)
-    with bed._working(support.patient, "relieving") as bar:
+    with bed._working("relieving") as bar:
         start = _firmed(support) if isinstance(support.patient, Jointed) else _reaching(support)
         found = improve(support, start, steps, np.zeros(bed.rows, bool), bar)
     return found if found._worst < support._worst else support
@@ -46,19 +47,40 @@ def relieve(support: Support, steps: int = 10) -> Support:
 
 @dataclass(frozen=True, eq=False)
 class Cycle:
-    """The `phases` of a cycle, and a `table` of them by the row of units that each unloads."""
+    """A plan that rests each loaded row of units in turn.
+
+    Parameters
+    ----------
+    phases
+        The patient at rest in each phase.
+    table
+        By the row that rests: the phase's `start`, and the actuators' `travel` time into it, in s;
+        the row's share of the weight and its own peak in Pa, before and during its rest
+        (`share_before`, `share_during`, `peak_before`, `peak_during`); and the `peak_anywhere`.
+    """
 
     phases: Sequence[Support]
     table: pd.DataFrame
 
 
 def cycle(support: Support, steps: int = 3, dwell: float = 600.0) -> Cycle:
-    """Unload each row of units under the patient in turn, for `dwell` s.
+    """Unload each row of units under the patient in turn.
 
-    The row sinks and lets out air, and the others are tuned for `steps` trial solves to share its
-    load. The table gives each phase's start and the actuators' travel time into it (s), the row's
-    share of the weight and its own peak before and during (Pa), and the peak anywhere.
-    Ctrl-C raises SolverError, whose `run` is the list of the phases so far.
+    The row sinks and lets out air, and the others rise and firm up to share its load.
+
+    Parameters
+    ----------
+    support
+        The patient at rest, as `Bed.solve` or `relieve` gives it.
+    steps
+        How many changes to try in each phase, as `relieve` does, to lower the other rows' peak.
+    dwell
+        How long each phase lasts, in s.
+
+    Raises
+    ------
+    SolverError
+        If the other rows cannot carry the patient. On Ctrl-C, its `run` is the phases so far.
     """
     check.instance("support", support, Support)
     bed, steps = support.bed, check.count("steps", steps, 0)
@@ -68,7 +90,7 @@ def cycle(support: Support, steps: int = 3, dwell: float = 600.0) -> Cycle:
         raise InputError("a cycle needs the patient on three rows of units or more")
     phases = []
     try:
-        with bed._working(support.patient, "planning the cycle") as bar:
+        with bed._working("planning the cycle") as bar:
             for row in loaded.tolist():
                 phases.append(_unload(support, row, steps, bar))
     except KeyboardInterrupt:
@@ -115,7 +137,7 @@ def _unload(support: Support, row: int, steps: int, bar: Any) -> Support:
 def _firmed(support: Support) -> Setting:
     """Bladders that are nearly flat get more air first, which the search would spend steps on."""
     bed, mesh = support.bed, support.bed.unit.model.mesh
-    low = support._clearances < 0.3 * mesh.points[:, 2].max()
+    low = support._clearances < CLEARANCE * mesh.points[:, 2].max()
     pressures = np.minimum(support.setting.pressures * np.where(low, 1.2, 1), bed.max_pressure)
     return Setting(support.setting.poses, pressures)
 

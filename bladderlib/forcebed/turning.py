@@ -29,23 +29,36 @@ MOST_SLIDE = 0.1  # m
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Turn:
-    """A turn and the way back. Its `steps` are the patient at rest after each move of the bed."""
+    """A turn and the way back.
+
+    Parameters
+    ----------
+    steps
+        The patient at rest at the start, and after each move of the bed.
+    """
 
     steps: Sequence[Support]
 
     @property
     def table(self) -> pd.DataFrame:
-        """A row for each step.
+        """A row for each step, with these columns.
 
-        time           in s, with the actuators at full speed. A real turn would be slower
-        pelvis, chest  their roll since the start in degrees, positive towards the right side
-        slide          in m: how far the skin has slipped over the bed, out and back added together,
-                       and averaged by load
-        shift          in m: how far the centre of mass is from its start, seen from above. It moves
-                       with the tilting bladders, even if nothing slips
-        peak           the mat's, in Pa
-        site           the bony site that is pressed hardest, and its `site_peak` in Pa
-        clearance      in m, as a Support's
+        time
+            In s, with the actuators at full speed. A real turn would be slower.
+        pelvis, chest
+            Their roll since the start in degrees, positive towards −y.
+        slide
+            How far the skin has slipped over the bed in m, out and back added together, and
+            averaged by load.
+        shift
+            How far the centre of mass is from its start in m, seen from above. It moves with the
+            tilting bladders, even if nothing slips.
+        peak
+            The mat's highest reading, in Pa.
+        site, site_peak
+            The bony site that is pressed hardest, if any is lain on, and its peak in Pa.
+        clearance
+            The least height of any bladder's top above its plate, in m.
         """
         return self._table.copy()
 
@@ -63,9 +76,10 @@ class Turn:
         rows = [
             dict(zip(("pelvis", "chest"), _roll(step, first), strict=True))
             | {"shift": np.linalg.norm((step.patient.centre - first.patient.centre)[:2])}
-            | {"peak": step.mat.peak, "site": step.sites.peak.idxmax(), "site_peak": step._worst}
-            | {"clearance": step.clearance}
+            | {"peak": step.mat.peak, "site": peaks.idxmax() if peaks.any() else None}
+            | {"site_peak": peaks.max(), "clearance": step.clearance}
             for step in self.steps
+            for peaks in [step.sites.peak]
         ]
         table = pd.DataFrame(rows).rename_axis("step")
         table.insert(0, "time", np.cumsum([0, *travel]))
@@ -95,12 +109,12 @@ def turn(support: Support, degrees: float = 20.0) -> Turn:
     support
         The patient at rest, as `Bed.solve` or `relieve` gives it.
     degrees
-        How far to roll: positive towards the patient's right (−y), and negative towards the left.
+        How far to roll: positive towards −y, the right of someone on their back.
 
     Raises
     ------
     InputError
-        If the plates cannot tilt that far at all.
+        If the roll asked for is more than a rod end can swing each way.
     SolverError
         If the actuators run out on the way, or the patient slides, falls or bottoms out, and on
         Ctrl-C. Its `run` is the Turn so far.
@@ -111,28 +125,26 @@ def turn(support: Support, degrees: float = 20.0) -> Turn:
         raise InputError("only a jointed body can be turned. Use patient(jointed=True)")
     if abs(degrees) > (most := np.degrees(bed.unit.platform.travel / 2)):
         raise InputError(
-            f"a turn of {degrees:g}° is beyond the actuators, whose rod ends allow {most:.1f}°"
+            f"a turn of {degrees:g}° is beyond the actuators: no more is planned than the "
+            f"{most:.1f}° that their rod ends can swing"
         )
+    way, caught = "stops at", []
     try:
-        with (
-            bed._working(support.patient, "turning") as bar,
-            warnings.catch_warnings(record=True) as caught,
-        ):
+        with bed._working("turning") as bar, warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             for step in _out(support, degrees, bar):
                 steps.append(step)
-            worst = list(caught[-1:])
+            way = "stops on its way back, after"
             for earlier in steps[-2::-1]:
                 steps += _moved(steps[-1], earlier.setting, bar)
     except KeyboardInterrupt:
         raise Interrupted(f"interrupted after {len(steps) - 1} steps", Turn(steps)) from None
     except SolverError as cause:
-        rolled = np.abs(_roll(steps[-1], support)).min()
-        raise SolverError(
-            f"the turn stops at a roll of {rolled:.0f}°: {cause}", Turn(steps)
-        ) from None
-    for warning in worst or caught[:1]:  # one speaks for all the steps
-        warnings.warn(warning.message, stacklevel=2)
+        rolled = max(np.abs(_roll(step, support)).min() for step in steps)
+        raise SolverError(f"the turn {way} a roll of {rolled:.0f}°: {cause}", Turn(steps)) from None
+    finally:  # one warning of each kind, by its first words, speaks for all the steps
+        for warning in {str(w.message)[:12]: w for w in caught}.values():
+            warnings.warn(warning.message, stacklevel=2)
     return Turn(steps)
 
 
@@ -156,7 +168,9 @@ def _out(start: Support, degrees: float, bar: Any) -> Iterator[Support]:
         if slid > MOST_SLIDE:
             raise SolverError(f"the patient has slid {1e3 * slid:.0f} mm, and is sliding off")
         before, rolled = rolled, (side * _roll(last, start)).min()
-        gain = max((rolled - before) / more, 1.0)
+        if rolled < before - 1:
+            raise SolverError("the patient rolls back. Lay them along the middle of a column")
+        gain = max((rolled - before) / more, 10.0)
 
 
 def _moved(last: Support, setting: Setting, bar: Any, halvings: int = HALVINGS) -> list[Support]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,12 +12,14 @@ from .._files import PathLike, readable
 from .._values import Floats
 from ..dynamics.model import STANDARD_GRAVITY
 from ..errors import InputError
-from ..forcebed.mat import MMHG, PressureMap
 from ._header import COMMENT, Row, filled, is_number, split
 from ._numbers import STATISTIC, Numbers
 from ._sheets import MAX_COLUMNS, SEPARATOR
 from ._table import Column, Table
 from ._units import FACTORS, SCALE, plain, units_in
+
+if TYPE_CHECKING:
+    from ..forcebed import PressureMap
 
 Rows = dict[int, Row]  # by line number
 MAX_BYTES, MAX_LINES, MAX_SIDE = 5 * 10**6, 10_000, 256
@@ -40,7 +43,7 @@ def read_mat(
     mass: float | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
-) -> PressureMap:
+) -> "PressureMap":
     """Read one frame of a pressure-sensor mat, to show beside a simulated map.
 
     Parameters
@@ -100,6 +103,8 @@ def read_mat(
         values /= values.max()
         values *= mass * STANDARD_GRAVITY / (values.sum() * sides.prod())
     x, y = (s * (np.arange(n) - (n - 1) / 2) for s, n in zip(sides, values.shape, strict=True))
+    from ..forcebed import PressureMap  # which the other readers need not load
+
     return PressureMap(x, y, values)
 
 
@@ -142,7 +147,7 @@ def _readings(table: Table, unit: str, decimal: str | None) -> Floats:
         repeated = all(2 * len(set(axis)) <= len(axis) for axis in values.T[:2])
         if repeated:
             raise table.error(lines[0], LIST)
-    noise = max(NOISE * values.max(), MMHG if kinds else 0)
+    noise = max(NOISE * values.max(), FACTORS["pressure"]["mmHg"] if kinds else 0)
     refuse(values < -noise, "is negative, by more than a sensor's noise. Was the mat zeroed?")
     return values.clip(0)
 

@@ -27,12 +27,12 @@ CAPTIONS = {
     ),
     "1.5": (
         "The force bed",
-        "Above, a patient lies on 28 units, each set in height, tilt and air pressure to spare the "
-        "bony sites. The person is drawn over a jointed body of spheres, and the sheet that spans "
-        "the gaps is left out. Below is the pressure on each 50 mm square, on this bed and on "
-        "foam, with the body's outline (black), the units (grey), the sites (white dots) and a "
-        "ring round the peak. The bed and the patient are ours, and the model is not validated "
-        "for clinical use.",
+        "Above, a patient lies on 28 units. Those under the body are set in height, tilt and air "
+        "pressure to move load off the bony sites. The person is drawn over a jointed body of "
+        "spheres, and the sheet that spans the gaps is left out. Below is the pressure on each "
+        "50 mm square, on this bed and on foam, with the outlines of the body (black) and the "
+        "units (grey), the sites (white dots) and a ring round the peak. The bed and the patient "
+        "are ours, and the model is not validated for clinical use.",
     ),
     "1.6": (
         "Moving an object, and controlling the pressure on it",

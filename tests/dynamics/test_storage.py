@@ -109,7 +109,11 @@ def test_a_version_3_run_opens_whole():
 def test_a_version_2_motion_opens_whole():
     motion, again = bl.load_run(SAMPLES / "motion_v2.npz"), unit_motion()
     assert motion.at(0).unit == again.at(0).unit
-    np.testing.assert_allclose(motion.table, again.table, rtol=1e-2, atol=1e-3)
+    tables = (run.table.drop(columns="peak") for run in (motion, again))
+    np.testing.assert_allclose(*tables, rtol=1e-2, atol=1e-3)
+    # That version's mat read the normal force, not the vertical one. It is kept as it was saved.
+    saved = np.load(SAMPLES / "motion_v2.npz")["mat.pressure"]
+    np.testing.assert_array_equal([state.mat.pressure for state in motion.states], saved)
     np.testing.assert_allclose(bl.energy.audit(motion), bl.energy.audit(again), atol=1e-5)
 
 

@@ -93,7 +93,7 @@ def test_the_linear_response_predicts_a_small_change(level, quiet, monkeypatch):
 
 @pytest.fixture
 def quiet():
-    with STRIP._working(LOG) as bar:
+    with STRIP._working() as bar:
         yield bar
 
 

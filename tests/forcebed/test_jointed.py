@@ -1,5 +1,7 @@
 """The jointed patient: its joints and flesh, on foam and on bladders."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -112,7 +114,7 @@ def test_skin_that_is_dragged_feels_coulomb_friction():
     assert drag(ball.moved([0.02, 0, 0])) == pytest.approx(0.5, rel=0.06)
     assert drag(ball) == pytest.approx(0, abs=1e-9)
     rolled = Jointed(
-        ball._anatomy, ball._origin + [0.005, 0, 0], np.array([[0.005 / 0.095, 0, 0]]), ball._laid
+        ball._anatomy, np.add(ball._origin, [0.005, 0, 0]), np.array([[0.005 / 0.095, 0, 0]]), ball._laid
     )
     assert abs(drag(rolled)) < 0.05
 
@@ -131,7 +133,7 @@ def test_a_ball_sinks_into_foam_as_far_as_its_cap_has_to(radius, mass, cell):
 @pytest.mark.parametrize(("stature", "mass"), [(1.75, 70), (1.6, 55), (1.85, 90)])
 def test_on_foam_the_load_is_shared_as_real_peoples_is(stature, mass):
     shares = 100 * fb.Mattress().solve(fb.patient(stature, mass, jointed=True)).mat.shares
-    assert ((LEAST - 1 <= shares) & (shares <= MOST + 1)).all(), shares
+    assert ((shares >= LEAST - 1) & (shares <= MOST + 1)).all(), shares
 
 
 def test_on_foam_the_highest_pressures_are_at_the_bones(foam):
@@ -174,6 +176,25 @@ def test_a_pose_that_no_person_could_hold_is_pointed_out():
         fb.patient(pose={"LK": (0, -70, 0)}, jointed=True)
 
 
+def test_face_down_no_site_is_lain_on_so_the_peak_is_relieved():
+    prone = BED.solve(fb.patient(pose={"ROOT": (0, 90, 180)}, jointed=True), 2600)
+    assert not prone.sites.peak.any()
+    assert fb.relieve(prone, steps=1).mat.peak < prone.mat.peak
+
+
+def test_an_arm_that_falls_over_the_edge_is_pointed_out():
+    reaching = fb.patient(pose={"LS": (40, -75, 0)}, jointed=True).moved([0, 0.15, 0])
+    with pytest.warns(bl.ModelWarning, match="a limb has fallen"):
+        fb.Bed(BED.unit, columns=3).solve(reaching, 3000)
+
+
+def on_a_slippery_slope():
+    bed = replace(BED, unit=replace(BED.unit, contact=replace(BED.unit.contact, friction=0.02)))
+    level = bed.level(4000)
+    poses = level.poses + np.array([0, np.radians(25), 0])
+    return bed.solve(fb.patient(mass=40, jointed=True), fb.Setting(poses, level.pressures))
+
+
 @pytest.mark.parametrize(
     ("attempt", "error", "words"),
     [
@@ -184,6 +205,9 @@ def test_a_pose_that_no_person_could_hold_is_pointed_out():
         (lambda: fb.Mattress(cell=25.4), bl.InputError, "metres"),
         (lambda: fb.Mattress(0), bl.InputError, "stiffness"),
         (lambda: fb.Mattress().solve(fb.patient()).sites, bl.InputError, "jointed=True"),
+        (lambda: fb.patient(175, 70), bl.InputError, "in m and kg"),
+        (lambda: fb.PressureMap([0, 1], [0, 1, 2], np.ones((3, 2))), bl.InputError, "shape"),
+        (on_a_slippery_slope, bl.SolverError, "slides|fallen"),
         (lambda: fb.patient(jointed="yes"), bl.InputError, "jointed"),
     ],
 )

@@ -24,7 +24,7 @@ def turned(level):
 
 
 def roll(step, first, segment):
-    now, then = (s.patient.centres[SEGMENTS == segment] for s in (step, first))
+    now, then = (s.patient.centres[segment == SEGMENTS] for s in (step, first))
     rotation = Rotation.align_vectors(now - now.mean(0), then - then.mean(0))[0]
     return rotation.as_rotvec(degrees=True)[0]
 
