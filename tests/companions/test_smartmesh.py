@@ -40,7 +40,7 @@ def test_links_are_counted_without_building_the_grid(n, links, actuated):
 
 def test_the_counts_are_those_of_the_grid_as_built():
     grid = sm.Linkage(30)
-    built = [len(part) for part in (grid._actuated, grid._squares, grid._corners)]
+    built = [len(part) for part in (grid._actuated, grid._right_angle_pairs, grid._angle_pairs)]
     named = [grid.counts[key] for key in ("actuated_links", "right_angles", "angle_pairs")]
     assert built == named == [3248, 1568, 13_688]
     assert (grid.counts["mobility"], sm.Linkage(30, 4, 1).counts["mobility"]) == (2352, 3136)
@@ -163,6 +163,23 @@ def test_divergence_stops_the_run():
     assert np.isfinite(stop.value.run.x).all() and 0 < stop.value.run.t[-1] < 5
 
 
+def test_a_run_that_stops_between_rows_says_where_it_was_illegal():
+    with pytest.raises(bl.SolverError) as stop:
+        sm.simulate(sm.Linkage(5), run=sm.Run(dt=0.05, gravity=1))
+    assert "ILLEGAL after its last row" in repr(stop.value.run)
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_only_a_cavity_may_face_inward(way):
+    corner = np.vstack([np.zeros(3), np.eye(3)])
+    faces = np.array([(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)])
+    both = np.vstack([faces, faces[:, ::-1] + 4])[:, ::way]
+    hollow = sm.Polyhedron(np.vstack([9 * corner, corner + 1]), both, **STILL)
+    assert_allclose(hollow.distance([(1.1, 1.2, 1.2), (0.9, 1.2, 1.2)]), [0.1, -0.1])
+    with pytest.raises(bl.InputError, match="inside out"):
+        sm.Polyhedron(np.vstack([9 * corner, corner - 5]), both, **STILL)
+
+
 def hill(**way):
     x, y = np.mgrid[-2:2:7j, -2:2:7j]
     return sm.Polyhedron.under(np.stack([x, y, np.cos(2 * x) * np.cos(y) / 2], -1), **way)
@@ -260,8 +277,10 @@ def test_skipping_far_nodes_changes_no_run(monkeypatch):
     setup = (sm.Linkage(7), hill(start=(3, 3, -0.5), end=(3, 3, 0.5)))
     runs = [sm.Run(ramp=2, end_time=3, attract=k, flatten=k) for k in (0, 2)]
     quick = [sm.simulate(*setup, run).x for run in runs]
-    sensor = sm.Polyhedron._sensor
-    monkeypatch.setattr(sm.Polyhedron, "_sensor", lambda self, count, _: sensor(self, count, None))
+    field = sm.Polyhedron._distance_field
+    monkeypatch.setattr(
+        sm.Polyhedron, "_distance_field", lambda self, count, _: field(self, count, None)
+    )
     assert_allclose([sm.simulate(*setup, run).x for run in runs], quick, atol=1e-8)
     assert quick[0][-1, 0, ..., 2].max() > 0.9
 
@@ -279,6 +298,9 @@ def test_skipping_far_nodes_changes_no_run(monkeypatch):
         (lambda: sm.Wave([(0, 0), (0, 1)], **STILL), "enclose an area"),
         (lambda: sm.Polyhedron(np.eye(3), [(0, 1, 3)], **STILL), "from 0 to 2"),
         (lambda: sm.Polyhedron(np.eye(3), [(0, 1, 2), (2, 1, 0)], **STILL), "no volume"),
+        (lambda: sm.Polyhedron(np.zeros((0, 3)), np.zeros((0, 3)), **STILL), "no volume"),
+        (lambda: sm.Shape(sm.Linkage(5), sm.Linkage(4).flat), r"x must have shape \(2, 5, 5, 3\)"),
+        (lambda: BALL.distance([(0, 0, 0), (1, 2)]), "points must be numeric"),
     ],
 )
 def test_refusals(call, message):

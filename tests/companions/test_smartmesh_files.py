@@ -137,6 +137,7 @@ def test_an_illegal_run_is_written_and_never_overwritten(write, tmp_path, capsys
         ("7, 7, 0", "7, 7", "4: target.end must have shape"),
         ('"sphere", radius = 3', '"mesh", path = "none.obj"', "4: target.path: "),
         ('"sphere", radius = 3', '"mesh", path = 3', "4: target.path must be a str"),
+        ('"sphere", radius = 3', r'"mesh", path = "\u0000"', "4: target.path: "),
     ],
 )
 def test_bad_input_names_the_file_the_line_and_the_key(write, old, new, message):
@@ -196,6 +197,8 @@ def test_a_concave_face_is_cut_inside_its_outline(write):
         ("f 1 2 5", "f 1 2 5\nf 1 2 5", ": the surface is not a simple closed one"),
         ("f 1 2 5", "f 1 2 6", ", line 8: the face names a vertex"),
         ("f 1 2 5", "f 0 1 4", ", line 8: a face needs"),
+        ("f 1 2 5", "f 1 2 -6", ", line 8: the face names a vertex"),
+        ("f 1 2 5", "f 1 2 " + "9" * 30, ", line 8: the face names a vertex"),
         ("1.25", "1,25", ", line 6: a vertex needs"),
         ("1.25", "nan", ", line 6: a vertex needs"),
         ("f ", "l ", ": holds no faces"),

@@ -1,20 +1,19 @@
 """From a TOML file to a folder of results."""
 
-from pathlib import Path
-
+from ..._files import PathLike
 from ...errors import Interrupted
 from ._reading import read
-from ._results import Plan, vacant
+from ._results import Plan, output_paths
 from ._simulation import simulate
 
 
-def command(config: Path, folder: Path) -> int:
+def command(config: PathLike, folder: PathLike) -> int:
     """Run a TOML file, and write its plan, shapes and summary. Returns 1 if a state was illegal.
 
     After Ctrl-C it writes the plan so far, and then lets the interrupt go on.
     """
     setup = read(config)
-    vacant(folder)  # before the wait, not after it
+    output_paths(folder)  # before the wait, not after it
     try:
         plan = simulate(*setup)
     except Interrupted as stop:
@@ -25,7 +24,7 @@ def command(config: Path, folder: Path) -> int:
     return int(not plan.legal.all())
 
 
-def _write(plan: Plan, folder: Path) -> None:
+def _write(plan: Plan, folder: PathLike) -> None:
     saved = plan.save(folder)
     print(*repr(plan).split("; "), sep="\n")
     print(f"wrote plan.csv, summary.json and {len(plan.t)} shapes to {saved}")

@@ -26,7 +26,10 @@ class Forces:
         self.force, self.deviation = np.zeros_like(flat), np.zeros(len(KINDS))
         self._mechanism = (
             # Unsigned, so that the kernel need not allow for indices that count from the end.
-            *(at.astype(np.uint32) for at in (members, linkage._squares, linkage._corners)),
+            *(
+                at.astype(np.uint32)
+                for at in (members, linkage._right_angle_pairs, linkage._angle_pairs)
+            ),
             linkage.counts["links"],
             (linkage.perpendicular, linkage.min_length, linkage.max_length),
             (math.radians(linkage.min_angle), math.radians(linkage.max_angle)),
@@ -35,8 +38,8 @@ class Forces:
         )
         # Of each bottom node: the signed distance to the target, and its gradient.
         self._s, self._normal = np.full(linkage.n**2, np.inf), np.zeros((linkage.n**2, 3))
-        self._draws = bool(run.attract or run.flatten)
-        self._sense = target._sensor(linkage.n**2, self._draws) if target else None
+        self._attracts = bool(run.attract or run.flatten)
+        self._measure = target._distance_field(linkage.n**2, self._attracts) if target else None
         self._solids = []
         if material.area or material.volume:
             tetrahedra = linkage._tetrahedra()
@@ -56,14 +59,14 @@ class Forces:
             if k:
                 energy += term(x, v, nodes, rest, k, material.damping, self.force)
         contact, speed = 0.0, (0.0, 0.0, 0.0)
-        if self.target and self._sense:
-            self._sense(x, self.target._place(run._share(t)), self._s, self._normal)
+        if self.target and self._measure:
+            self._measure(x, self.target._place(run._ramp_fraction(t)), self._s, self._normal)
             contact = material.penalty
             if material.damping and t < run.ramp:
                 speed = tuple((self.target.end - self.target.start) / run.ramp)
-        if contact or self._draws:
-            ks = (contact, run.attract, run.flatten, material.damping)
-            energy += _surroundings(x, v, self._s, self._normal, speed, ks, self.force)
+        if contact or self._attracts:
+            constants = (contact, run.attract, run.flatten, material.damping)
+            energy += _target_and_floor(x, v, self._s, self._normal, speed, constants, self.force)
         return energy
 
 
@@ -72,97 +75,93 @@ def _mechanism(
     x: Floats,
     v: Floats,
     members: Indices,
-    squares: Indices,
-    corners: Indices,
+    right_angles: Indices,
+    angle_pairs: Indices,
     links: int,
     lengths: Vector,
     angles: tuple[float, float],
-    ks: Vector,
+    constants: Vector,
     length: Floats,
     unit: Floats,
     rate: Floats,
-    pull: Floats,
+    end_force: Floats,
     force: Floats,
     deviation: Floats,
 ) -> float:
     """Every condition here depends only on the members' vectors.
 
-    So each member's `length`, `unit` vector and `rate` are found once, and the `pull` on its far
-    end is summed before it goes to the nodes.
+    So each member's `length`, `unit` vector and `rate` are found once, and the `end_force` on its
+    far end is summed before it goes to the nodes.
     """
-    (h, shortest, longest), (k, spring, kd) = lengths, ks
-    twice = off_h = off_stroke = off_square = off_angle = 0.0
+    (h, shortest, longest), (k, spring, kd) = lengths, constants
+    twice_energy = worst_h = worst_stroke = worst_square = worst_angle = 0.0
     for m in range(len(members)):
         a, b = members[m, 0], members[m, 1]
         d = minus(row(x, b), row(x, a))
         size = length[m] = math.sqrt(dot(d, d))
-        inverse, drag = 1 / size, 0.0
+        inverse, damper = 1 / size, 0.0
         if kd > 0:
             put(rate, m, 1.0, minus(row(v, b), row(v, a)))
-            drag = kd * dot(d, row(rate, m)) * inverse
+            damper = kd * dot(d, row(rate, m)) * inverse
         if m < links:
             c, bound = size - shortest, shortest if size < shortest else longest
-            twice += spring * c * c
-            tension = spring * c + (drag if spring > 0 else 0.0)
+            twice_energy += spring * c * c
+            tension = spring * c + (damper if spring > 0 else 0.0)
             c = size - bound
             acts = size < shortest or size > longest
             if acts:
-                off_stroke = max(off_stroke, abs(c) / bound)
+                worst_stroke = max(worst_stroke, abs(c) / bound)
         else:
             c, tension, acts = size - h, 0.0, True
-            off_h = max(off_h, abs(c) / h)
+            worst_h = max(worst_h, abs(c) / h)
         if acts and k > 0:
-            twice += k * c * c
-            tension += k * c + drag
+            twice_energy += k * c * c
+            tension += k * c + damper
         put(unit, m, inverse, d)
-        put(pull, m, -tension * inverse, d)
+        put(end_force, m, -tension * inverse, d)
 
-    for at in range(len(squares)):
-        a, b = squares[at, 0], squares[at, 1]
+    for at in range(len(right_angles)):
+        a, b = right_angles[at, 0], right_angles[at, 1]
         p, q = row(unit, a), row(unit, b)
-        off_square = max(off_square, abs(dot(p, q)))
+        worst_square = max(worst_square, abs(dot(p, q)))
         c = length[a] * length[b] * dot(p, q)
-        twice += k * c * c
-        push = k * c
+        twice_energy += k * c * c
+        multiplier = k * c
         if kd * k > 0:
-            push += kd * (length[b] * dot(q, row(rate, a)) + length[a] * dot(p, row(rate, b)))
-        add_to(pull, a, -push * length[b], q)
-        add_to(pull, b, -push * length[a], p)
+            multiplier += kd * (length[b] * dot(q, row(rate, a)) + length[a] * dot(p, row(rate, b)))
+        add_to(end_force, a, -multiplier * length[b], q)
+        add_to(end_force, b, -multiplier * length[a], p)
 
     most, least = math.cos(angles[0]), math.cos(angles[1])
     safe = min(most, -least)
-    for at in range(len(corners)):
-        a, b = corners[at, 0], corners[at, 1]
+    for at in range(len(angle_pairs)):
+        a, b = angle_pairs[at, 0], angle_pairs[at, 1]
         p, q = row(unit, a), row(unit, b)
         along = dot(p, q)
         if abs(along) <= safe:
             continue
-        sign = -1.0 if corners[at, 2] else 1.0
+        sign = -1.0 if angle_pairs[at, 2] else 1.0
         cosine = sign * along
         if cosine > most or cosine < least:
             bound = angles[0] if cosine > most else angles[1]
             c = math.acos(min(max(cosine, -1.0), 1.0)) - bound
-            off_angle = max(off_angle, abs(c) / bound)
-            twice += k * c * c
+            worst_angle = max(worst_angle, abs(c) / bound)
+            twice_energy += k * c * c
             slope = -sign / math.sqrt(max(1 - cosine * cosine, 1e-16))
             by_a, by_b = plus(q, -along, p), plus(p, -along, q)
-            turning = dot(by_a, row(rate, a)) / length[a] + dot(by_b, row(rate, b)) / length[b]
-            push = k * c + kd * slope * turning if k > 0 else 0.0
-            add_to(pull, a, -push * slope / length[a], by_a)
-            add_to(pull, b, -push * slope / length[b], by_b)
+            cosine_rate = dot(by_a, row(rate, a)) / length[a] + dot(by_b, row(rate, b)) / length[b]
+            multiplier = k * c + kd * slope * cosine_rate if k > 0 else 0.0
+            add_to(end_force, a, -multiplier * slope / length[a], by_a)
+            add_to(end_force, b, -multiplier * slope / length[b], by_b)
 
     for node in range(len(force)):
         force[node, 0] = force[node, 1] = force[node, 2] = 0.0
     for m in range(len(members)):
-        add_to(force, members[m, 0], -1.0, row(pull, m))
-        add_to(force, members[m, 1], 1.0, row(pull, m))
-    deviation[0], deviation[1], deviation[2], deviation[3] = (
-        off_h,
-        off_stroke,
-        off_square,
-        off_angle,
-    )
-    return twice / 2
+        add_to(force, members[m, 0], -1.0, row(end_force, m))
+        add_to(force, members[m, 1], 1.0, row(end_force, m))
+    deviation[0], deviation[1] = worst_h, worst_stroke
+    deviation[2], deviation[3] = worst_square, worst_angle
+    return twice_energy / 2
 
 
 @kernel
@@ -179,10 +178,10 @@ def _areas(
         c, scale = size / rest[at] - 1, 1 / (size * rest[at])
         by_a, by_b = cross(q, normal), cross(normal, p)
         rate = dot(by_a, minus(row(v, a), row(v, o))) + dot(by_b, minus(row(v, b), row(v, o)))
-        push = (k * c + kd * scale * rate) * scale
-        add_to(force, a, -push, by_a)
-        add_to(force, b, -push, by_b)
-        add_to(force, o, push, plus(by_a, 1.0, by_b))
+        multiplier = (k * c + kd * scale * rate) * scale
+        add_to(force, a, -multiplier, by_a)
+        add_to(force, b, -multiplier, by_b)
+        add_to(force, o, multiplier, plus(by_a, 1.0, by_b))
         energy += k * c * c / 2
     return energy
 
@@ -202,36 +201,36 @@ def _volumes(
         c, rate = dot(p, by[0]) / rest[at] - 1, 0.0
         for i in range(3):
             rate += dot(by[i], minus(row(v, cells[at, i + 1]), row(v, o))) / rest[at]
-        push = (k * c + kd * rate) / rest[at]
+        multiplier = (k * c + kd * rate) / rest[at]
         for i in range(3):
-            add_to(force, cells[at, i + 1], -push, by[i])
-            add_to(force, o, push, by[i])
+            add_to(force, cells[at, i + 1], -multiplier, by[i])
+            add_to(force, o, multiplier, by[i])
         energy += k * c * c / 2
     return energy
 
 
 @kernel
-def _surroundings(
+def _target_and_floor(
     x: Floats,
     v: Floats,
     s: Floats,
     normal: Floats,
     speed: Vector,
-    ks: tuple[float, float, float, float],
+    constants: tuple[float, float, float, float],
     force: Floats,
 ) -> float:
     """What the target and the floor do to the bottom nodes, which come first."""
-    contact, attract, flatten, kd = ks
-    twice = 0.0
+    contact, attract, flatten, kd = constants
+    twice_energy = 0.0
     for i in range(len(s)):
         z = x[i, 2]
         k = contact if s[i] < 0 else attract if s[i] < z else 0.0
         if k > 0:
             rate = dot(row(normal, i), minus(row(v, i), speed))
             add_to(force, i, -k * s[i] - kd * rate, row(normal, i))
-            twice += k * s[i] * s[i]
+            twice_energy += k * s[i] * s[i]
         k = contact if z < 0 else flatten if 0 < z <= s[i] else 0.0
         if k > 0:
             force[i, 2] -= k * z + kd * v[i, 2]
-            twice += k * z * z
-    return twice / 2
+            twice_energy += k * z * z
+    return twice_energy / 2

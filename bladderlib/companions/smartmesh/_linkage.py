@@ -81,7 +81,7 @@ class Linkage(Value):
         np.put_along_axis(incidence[..., 0], members, np.array([-1.0, 1.0]), axis=1)
         d = (x[members[:, 1]] - x[members[:, 0]])[:, None]
         held = slice(0 if locked else self.counts["links"], None)
-        a, b = self._squares.T
+        a, b = self._right_angle_pairs.T
         rows = [incidence[held] * d[held], incidence[a] * d[b] + incidence[b] * d[a]]
         jacobian = np.concatenate(rows)[:, self._free]
         return int(self._free.sum() - np.linalg.matrix_rank(jacobian))
@@ -129,13 +129,13 @@ class Linkage(Value):
         return table.reshape(3, 2, *self._nodes.shape)
 
     @cached_property
-    def _squares(self) -> Indices:
+    def _right_angle_pairs(self) -> Indices:
         """(right angles, 2): a perpendicular, and a top link that reaches it."""
         reaching = self._around()[:, 1, 1, *self._off_frame].reshape(3, -1)
         return np.concatenate([reaching[[2, axis]].T for axis in range(self.right_angles)]).copy()
 
     @cached_property
-    def _corners(self) -> Indices:
+    def _angle_pairs(self) -> Indices:
         """(angle pairs, 3): two members, and 1 if just one of them points at their shared node."""
         around, found = self._around(), []
         for (p, q), s, t in product([(0, 1), (0, 2), (1, 2)], (0, 1), (0, 1)):

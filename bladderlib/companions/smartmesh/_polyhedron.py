@@ -3,11 +3,10 @@
 import math
 import warnings
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+from numpy.typing import ArrayLike
 
 from ... import _checks as check
 from ..._files import PathLike, readable
@@ -15,44 +14,42 @@ from ..._kernels import kernel
 from ..._values import Floats, Indices
 from ..._vectors import Vector, cross, dot, minus, plus, put, row
 from ...errors import InputError, ModelWarning
+from ...mesh._faces import BOUNDARY, BRANCH, pieces_of, sides_of, twins_of
 from ._obj import MAX_BYTES, read_obj
-from ._targets import Sensor, Target
+from ._targets import DistanceField, Target
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, init=False, repr=False)
 class Polyhedron(Target):
     """`points`, (V, 3), and `triangles`, (T, 3), that close. Its origin travels to `end`."""
 
-    points: Any
-    triangles: Any
+    points: Floats
+    triangles: Indices
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        given = check.shaped("points", self.points, (None, 3))
-        corners = check.shaped("triangles", self.triangles, (None, 3))
+    def __init__(
+        self, points: ArrayLike, triangles: ArrayLike, *, start: ArrayLike, end: ArrayLike
+    ) -> None:
+        super().__init__(start=start, end=end)
+        given = check.shaped("points", points, (None, 3))
+        corners = check.shaped("triangles", triangles, (None, 3))
         if not np.isin(corners, np.arange(len(given))).all():
             raise InputError(f"triangles must hold point numbers from 0 to {len(given) - 1}")
         # Exporters repeat a vertex along a seam, or for every face.
         x, merged = np.unique(given, axis=0, return_inverse=True)
         faces = merged.reshape(-1)[corners.astype(np.int64)]
         faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
-        _twins(x, faces)
-        volume = np.linalg.det(x[faces] - x[:1]).sum()
-        if not len(faces) or abs(volume) <= 1e-12 * np.ptp(x, axis=0).max() ** 3:
-            raise InputError("the surface encloses no volume")
-        self._set(points=x, triangles=faces if volume > 0 else faces[:, ::-1].copy())
-        edges = (faces.ravel(), np.roll(faces, 1, axis=1).ravel())
-        _, part = connected_components(coo_array((np.ones(faces.size), edges)), directed=False)
-        used = np.unique(faces)
-        if len(used) - len(faces) // 2 < 2 * len(set(part[used])):  # Euler's V − E + F
+        _check_closed(x, faces)
+        _, part = np.unique(pieces_of(len(x), *sides_of(faces).T)[faces[:, 0]], return_inverse=True)
+        self._set(points=x, triangles=_outward(x, faces, part))
+        if len(np.unique(faces)) - len(faces) // 2 < 2 * (part.max() + 1):  # Euler's V − E + F
             message = "the target has a hole through it, which a mesh can only bridge"
-            warnings.warn(message, ModelWarning, stacklevel=3)
+            warnings.warn(message, ModelWarning, stacklevel=2)
 
     def __repr__(self) -> str:
         return f"Polyhedron({len(self.triangles)} triangles, from {self.start} to {self.end})"
 
     @classmethod
-    def read(cls, path: PathLike, *, start: Any, end: Any) -> Self:
+    def read(cls, path: PathLike, *, start: ArrayLike, end: ArrayLike) -> Self:
         """From a closed Wavefront OBJ, with z up."""
         file = readable(path, MAX_BYTES)
         start, end = check.shaped("start", start, (3,)), check.shaped("end", end, (3,))
@@ -61,13 +58,13 @@ class Polyhedron(Target):
             return cls(*parts, start=start, end=end)
 
     @classmethod
-    def under(cls, top: Any, *, start: Any, end: Any) -> Self:
+    def under(cls, top: ArrayLike, *, start: ArrayLike, end: ArrayLike) -> Self:
         """The solid under a grid of points, (rows, columns, 3), with upright walls."""
         top = check.shaped("top", top, (None, None, 3))
         if min(top.shape[:2]) < 2:
             raise InputError(f"top must have at least 2 rows and columns, not {top.shape[:2]}")
         at = np.arange(top.size // 3).reshape(top.shape[:2])
-        rim = np.concatenate([np.rot90(at, turn)[0, :-1] for turn in range(4)])
+        rim = np.concatenate([np.rot90(at, side)[0, :-1] for side in range(4)])
         x = top.reshape(-1, 3)
         base = x[rim] * [1, 1, 0] + [0, 0, x[:, 2].min() - np.ptp(x, axis=0).max()]
         foot, hub = at.size + np.arange(len(rim)), np.full(len(rim), at.size + len(rim))
@@ -77,34 +74,48 @@ class Polyhedron(Target):
         faces = np.vstack([faces, np.stack([foot, np.roll(foot, -1), hub], -1)])
         return cls(np.vstack([x, base, base.mean(axis=0)]), faces, start=start, end=end)
 
-    def _sensor(self, count: int, draws: bool | None) -> Sensor:
+    def _distance_field(self, count: int, attracts: bool | None) -> DistanceField:
         x, faces = self.points, self.triangles
         corners = x[faces]
         solid = (corners.reshape(-1, 3), _normals(x, faces), *_tree(corners))
         # Of each point's last search: where it was, its distance, and the nearest triangle.
         last = (np.zeros((count, 3)), np.full(count, -np.inf), np.zeros(count, dtype=np.int64))
-        reach = (math.inf if draws is None else 0.0, bool(draws))
+        reach = (math.inf if attracts is None else 0.0, bool(attracts))
         return lambda x, place, s, normal: _search(x, place, s, normal, *solid, *last, *reach)
 
 
-def _twins(x: Floats, faces: Indices) -> Indices:
-    """(T, 3): the triangle across the edge that leaves each corner."""
-    a, b = faces.ravel(), np.roll(faces, -1, axis=1).ravel()
-    _, edge, uses = np.unique(
-        np.minimum(a, b) * len(x) + np.maximum(a, b), return_inverse=True, return_counts=True
-    )
+def _check_closed(x: Floats, faces: Indices) -> None:
+    sides, twins = sides_of(faces), twins_of(faces)
     faults = {
-        "is not closed: only one face has": uses == 1,
-        "is not a simple closed one: more than two faces share": uses > 2,
-        "has faces that point opposite ways at": np.bincount(edge, np.sign(a - b)) != 0,
+        "is not closed: only one face has": twins == BOUNDARY,
+        "is not a simple closed one: more than two faces share": twins == BRANCH,
+        "has faces that point opposite ways at": sides[:, 0] == sides[twins, 0],
     }
     for fault, bad in faults.items():
-        for at in np.flatnonzero(bad[edge])[:1]:
-            ends = f"from {x[a[at]].tolist()} to {x[b[at]].tolist()}"
-            raise InputError(f"the surface {fault} the edge {ends}")
-    pairs, twin = np.argsort(edge).reshape(-1, 2), np.empty_like(a)
-    twin[pairs] = pairs[:, ::-1] // 3
-    return twin.reshape(-1, 3)
+        for a, b in x[sides[bad][:1]].tolist():
+            raise InputError(f"the surface {fault} the edge from {a} to {b}")
+
+
+def _outward(x: Floats, faces: Indices, part: Indices) -> Indices:
+    """The faces, anticlockwise from outside. Only a cavity's `part` may face the other way."""
+    if not len(faces):
+        raise InputError("the surface encloses no volume")
+    volumes = np.bincount(part, np.linalg.det(x[faces] - x[0]))
+    largest, tiny = volumes[abs(volumes).argmax()], 1e-12 * np.ptp(x, axis=0).max() ** 3
+    if abs(largest) <= tiny:
+        raise InputError("the surface encloses no volume")
+    if largest < 0:
+        faces, volumes = faces[:, ::-1].copy(), -volumes
+    low, high = np.full((len(volumes), 3), np.inf), np.full((len(volumes), 3), -np.inf)
+    np.minimum.at(low, part, x[faces].min(axis=1))
+    np.maximum.at(high, part, x[faces].max(axis=1))
+    for at in np.flatnonzero(volumes < -tiny):
+        if not ((low <= low[at]) & (high >= high[at]))[volumes > 0].all(axis=1).any():
+            raise InputError(
+                f"the part from {low[at].tolist()} to {high[at].tolist()} is inside out, "
+                "as mirroring may leave it; make every face point outward"
+            )
+    return faces
 
 
 def _normals(x: Floats, faces: Indices) -> Floats:
@@ -118,7 +129,8 @@ def _normals(x: Floats, faces: Indices) -> Floats:
     face = areas[:, :1] / np.maximum(sizes[:, :1, None], 1e-300)
     vertex = np.zeros_like(x)
     np.add.at(vertex, faces, np.arctan2(sizes, np.vecdot(ahead, behind))[..., None] * face)
-    return np.hstack([vertex[faces], face + face[_twins(x, faces), 0], face]).reshape(-1, 3)
+    across = face[twins_of(faces).reshape(-1, 3) // 3, 0]
+    return np.hstack([vertex[faces], face + across, face]).reshape(-1, 3)
 
 
 def _tree(corners: Floats) -> tuple[Floats, Floats, Indices]:
@@ -168,17 +180,19 @@ def _search(
     low: Floats,
     high: Floats,
     order: Indices,
-    was_at: Floats,
-    was: Floats,
+    last_point: Floats,
+    last_distance: Floats,
     nearest: Indices,
     reach: float,
-    draws: bool,
+    attracts: bool,
 ) -> None:
     for i in range(len(s)):
         p = minus(row(x, i), place)
-        moved = minus(p, row(was_at, i))
+        moved = minus(p, row(last_point, i))
         # A distance changes no faster than the point moves.
-        if was[i] - math.sqrt(dot(moved, moved)) > max(reach, x[i, 2] if draws else 0.0):
+        if last_distance[i] - math.sqrt(dot(moved, moved)) > max(
+            reach, x[i, 2] if attracts else 0.0
+        ):
             s[i] = math.inf
             continue
         offset, feature = _offset(p, corners, nearest[i])
@@ -199,8 +213,8 @@ def _search(
                 box >>= 1
             box += box > 0
         out = row(outward, 7 * nearest[i] + feature)
-        size = s[i] = was[i] = math.copysign(math.sqrt(best), dot(offset, out))
+        size = s[i] = last_distance[i] = math.copysign(math.sqrt(best), dot(offset, out))
         if best < 1e-18:
             offset, size = out, max(math.sqrt(dot(out, out)), 1e-300)
         put(normal, i, 1 / size, offset)
-        put(was_at, i, 1.0, p)
+        put(last_point, i, 1.0, p)

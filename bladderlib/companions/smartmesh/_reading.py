@@ -123,5 +123,5 @@ def _target(table: dict[str, Any], file: Path) -> Target:
     check.instance("path", table["path"], str)
     try:
         return Polyhedron.read(file.parent / Path(table["path"]).expanduser(), **way)
-    except (InputError, OSError, RuntimeError) as error:  # a name too long, or an unknown ~user
+    except (ValueError, OSError, RuntimeError) as error:  # also a NUL, or an unknown ~user
         raise InputError(f"path: {error}") from None

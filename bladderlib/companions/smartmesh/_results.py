@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ... import _checks as check
 from ..._files import PathLike, as_path, atomic
@@ -32,6 +33,14 @@ class Shape:
     target: Target | None = None
     share: float = 1.0
 
+    def __post_init__(self) -> None:
+        check.instance("linkage", self.linkage, Linkage)
+        if self.target is not None:
+            check.instance("target", self.target, Target)
+        # The kernels do not check their indices.
+        n = self.linkage.n
+        object.__setattr__(self, "x", check.shaped("x", self.x, (2, n, n, 3)))
+
     @property
     def bottom(self) -> Floats:
         return self.x[0]
@@ -48,7 +57,7 @@ class Shape:
     @cached_property
     def deviations(self) -> dict[str, float]:
         """The worst of each kind, relative to the bound passed; |cos| for a right angle."""
-        forces, x = Forces(self.linkage, Material(), Run()), self.x.reshape(-1, 3).copy()
+        forces, x = Forces(self.linkage, Material(), Run()), self.x.reshape(-1, 3)
         forces(x, np.zeros_like(x), 0.0)
         return dict(zip(KINDS, forces.deviation.tolist(), strict=True))
 
@@ -73,7 +82,7 @@ class Shape:
         )
 
 
-def from_top(linkage: Linkage, top: Any) -> Shape:
+def from_top(linkage: Linkage, top: ArrayLike) -> Shape:
     """The state that a top layer implies: heights, (n, n), over the flat nodes, or (n, n, 3).
 
     Off the frame, B = T − h·n, with n along (T_ij − T_i−1,j) × (T_ij − T_i,j−1). On it, B is
@@ -138,13 +147,13 @@ class Plan:
     def at(self, t: float) -> Shape:
         """The stored state nearest to that time."""
         row = np.abs(self.t - check.number("t", t)).argmin()
-        return Shape(self.linkage, self.x[row], self.target, self.run._share(self.t[row]))
+        return Shape(self.linkage, self.x[row], self.target, self.run._ramp_fraction(self.t[row]))
 
     def save(self, folder: PathLike) -> Path:
         """Write plan.csv, shapes/0000.obj and on, and summary.json. Nothing is overwritten."""
         import meshio
 
-        table, summary, shapes = vacant(folder)
+        table, summary, shapes = output_paths(folder)
         at = self.linkage._nodes
         corners = [at[:, :-1, :-1], at[:, 1:, :-1], at[:, 1:, 1:], at[:, :-1, 1:]]
         cells = [("quad", np.stack(corners, -1).reshape(-1, 4))]
@@ -162,8 +171,10 @@ class Plan:
         facts, n = self.summary, self.linkage.n
         kind, worst = max(facts["worst"].items(), key=lambda item: item[1]["deviation"])
         verdict = "legal throughout"
-        if not facts["legal"]:
+        if not self.legal.all():
             verdict = f"ILLEGAL in {(~self.legal).sum()} of {len(self.t)} rows"
+        elif not facts["legal"]:  # the run stopped early
+            verdict = "ILLEGAL after its last row"
         parts = [
             f"{n} × {n}, {len(self.linkage._actuated)} actuated links, {facts['steps']} steps",
             f"{verdict}: worst {worst['deviation']:.2%} ({kind} at t = {worst['t']:g})",
@@ -177,7 +188,7 @@ class Plan:
         return "; ".join(parts)
 
 
-def vacant(folder: PathLike) -> list[Path]:
+def output_paths(folder: PathLike) -> list[Path]:
     """Where a plan's outputs will go, if none of them is there already."""
     folder = as_path(folder)
     if folder.exists() and not folder.is_dir():

@@ -72,6 +72,6 @@ class Run(Value):
     def steps(self) -> int:
         return round(self.end_time / self.dt)
 
-    def _share(self, t: float) -> float:
+    def _ramp_fraction(self, t: float) -> float:
         """How far the ramp has come."""
         return t / self.ramp if t < self.ramp else 1.0

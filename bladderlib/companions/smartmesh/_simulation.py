@@ -13,7 +13,7 @@ from ..._threads import one_thread
 from ..._values import Floats, Mask
 from ...errors import InputError, Interrupted, SolverError
 from ._forces import KINDS, Forces
-from ._linkage import MAX_N, Linkage
+from ._linkage import Linkage
 from ._results import FORMAT, TOLERANCE, VERSION, Plan, Shape
 from ._settings import Material, Run
 from ._targets import Target
@@ -52,29 +52,31 @@ def simulate(
             "steps": step,
             "capped_steps": capped,
             "final_energy": energy,
-            "gap": Shape(linkage, states[row - 1], target, run._share(t[row - 1])).gap,
+            "gap": Shape(linkage, states[row - 1], target, run._ramp_fraction(t[row - 1])).gap,
             "steps_per_second": step / max(time.perf_counter() - began, 1e-9),
         }
         return Plan(linkage, target, run, t[:row], states[:row], deviation[:row], summary | notes)
 
-    shown = progress_bar("SmartMesh: step {n:,} of {total:,} {bar} {remaining} left", steps)
+    progress = progress_bar("SmartMesh: step {n:,} of {total:,} {bar} {remaining} left", steps)
     try:
-        with shown as bar, interruptible():
+        with progress as bar, interruptible():
             for step in range(steps + 1):
                 now = step * run.dt
                 energy = forces(x, v, now)
-                _watch(forces.deviation, now, worst, deviation, row)
+                _record_deviation(forces.deviation, now, worst, deviation, row)
                 if step % run.output_every == 0 or step == steps:
                     t[row], states[row] = round(now, 12), x.reshape(flat.shape)
                     row += 1
                 if step == steps:
                     break
-                weight = run.gravity * run._share(now)
-                stride, scaled = _advance(x, v, forces.force, linkage._free, weight, *stepping)
+                weight = run.gravity * run._ramp_fraction(now)
+                displacement, scaled = _advance(
+                    x, v, forces.force, linkage._free, weight, *stepping
+                )
                 capped += scaled
                 if not step:  # which may have compiled the kernels
                     began = time.perf_counter()
-                if not stride < linkage.min_length:
+                if not displacement < linkage.min_length:
                     raise SolverError(
                         f"the run diverged at t = {now:g}; try a smaller dt than {run.dt:g}", plan()
                     )
@@ -92,8 +94,6 @@ def check_setup(linkage: Linkage, target: Target | None, run: Run, material: Mat
     check.instance("linkage", linkage, Linkage)
     check.instance("run", run, Run)
     check.instance("material", material, Material)
-    if linkage.n > MAX_N:
-        raise InputError(f"n is {linkage.n}, too large for memory: the limit is {MAX_N}")
     flat, rows = linkage.flat, -(-run.steps // run.output_every) + 1
     if rows > (most := min(int(MAX_STORED / flat.nbytes), MAX_ROWS)):
         raise InputError(
@@ -105,7 +105,7 @@ def check_setup(linkage: Linkage, target: Target | None, run: Run, material: Mat
         across = np.linspace(0, flat[0, -1, -1, 0], min(4 * linkage.n - 3, max(linkage.n, 120)))
         heights = np.linspace(0, linkage.perpendicular, 3)
         probes = np.stack(np.meshgrid(across, across, heights), -1)
-        if (depth := -target.distance(probes, run._share(0)).min()) > 1e-9:
+        if (depth := -target.distance(probes, run._ramp_fraction(0)).min()) > 1e-9:
             cause = "" if run.ramp else ", since with no ramp it is at its end at once"
             raise InputError(f"start puts the target {depth:.3g} deep into the flat mesh{cause}")
     return rows
@@ -132,7 +132,7 @@ def hang(linkage: Linkage, gravity: float, material: Material = _MATERIAL) -> Sh
 
 
 @kernel
-def _watch(deviation: Floats, t: float, worst: Floats, by_row: Floats, row: int) -> None:
+def _record_deviation(deviation: Floats, t: float, worst: Floats, by_row: Floats, row: int) -> None:
     for kind in range(len(deviation)):
         by_row[row] = max(by_row[row], deviation[kind])
         if deviation[kind] > worst[kind, 0]:
@@ -143,7 +143,7 @@ def _watch(deviation: Floats, t: float, worst: Floats, by_row: Floats, row: int)
 def _advance(
     x: Floats, v: Floats, f: Floats, free: Mask, weight: float, dt: float, drag: float, cap: float
 ) -> tuple[float, bool]:
-    """One step, with v = (x − x⁻)/Δt. Returns the longest stride, and whether `cap` acted."""
+    """One step, with v = (x − x⁻)/Δt. Returns the largest displacement, and whether `cap` acted."""
     largest = 0.0
     for i in range(len(x)):
         f[i, 2] -= weight

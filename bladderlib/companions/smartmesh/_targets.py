@@ -4,9 +4,9 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ... import _checks as check
 from ..._kernels import kernel
@@ -18,24 +18,25 @@ MAX_PROFILE = 1000
 DEEP = 1e6  # how far a wave's ends reach down
 
 # Given points and the target's place, fills in the first points' distances and their gradients.
-Sensor = Callable[[Floats, Vector, Floats, Floats], None]
+DistanceField = Callable[[Floats, Vector, Floats, Floats], None]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, init=False, kw_only=True)
 class Target(Value, ABC):
     """A solid whose origin travels in a straight line from `start` to `end`."""
 
-    start: Any
-    end: Any
+    start: Floats
+    end: Floats
 
-    def __post_init__(self) -> None:
-        self._set(**{at: check.shaped(at, getattr(self, at), (3,)) for at in ("start", "end")})
+    def __init__(self, *, start: ArrayLike, end: ArrayLike) -> None:
+        self._set(start=check.shaped("start", start, (3,)), end=check.shaped("end", end, (3,)))
 
-    def distance(self, points: Any, share: float = 1.0) -> Floats:
+    def distance(self, points: ArrayLike, share: float = 1.0) -> Floats:
         """Signed distance of `points`, (..., 3), once it has come that share of its way."""
-        points = check.shaped("points", points, (*[None] * (np.ndim(points) - 1), 3))
+        points = check.array("points", points)
+        check.shaped("points", points, (*[None] * (points.ndim - 1), 3))
         s, place = np.empty(points.size // 3), self._place(check.number("share", share))
-        self._sensor(len(s), None)(points.reshape(-1, 3), place, s, np.empty((len(s), 3)))
+        self._distance_field(len(s), None)(points.reshape(-1, 3), place, s, np.empty((len(s), 3)))
         return s.reshape(points.shape[:-1])
 
     def _place(self, share: float) -> Vector:
@@ -43,28 +44,28 @@ class Target(Value, ABC):
         return x + share * (u - x), y + share * (v - y), z + share * (w - z)
 
     @abstractmethod
-    def _sensor(self, count: int, draws: bool | None) -> Sensor:
-        """Unless `draws` is None, it may give infinity for a node that the target cannot affect.
+    def _distance_field(self, count: int, attracts: bool | None) -> DistanceField:
+        """Unless `attracts` is None, it may give infinity for a node that the target cannot affect.
 
-        That is one outside it and, if the run `draws` nodes, nearer to the floor as well.
+        That is one outside it and, if the run `attracts` nodes, nearer to the floor as well.
         """
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False)
 class Sphere(Target):
     """A ball whose centre travels from `start` to `end`."""
 
     radius: float
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._set(radius=check.number("radius", self.radius, "positive"))
+    def __init__(self, radius: float, *, start: ArrayLike, end: ArrayLike) -> None:
+        super().__init__(start=start, end=end)
+        self._set(radius=check.number("radius", radius, "positive"))
 
-    def _sensor(self, count: int, draws: bool | None) -> Sensor:
+    def _distance_field(self, count: int, attracts: bool | None) -> DistanceField:
         return lambda x, place, s, normal: _sphere(x, place, s, normal, self.radius)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False)
 class Wave(Target):
     """What lies under a `profile` of points (x, z), extruded along y. It may overhang.
 
@@ -72,14 +73,17 @@ class Wave(Target):
     about its origin, which travels from `start` to `end`.
     """
 
-    profile: Any
+    profile: Floats
     width: float | None = None
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._set(profile=check.shaped("profile", self.profile, (None, 2)))
-        if self.width is not None:
-            self._set(width=check.number("width", self.width, "positive"))
+    def __init__(
+        self, profile: ArrayLike, width: float | None = None, *, start: ArrayLike, end: ArrayLike
+    ) -> None:
+        super().__init__(start=start, end=end)
+        self._set(
+            profile=check.shaped("profile", profile, (None, 2)),
+            width=None if width is None else check.number("width", width, "positive"),
+        )
         if not 2 <= len(self.profile) <= MAX_PROFILE:
             raise InputError(
                 f"profile must have 2 to {MAX_PROFILE} points, not {len(self.profile)}"
@@ -103,7 +107,7 @@ class Wave(Target):
         corners = np.vstack([self.profile, *feet, first])
         return corners[np.append(True, np.abs(np.diff(corners, axis=0)).max(axis=1) > 1e-12)]
 
-    def _sensor(self, count: int, draws: bool | None) -> Sensor:
+    def _distance_field(self, count: int, attracts: bool | None) -> DistanceField:
         outline, half = self._outline(), (self.width or math.inf) / 2
         x, z = outline.T
         if x[:-1] @ z[1:] > x[1:] @ z[:-1]:
