@@ -135,3 +135,13 @@ def test_sequences(tmp_path):
 def test_bad_cameras(options, message):
     with pytest.raises(InputError, match=message):
         body.Camera((0, 0, 5), **options)
+
+
+def test_a_still_too_long_for_a_gif_is_refused(tmp_path):
+    still, other = (
+        body.render(body.default().pose(), body.Camera(eye, pixels=(20, 20)))
+        for eye in ((3, 0, 0), (0, 3, 0))
+    )
+    with pytest.raises(InputError, match="655 s"):
+        body.write_pictures([still] * 7 + [other], tmp_path / "slow.gif", rate=0.01)
+    assert not list(tmp_path.iterdir())

@@ -20,18 +20,18 @@ def with_polygons(
     planes: Floats,
     edges: Floats,
     starts: Indices,
-    slack: float,
+    tolerance: float,
     found: Floats,
 ) -> None:
     """Fill `found` (P, S, 5). `planes` (P, 6, 3) holds each polygon's centre, axes and box."""
     for p in range(len(planes)):
         plane = planes[p]
         for s in range(len(bounds)):
-            if not _seen_from(plane, bounds, s, slack)[0]:
+            if not _in_plane_axes(plane, bounds, s, tolerance)[0]:
                 continue
             best = found[p, s]
             for k in range(firsts[s], firsts[s + 1]):
-                reaches, u, v, height = _seen_from(plane, spheres, k, slack)
+                reaches, u, v, height = _in_plane_axes(plane, spheres, k, tolerance)
                 if not reaches:
                     continue
                 inside, square, du, dv = False, math.inf, 0.0, 0.0
@@ -45,10 +45,12 @@ def with_polygons(
                     x, y = ax + part * ex, ay + part * ey
                     if x * x + y * y < square:
                         square, du, dv = x * x + y * y, x, y
-                rank = TOUCH if inside and square > slack * slack else EDGE
+                rank = TOUCH if inside and square > tolerance * tolerance else EDGE
                 if inside:
                     square = du = dv = 0.0
-                if _keep(best, spheres[k, 3] - math.sqrt(square + height * height), rank, slack):
+                if _keep_deepest(
+                    best, spheres[k, 3] - math.sqrt(square + height * height), rank, tolerance
+                ):
                     for i in range(3):
                         best[2 + i] = plane[0, i] + (u + du) * plane[1, i] + (v + dv) * plane[2, i]
 
@@ -60,23 +62,23 @@ def with_itself(
     firsts: Indices,
     parents: Indices,
     rest: Floats,
-    slack: float,
+    tolerance: float,
     found: Floats,
 ) -> None:
     """Fill `found` (S, S, 5) above its diagonal. `rest` holds the spheres at zero angles."""
     for s in range(len(bounds)):
         for t in range(s + 1, len(bounds)):
-            if parents[t] == s or _overlap(bounds, s, bounds, t) < -2 * slack:
+            if parents[t] == s or _overlap(bounds, s, bounds, t) < -2 * tolerance:
                 continue
             best = found[s, t]
             for a in range(firsts[s], firsts[s + 1]):
-                if _overlap(spheres, a, bounds, t) < -2 * slack:
+                if _overlap(spheres, a, bounds, t) < -2 * tolerance:
                     continue
                 for b in range(firsts[t], firsts[t + 1]):
                     depth = _overlap(spheres, a, spheres, b)
-                    if depth < -slack or _overlap(rest, a, rest, b) >= -slack:
+                    if depth < -tolerance or _overlap(rest, a, rest, b) >= -tolerance:
                         continue
-                    if _keep(best, depth, TOUCH, slack):
+                    if _keep_deepest(best, depth, TOUCH, tolerance):
                         ra, rb = spheres[a, 3], spheres[b, 3]
                         gap = max(ra + rb - depth, 1e-300)
                         # The middle of what both hold of their axis, even if one holds the other.
@@ -86,8 +88,8 @@ def with_itself(
 
 
 @kernel
-def _seen_from(
-    plane: Floats, spheres: Floats, k: int, slack: float
+def _in_plane_axes(
+    plane: Floats, spheres: Floats, k: int, tolerance: float
 ) -> tuple[bool, float, float, float]:
     """Whether the plane cuts the sphere into a disc that meets the box; and the sphere's place."""
     u = v = height = 0.0
@@ -96,7 +98,7 @@ def _seen_from(
         u, v, height = u + away * plane[1, i], v + away * plane[2, i], height + away * plane[3, i]
     du = u - min(max(u, plane[4, 0]), plane[5, 0])
     dv = v - min(max(v, plane[4, 1]), plane[5, 1])
-    reach = spheres[k, 3] + 2 * slack
+    reach = spheres[k, 3] + 2 * tolerance
     return du * du + dv * dv + height * height <= reach * reach, u, v, height
 
 
@@ -107,11 +109,11 @@ def _overlap(these: Floats, a: int, those: Floats, b: int) -> float:
 
 
 @kernel
-def _keep(best: Floats, depth: float, rank: int, slack: float) -> bool:
+def _keep_deepest(best: Floats, depth: float, rank: int, tolerance: float) -> bool:
     """Record a contact if it outdoes the best so far. `rank` is its rank should it only graze."""
-    if depth > max(slack, best[1]):
+    if depth > max(tolerance, best[1]):
         best[0], best[1] = OVERLAP, depth
-    elif depth >= -slack and rank > best[0]:
+    elif depth >= -tolerance and rank > best[0]:
         best[0] = rank
     else:
         return False

@@ -2,9 +2,9 @@
 
 import reprlib
 from collections.abc import Collection, Mapping
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from ... import _checks as check
@@ -12,16 +12,16 @@ from ..._values import Floats
 from ...errors import InputError
 
 Triple = tuple[float, float, float]
-Angles = Mapping[str, Any]
+Angles = Mapping[str, ArrayLike]
 
 
-def matrix(angles: Any) -> Floats:
+def matrix(angles: ArrayLike) -> Floats:
     """Badler's M, (..., 3, 3), which takes a parent's coordinates to its child's."""
-    turns = Rotation.from_euler("ZYX", np.reshape(angles, (-1, 3)), degrees=True)
-    return turns.inv().as_matrix().reshape(*np.shape(angles), 3)
+    rotations = Rotation.from_euler("ZYX", np.reshape(angles, (-1, 3)), degrees=True)
+    return rotations.inv().as_matrix().reshape(*np.shape(angles), 3)
 
 
-def wrap(angles: Any) -> Floats:
+def wrap(angles: ArrayLike) -> Floats:
     """Into (−180, 180]. Half a turn stays positive, even if rounding has pushed it just past."""
     wrapped = 180 - (180 - np.asarray(angles, dtype=float)) % 360
     return np.where(wrapped < 1e-9 - 180, 180.0, wrapped)

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ... import _checks as check
 from ..._cells import as_text, from_text
@@ -36,7 +36,9 @@ class Frame:
     angles: dict[str, Triple]
     origin: Triple
 
-    def __init__(self, title: str, angles: Angles | None = None, origin: Any = (0, 0, 0)) -> None:
+    def __init__(
+        self, title: str, angles: Angles | None = None, origin: ArrayLike = (0, 0, 0)
+    ) -> None:
         if len(title := _text.name("title", title).strip()) > MAX_TITLE:
             raise InputError(f"a title has at most {MAX_TITLE} characters, not {len(title)}")
         joints = list(angles) if isinstance(angles, Mapping) else []
@@ -145,7 +147,7 @@ def write_angles(
     """Write an angle file for `body` (or the default), to six decimals, and return its path."""
     file, joints, lines = writable(path, overwrite), or_default(body).joints, []
     for joint in joints:
-        if joint != as_text(joint) in joints:
+        if as_text(joint) != joint and as_text(joint) in joints:
             raise InputError(f"a file cannot tell the joints {joint} and {as_text(joint)} apart")
     cells = {name: as_text(name) for name in (*joints, ORIGIN)}
     for frame in listed(frames):
@@ -173,16 +175,16 @@ def inbetween(frames: Iterable[Frame], n: int) -> list[Frame]:
     check_count((len(frames) - 1) * n + 1)
     joints = list({joint: None for frame in frames for joint in frame.angles})
 
-    def step(frame: Frame, j: int, angles: Any, origin: Any) -> Frame:
+    def step(frame: Frame, j: int, angles: ArrayLike, origin: ArrayLike) -> Frame:
         title = f"{frame.title[: MAX_TITLE - len(str(j)) - 1]}.{j}"
         return Frame(title, dict(zip(joints, wrap(angles), strict=True)), origin)
 
     keys = [(frame, table("angles", frame.angles, joints)) for frame in frames]
     result = []
     for (frame, here), (following, there) in pairwise(keys):
-        turn, shift = wrap(wrap(there) - wrap(here)), np.subtract(following.origin, frame.origin)
+        change, shift = wrap(wrap(there) - wrap(here)), np.subtract(following.origin, frame.origin)
         result += [
-            step(frame, j, here + turn * j / n, frame.origin + shift * j / n) for j in range(n)
+            step(frame, j, here + change * j / n, frame.origin + shift * j / n) for j in range(n)
         ]
     return [*result, step(frames[-1], 0, keys[-1][1], frames[-1].origin)]
 

@@ -61,20 +61,23 @@ def read_calspan(
     layout = _read_deck(deck, body)
     times, absolute = _read_records(records, layout, sizes)
 
-    turns = matrix(absolute * [-1, -1, 1])  # Calspan's y and z point the other way
-    of = dict(zip(layout.segments, turns.swapaxes(0, 1), strict=True))
-    relative = {joint: of[far] @ of[near].mT for joint, (near, far) in layout.joints.items()}
-    if (root := body.segments[0]).name in of:
-        relative[root.joint] = of[root.name]
+    rotations = matrix(absolute * [-1, -1, 1])  # Calspan's y and z point the other way
+    by_segment = dict(zip(layout.segments, rotations.swapaxes(0, 1), strict=True))
+    relative = {
+        joint: by_segment[distal] @ by_segment[proximal].mT
+        for joint, (proximal, distal) in layout.joints.items()
+    }
+    if (root := body.segments[0]).name in by_segment:
+        relative[root.joint] = by_segment[root.name]
     tracks, frames = {}, []
     with progress_bar("converting: {percentage:.0f}% |{bar}|", 2) as bar:
-        for joint, turn in relative.items():
+        for joint, rotation in relative.items():
             if joint not in ANKLES:
-                tracks[joint] = _track(turn)
+                tracks[joint] = _continuous_angles(rotation)
             elif literal_ankle:
-                tracks[joint] = wrap(_track(turn) + np.array([0, 90, 0]))
+                tracks[joint] = wrap(_continuous_angles(rotation) + np.array([0, 90, 0]))
             else:
-                tracks[joint] = _track(matrix([0, 90, 0]) @ turn)
+                tracks[joint] = _continuous_angles(matrix([0, 90, 0]) @ rotation)
             bar.update(1 / len(relative))
         for at, time in enumerate(times):
             found = {joint: track[at] for joint, track in tracks.items()}
@@ -86,18 +89,18 @@ def read_calspan(
     return frames
 
 
-def _track(m: Floats) -> Floats:
+def _continuous_angles(m: Floats) -> Floats:
     """The angles (T, 3) of matrices (T, 3, 3): of the two answers, the one nearer the last."""
-    level = np.hypot(m[:, 0, 0], m[:, 0, 1])
+    cos_pitch = np.hypot(m[:, 0, 0], m[:, 0, 1])
     sines = [m[:, 0, 1], -m[:, 0, 2], m[:, 1, 2], -m[:, 1, 0]]
-    cosines = [m[:, 0, 0], level, m[:, 2, 2], m[:, 1, 1]]
+    cosines = [m[:, 0, 0], cos_pitch, m[:, 2, 2], m[:, 1, 1]]
     found: list[Triple] = []
 
     def change(triple: Triple) -> float:
         return sum(math.remainder(a - b, 360) ** 2 for a, b in zip(triple, found[-1], strict=True))
 
     principal = np.degrees(np.arctan2(sines, cosines)).T.tolist()
-    for (yaw, pitch, roll, both), locked in zip(principal, level < 1e-8, strict=True):
+    for (yaw, pitch, roll, both), locked in zip(principal, cos_pitch < 1e-8, strict=True):
         if locked:  # yaw and roll turn about one axis, so only their sum or difference is known
             roll = found[-1][2] if found else 0.0
             found.append((both + math.copysign(1, pitch) * roll, pitch, roll))
@@ -147,15 +150,15 @@ def _read_deck(path: PathLike, body: Body) -> _Deck:
         raise InputError(f"{file}, line {line}: {error}") from None
 
     carried = {segment.joint: segment.name for segment in body.segments}
-    for line, (joint, (near, far)) in zip(joint_lines, deck.joints.items(), strict=True):
-        above = parents[far]
-        while above not in (near, None):  # a deck may skip a segment, such as a shoulder mass
+    for line, (joint, (proximal, distal)) in zip(joint_lines, deck.joints.items(), strict=True):
+        above = parents[distal]
+        while above not in (proximal, None):  # a deck may skip a segment, such as a shoulder mass
             above = parents[str(above)]
-        if far != carried[joint] or above is None:
+        if distal != carried[joint] or above is None:
             raise InputError(
                 f"{file}, line {line}: in this body {joint} joins "
                 f"{parents[carried[joint]] or 'the vehicle'} to {carried[joint]}, "
-                f"not {near} to {far}"
+                f"not {proximal} to {distal}"
             )
     return deck
 
@@ -166,23 +169,23 @@ def _whole(what: str, word: str) -> int:
     return int(value)
 
 
-def _add_joint(deck: _Deck, body: Body, joint: str, near: str, far: str) -> None:
+def _add_joint(deck: _Deck, body: Body, joint: str, proximal: str, distal: str) -> None:
     if joint not in body.joints:
         raise InputError(unknown("joint", joint, body.joints))
     if joint in deck.joints:
         raise InputError(f"joint {joint} is repeated")
-    for name in (near, far):
+    for name in (proximal, distal):
         if name not in deck.segments:
             raise InputError(unknown("segment", name, deck.segments))
     parents = {distal: proximal for proximal, distal in deck.joints.values()}
-    if far in parents:
-        raise InputError(f"segment {far} has two parents, {parents[far]} and {near}")
-    chain = [far, near]
+    if distal in parents:
+        raise InputError(f"segment {distal} has two parents, {parents[distal]} and {proximal}")
+    chain = [distal, proximal]
     while chain[-1] in parents:
         chain.append(parents[chain[-1]])
-    if chain[-1] == far:
+    if chain[-1] == distal:
         raise InputError(f"a cycle of parents: {' → '.join(chain)}")
-    deck.joints[joint] = near, far
+    deck.joints[joint] = proximal, distal
 
 
 def _read_records(

@@ -1,9 +1,9 @@
 """An orthographic camera, and the depth of spheres and polygons as it sees them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from skimage.measure import points_in_poly
 
 from ... import _checks as check
@@ -33,9 +33,9 @@ class Camera(Value):
 
     def __init__(
         self,
-        eye: Any,
-        target: Any = (0, 0, 0),
-        up: Any = None,
+        eye: ArrayLike,
+        target: ArrayLike = (0, 0, 0),
+        up: ArrayLike | None = None,
         width: float = 2.0,
         pixels: tuple[int, int] = (400, 400),
     ) -> None:
@@ -72,7 +72,7 @@ class View:
         middle = np.array([*self.camera.pixels, 0]) / 2
         return self.scale * (points - self.camera.eye) @ self.axes.T + middle
 
-    def on_polygon(self, x: Floats, y: Floats, polygon: Polygon) -> tuple[Floats, Any]:
+    def on_polygon(self, x: Floats, y: Floats, polygon: Polygon) -> tuple[Floats, float]:
         """The depth at each (x, y), inf where it is not seen, and |normal · view|."""
         x, y = np.broadcast_arrays(x, y)
         normal, centre = self.axes @ polygon._plane[3], self(polygon._plane[0])

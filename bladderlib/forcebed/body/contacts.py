@@ -63,7 +63,7 @@ def collisions(posed: Posed, polygons: Iterable[Polygon] = (), *, itself: bool =
     """
     check.instance("posed", posed, Posed)
     scene, body = scene_of(polygons), posed.body
-    names, slack = [segment.name for segment in body.segments], TOLERANCE * body.stature
+    names, tolerance = [segment.name for segment in body.segments], TOLERANCE * body.stature
     firsts = body._owners.searchsorted(np.arange(len(names) + 1))
     middles = np.add.reduceat(posed.centres, firsts[:-1]) / np.diff(firsts)[:, None]
     spread = np.linalg.norm(posed.centres - middles[body._owners], axis=1) + posed.radii
@@ -75,11 +75,11 @@ def collisions(posed: Posed, polygons: Iterable[Polygon] = (), *, itself: bool =
         planes = np.array([polygon._plane for polygon in scene])
         edges = np.concatenate([polygon._edges for polygon in scene])
         starts = np.cumsum([0] + [len(polygon._edges) for polygon in scene])
-        _search.with_polygons(*shape, planes, edges, starts, slack, found[: len(scene)])
+        _search.with_polygons(*shape, planes, edges, starts, tolerance, found[: len(scene)])
     if itself:
         parents = np.array([names.index(s.parent) if s.parent else -1 for s in body.segments])
         rest = np.column_stack([body._rest.centres, posed.radii])
-        _search.with_itself(*shape, parents, rest, slack, found[len(scene) :])
+        _search.with_itself(*shape, parents, rest, tolerance, found[len(scene) :])
 
     hits, struck = [], found[..., 0] > 0
     for (row, s), (rank, depth, x, y, z) in zip(

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ... import _checks as check
 from ..._files import PathLike
@@ -39,7 +38,13 @@ class Segment(Value):
     spheres: Floats
 
     def __init__(
-        self, name: str, joint: str, parent: str | None, pivot: Any, mass: float, spheres: Any
+        self,
+        name: str,
+        joint: str,
+        parent: str | None,
+        pivot: ArrayLike,
+        mass: float,
+        spheres: ArrayLike,
     ) -> None:
         if re.search(r'^#|[\s,;"]', _text.name("joint", joint)) or joint.upper() == ORIGIN:
             raise InputError(f"joint must be one word other than {ORIGIN}, not {joint!r}")
@@ -92,18 +97,18 @@ class Body:
         """The number of each sphere's segment, (K,), in rising order."""
         return np.repeat(np.arange(len(self.segments)), [len(s.spheres) for s in self.segments])
 
-    def pose(self, angles: Angles | None = None, origin: Any = (0, 0, 0)) -> "Posed":
+    def pose(self, angles: Angles | None = None, origin: ArrayLike = (0, 0, 0)) -> "Posed":
         """Turn each joint named in `angles` by its (yaw, pitch, roll), in degrees.
 
         The root's pivot is measured from `origin`, in m.
         """
-        turns = matrix(table("angles", angles, self.joints))
+        rotations = matrix(table("angles", angles, self.joints))
         frames: dict[str | None, tuple[Points, Floats]]
         frames = {None: (_text.lengths("origin", origin, (3,)), np.eye(3))}
         centres, masses = [], []
-        for segment, turn in zip(self.segments, turns, strict=True):
+        for segment, rotation in zip(self.segments, rotations, strict=True):
             place, axes = frames[segment.parent]
-            place, axes = frames[segment.name] = place + axes @ segment.pivot, axes @ turn.T
+            place, axes = frames[segment.name] = place + axes @ segment.pivot, axes @ rotation.T
             centres.append(place + segment.spheres[:, :3] @ axes.T)
             volumes = (segment.spheres[:, 3] / segment.spheres[:, 3].max()) ** 3
             masses.append(segment.mass * (volumes / volumes.sum()))

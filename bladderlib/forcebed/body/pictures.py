@@ -1,6 +1,7 @@
 """Shaded pictures, by a depth buffer that spheres and polygons share."""
 
 import io
+import struct
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -84,10 +85,10 @@ def write_pictures(
     walk.gif is an animation of `rate` frames a second. walk.png gives walk_0000.png, and so on.
     """
     check.instance("pictures", pictures, Iterable)
-    moving = suffix(file := as_path(path), ".gif", ".png") == ".gif"
+    is_gif = suffix(file := as_path(path), ".gif", ".png") == ".gif"
     if not 0.01 <= (rate := check.number("rate", rate, "positive")) <= 50:
         raise InputError(f"rate must be from 0.01 to 50, the most that a GIF plays, not {rate:g}")
-    files = [writable(file, overwrite)] if moving else []
+    files = [writable(file, overwrite)] if is_gif else []
     images: list[Image.Image] = []
     with progress_bar("drawing: {n} pictures") as bar:
         for at, picture in enumerate(pictures):
@@ -97,11 +98,11 @@ def write_pictures(
                 raise InputError(f"pictures must be of one size, but number {at} differs")
             if len(images) * picture.grey.size > MAX_SEQUENCE_PIXELS:
                 raise InputError(f"pictures must hold at most {MAX_SEQUENCE_PIXELS:,} pixels")
-            if not moving:
+            if not is_gif:
                 files.append(writable(file.with_stem(f"{file.stem}_{at:04}"), overwrite))
             bar.update()
     check.count("the number of pictures", len(images), 1)
-    film: dict[str, Any] = {
+    animation: dict[str, Any] = {
         "save_all": True,
         "append_images": images[1:],
         "duration": 1e3 / rate,
@@ -109,7 +110,10 @@ def write_pictures(
     }
     with ExitStack() as pending:  # no file takes its name until all are written
         for name, image in zip(files, images, strict=False):
-            image.save(pending.enter_context(atomic(name)), **(film if moving else {}))
+            try:
+                image.save(pending.enter_context(atomic(name)), **(animation if is_gif else {}))
+            except (OverflowError, struct.error):  # Pillow joins equal pictures into one
+                raise InputError("rate is too low: a GIF holds a still for at most 655 s") from None
     return files
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ... import _checks as check
 from ..._files import PathLike
@@ -13,7 +13,7 @@ from ...errors import InputError
 from . import _text
 
 MAX_VERTICES, MAX_POLYGONS = 500, 10_000
-FLATNESS, HAIR = 1e-6, 1e-12  # of a polygon's size
+FLATNESS, ROUNDOFF = 1e-6, 1e-12  # of a polygon's size
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -25,7 +25,7 @@ class Polygon(Value):
     _plane: Floats  # (6, 3): centre, two directions in it, normal, and the box's ends along those
     _edges: Floats  # (V, 2, 2): both ends of each, along those two directions from the centre
 
-    def __init__(self, name: str, vertices: Any) -> None:
+    def __init__(self, name: str, vertices: ArrayLike) -> None:
         name = _text.name("name", name)
         points = _text.lengths(f"the vertices of {name!r}", vertices, (None, 3))
         # Many programs close a ring by repeating its first vertex.
@@ -39,7 +39,7 @@ class Polygon(Value):
         axes = np.linalg.svd(points - centre, full_matrices=False).Vh
         local = (points - centre) @ axes.T
         size, flat = np.ptp(local, axis=0).max(), local[:, :2]
-        if np.ptp(flat[:, 1]) <= HAIR * max(size, abs(points).max(), 1e-100):
+        if np.ptp(flat[:, 1]) <= ROUNDOFF * max(size, abs(points).max(), 1e-100):
             raise InputError(f"polygon {name!r} has no area: its vertices lie on one line")
         if (bulge := abs(local[:, 2]).max()) > FLATNESS * size:
             raise InputError(
@@ -81,8 +81,8 @@ def _crosses_itself(edges: Floats) -> bool:
     part = (away * along).sum(axis=2) / (along**2).sum(axis=1).clip(1e-300)
     gaps = away - part.clip(0, 1)[..., None] * along
     own = np.eye(len(edges), dtype=bool)
-    touching = np.linalg.norm(gaps, axis=2)[~(own | np.roll(own, -1, axis=1))] <= HAIR
+    touching = np.linalg.norm(gaps, axis=2)[~(own | np.roll(own, -1, axis=1))] <= ROUNDOFF
     side = along[:, 0] * away[..., 1] - along[:, 1] * away[..., 0]
-    side[abs(side) <= HAIR * np.linalg.norm(along, axis=1)] = 0
+    side[abs(side) <= ROUNDOFF * np.linalg.norm(along, axis=1)] = 0
     straddles = side * np.roll(side, -1, axis=0) < 0
     return bool(touching.any() or (straddles & straddles.T).any())
