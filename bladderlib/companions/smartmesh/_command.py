@@ -8,9 +8,21 @@ from ._simulation import simulate
 
 
 def command(config: PathLike, folder: PathLike) -> int:
-    """Run a TOML file, and write its plan, shapes and summary. Returns 1 if a state was illegal.
+    """Run a TOML file and write its results, as ``bladderlib smartmesh`` does.
 
     After Ctrl-C it writes the plan so far, and then lets the interrupt go on.
+
+    Parameters
+    ----------
+    config
+        The TOML file, as for `read`.
+    folder
+        Where to write, as for `Plan.save`.
+
+    Returns
+    -------
+    int
+        The exit status: 0 if every state was legal, and otherwise 1.
     """
     setup = read(config)
     output_paths(folder)  # before the wait, not after it

@@ -16,13 +16,34 @@ MAX_N_FOR_RANK = 30
 
 @dataclass(frozen=True, eq=False)
 class Linkage(Value):
-    """Two layers of n × n nodes, `min_length` apart when flat, joined by perpendiculars.
+    """The mechanism: two square layers of extendable links, joined by rigid perpendiculars.
 
-    frame          4 fixes every border node; 2 fixes a corner, and lets two borders glide
-    right_angles   2 makes each perpendicular the top's normal; 1 squares it to one link only
-    perpendicular  the distance between the layers
-    min_length, max_length   a link's stroke
-    min_angle, max_angle     in degrees, between any two members that are square when flat
+    Lengths have no unit. With the defaults, 1 is a link at its shortest.
+
+    Parameters
+    ----------
+    n
+        The number of nodes along each side of a layer, at least 3.
+    frame
+        How many sides are held. 4 fixes every border node. 2 fixes one corner, and lets the two
+        borders that meet there glide.
+    right_angles
+        2 makes each perpendicular the normal of the top layer. 1 keeps it square to one link only.
+    perpendicular
+        The distance between the layers.
+    min_length
+        The shortest that a link can be, and the spacing of the flat mesh.
+    max_length
+        The longest that a link can be.
+    min_angle, max_angle
+        The limits, in degrees, of the angle between any two members that are square when flat.
+
+    Examples
+    --------
+    >>> from bladderlib.companions import smartmesh as sm
+    >>> counts = sm.Linkage(n=4).counts
+    >>> counts["links"], counts["actuated_links"], counts["mobility"]
+    (48, 24, 12)
     """
 
     n: int = 15
@@ -56,7 +77,11 @@ class Linkage(Value):
 
     @property
     def counts(self) -> dict[str, int]:
-        """Its parts and freedoms, by formula, so that any n will do."""
+        """The numbers of its parts and freedoms, by formula, so that any ``n`` will do.
+
+        The keys are ``masses``, ``perpendiculars``, ``links``, ``actuated_links``,
+        ``right_angles``, ``angle_pairs`` and ``mobility``.
+        """
         n, gliding = self.n, self.frame == 2
         links, off_frame = 4 * n * (n - 1), (n - 1 if gliding else n - 2) ** 2
         return {
@@ -70,9 +95,17 @@ class Linkage(Value):
         }
 
     def mobility(self, locked: bool = False) -> int:
-        """Free coordinates less the numerical rank of the constraints, when flat.
+        """Count the flat mesh's degrees of freedom numerically, for ``n`` up to 30.
 
-        With `locked`, the links' lengths are constraints too.
+        Parameters
+        ----------
+        locked
+            Whether the links' lengths count as constraints too.
+
+        Returns
+        -------
+        int
+            The number of free coordinates, less the rank of the constraints.
         """
         if self.n > MAX_N_FOR_RANK:
             raise InputError(f"n must be at most {MAX_N_FOR_RANK} for a rank; see counts instead")

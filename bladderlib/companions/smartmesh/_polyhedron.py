@@ -21,7 +21,29 @@ from ._targets import DistanceField, Target
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Polyhedron(Target):
-    """`points`, (V, 3), and `triangles`, (T, 3), that close. Its origin travels to `end`."""
+    """Any closed surface of triangles, for the mesh to imitate.
+
+    Repeated points are merged. A surface with a hole through it gives a ``ModelWarning``.
+
+    Parameters
+    ----------
+    points
+        The vertices from its origin, (V, 3), in the linkage's lengths.
+    triangles
+        The vertex numbers of each face, (T, 3), counted from 0. Seen from outside, they must all
+        run the same way round. Separate parts must not overlap.
+    start, end
+        Where its origin is at the start and at the end of the ramp, (3,), in the linkage's lengths.
+
+    Examples
+    --------
+    >>> from bladderlib.companions import smartmesh as sm
+    >>> points = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]
+    >>> triangles = [(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)]
+    >>> corner = sm.Polyhedron(points, triangles, start=(0, 0, -1), end=(0, 0, 0))
+    >>> float(corner.distance((0, 0, 3)))
+    2.0
+    """
 
     points: Floats
     triangles: Indices
@@ -50,7 +72,21 @@ class Polyhedron(Target):
 
     @classmethod
     def read(cls, path: PathLike, *, start: ArrayLike, end: ArrayLike) -> Self:
-        """From a closed Wavefront OBJ, with z up."""
+        """Read a target from a Wavefront OBJ file.
+
+        Parameters
+        ----------
+        path
+            A closed surface with z up, in the linkage's lengths: at most 20 MB and 200 000
+            triangles.
+        start, end
+            Where its origin is at the start and at the end of the ramp, (3,).
+
+        Returns
+        -------
+        Polyhedron
+            The surface, with its polygons cut into triangles.
+        """
         file = readable(path, MAX_BYTES)
         start, end = check.shaped("start", start, (3,)), check.shaped("end", end, (3,))
         parts = read_obj(file)
@@ -59,7 +95,21 @@ class Polyhedron(Target):
 
     @classmethod
     def under(cls, top: ArrayLike, *, start: ArrayLike, end: ArrayLike) -> Self:
-        """The solid under a grid of points, (rows, columns, 3), with upright walls."""
+        """Make the solid that lies under a grid of points, such as a measured bladder's top.
+
+        Parameters
+        ----------
+        top
+            The grid, (rows, columns, 3), in the linkage's lengths.
+        start, end
+            Where its origin is at the start and at the end of the ramp, (3,).
+
+        Returns
+        -------
+        Polyhedron
+            The grid, closed by upright walls and a flat base. The base is as far below the lowest
+            point as the grid's greatest extent.
+        """
         top = check.shaped("top", top, (None, None, 3))
         if min(top.shape[:2]) < 2:
             raise InputError(f"top must have at least 2 rows and columns, not {top.shape[:2]}")

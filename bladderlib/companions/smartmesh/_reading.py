@@ -27,7 +27,7 @@ TARGETS = {"sphere": Sphere, "wave": Wave, "mesh": Polyhedron}
 
 
 class Setup(NamedTuple):
-    """The arguments of `simulate`."""
+    """The arguments of `simulate`, in its order."""
 
     linkage: Linkage
     target: Target | None
@@ -36,7 +36,20 @@ class Setup(NamedTuple):
 
 
 def read(path: PathLike) -> Setup:
-    """A TOML file's run, for `simulate(*read(path))`. An OBJ's path is relative to the file."""
+    """Read the description of a run, for ``simulate(*read(path))``.
+
+    Parameters
+    ----------
+    path
+        A TOML file. Its tables ``mesh``, ``run`` and ``material`` hold the arguments of `Linkage`,
+        `Run` and `Material`. Its ``target`` has a ``kind`` ("sphere", "wave" or "mesh") and the
+        arguments of `Sphere`, `Wave` or `Polyhedron.read`. An OBJ's path is relative to the file.
+
+    Returns
+    -------
+    tuple
+        A named tuple of ``linkage``, ``target`` (None if there is none), ``run`` and ``material``.
+    """
     file = readable(path, MAX_BYTES)
     text = read_text(file)
     code = re.sub("#.*", "", text)

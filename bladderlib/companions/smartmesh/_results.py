@@ -26,7 +26,19 @@ OUTPUTS = ("plan.csv", "summary.json", "shapes")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Shape:
-    """The nodes `x`, (2, n, n, 3), bottom layer first. The target has come `share` of its way."""
+    """One state of the mechanism, and whether it is legal.
+
+    Parameters
+    ----------
+    linkage
+        The mechanism.
+    x
+        The nodes, (2, n, n, 3), in the linkage's lengths: the bottom layer, and then the top.
+    target
+        What the mesh imitates, if anything.
+    share
+        How far the target has travelled, from 0 at its start to 1 at its end.
+    """
 
     linkage: Linkage
     x: Floats
@@ -43,20 +55,26 @@ class Shape:
 
     @property
     def bottom(self) -> Floats:
+        """The bottom layer's nodes, (n, n, 3)."""
         return self.x[0]
 
     @property
     def top(self) -> Floats:
+        """The top layer's nodes, (n, n, 3)."""
         return self.x[1]
 
     @property
     def lengths(self) -> pd.Series:
-        """Of each actuated link, named by its layer, its lower node and its direction: T_3_4_i."""
+        """Each actuated link's length. ``T_3_4_i`` is the top link from node (3, 4) to (4, 4)."""
         return pd.Series(_lengths(self.linkage, self.x), self.linkage._names())
 
     @cached_property
     def deviations(self) -> dict[str, float]:
-        """The worst of each kind, relative to the bound passed; |cos| for a right angle."""
+        """The worst breach of each kind of constraint, as a fraction of the bound that it passes.
+
+        The keys are ``perpendicular``, ``link_length``, ``right_angle`` and ``angle_limit``. A
+        right angle's breach is the size of its cosine.
+        """
         forces, x = Forces(self.linkage, Material(), Run()), self.x.reshape(-1, 3)
         forces(x, np.zeros_like(x), 0.0)
         return dict(zip(KINDS, forces.deviation.tolist(), strict=True))
@@ -68,7 +86,7 @@ class Shape:
 
     @property
     def gap(self) -> float | None:
-        """RMS distance of the bottom nodes from the target or the floor, whichever is nearer."""
+        """The bottom nodes' RMS distance from the nearer of target and floor; None if no target."""
         if self.target is None:
             return None
         apart = np.minimum(self.target.distance(self.bottom, self.share), self.bottom[..., 2])
@@ -83,10 +101,32 @@ class Shape:
 
 
 def from_top(linkage: Linkage, top: ArrayLike) -> Shape:
-    """The state that a top layer implies: heights, (n, n), over the flat nodes, or (n, n, 3).
+    """Find the whole state that a top layer implies, with no simulation.
 
-    Off the frame, B = T − h·n, with n along (T_ij − T_i−1,j) × (T_ij − T_i,j−1). On it, B is
-    straight below T. With one right angle, or on a gliding border, that is one choice of several.
+    Off the frame, each bottom node lies one perpendicular under its top node, along the normal of
+    the two top links that come from i − 1 and j − 1. On the frame it lies straight below. With one
+    right angle, or on a gliding border, that is one choice of several.
+
+    Parameters
+    ----------
+    linkage
+        The mechanism.
+    top
+        The top nodes' z, (n, n), or their positions, (n, n, 3), in the linkage's lengths. Those on
+        the frame must be where it holds them, at the height ``linkage.perpendicular``.
+
+    Returns
+    -------
+    Shape
+        The state, which may be illegal.
+
+    Examples
+    --------
+    >>> from bladderlib.companions import smartmesh as sm
+    >>> bump = [[0.5, 0.5, 0.5], [0.5, 1.0, 0.5], [0.5, 0.5, 0.5]]
+    >>> shape = sm.from_top(sm.Linkage(n=3), bump)
+    >>> round(float(shape.lengths["T_0_1_i"]), 3), shape.legal
+    (1.118, False)
     """
     check.instance("linkage", linkage, Linkage)
     n, x = linkage.n, linkage.flat
@@ -112,11 +152,24 @@ def from_top(linkage: Linkage, top: ArrayLike) -> Shape:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Plan:
-    """The way from flat to a shape.
+    """The way from flat to a shape, as `simulate` gives it. It has T rows.
 
-    t, x       (T,) times, and (T, 2, n, n, 3) nodes, bottom layer first
-    deviation  (T,) the worst of any kind, at any step since the time before
-    summary    what `save` writes to summary.json
+    Parameters
+    ----------
+    linkage
+        The mechanism.
+    target
+        What the mesh imitates, if anything.
+    run
+        How it was driven.
+    t
+        The rows' times, (T,).
+    x
+        The nodes at those times, (T, 2, n, n, 3), bottom layer first.
+    deviation
+        The worst breach of any constraint at any step since the row before, (T,), as a fraction.
+    summary
+        The counts, the verdict and the worst breaches, as `save` writes them to ``summary.json``.
     """
 
     linkage: Linkage
@@ -129,12 +182,12 @@ class Plan:
 
     @property
     def legal(self) -> Mask:
-        """(T,): whether every step since the time before was within 1 %."""
+        """For each row, whether every constraint held to 1 % at every step since the row before."""
         return self.deviation <= TOLERANCE
 
     @property
     def table(self) -> pd.DataFrame:
-        """The actuators' commands: by time, `legal`, and then each actuated link's length."""
+        """The actuators' commands by time: ``legal``, and then each actuated link's length."""
         lengths = [_lengths(self.linkage, x) for x in self.x]
         table = pd.DataFrame(np.array(lengths), pd.Index(self.t, name="t"), self.linkage._names())
         table.insert(0, "legal", self.legal)
@@ -142,15 +195,38 @@ class Plan:
 
     @property
     def final(self) -> Shape:
+        """The last state."""
         return self.at(self.t[-1])
 
     def at(self, t: float) -> Shape:
-        """The stored state nearest to that time."""
+        """Pick out one state.
+
+        Parameters
+        ----------
+        t
+            The time.
+
+        Returns
+        -------
+        Shape
+            The stored state that is nearest to that time.
+        """
         row = np.abs(self.t - check.number("t", t)).argmin()
         return Shape(self.linkage, self.x[row], self.target, self.run._ramp_fraction(self.t[row]))
 
     def save(self, folder: PathLike) -> Path:
-        """Write plan.csv, shapes/0000.obj and on, and summary.json. Nothing is overwritten."""
+        """Write ``plan.csv``, ``summary.json``, and an OBJ file for each row in ``shapes``.
+
+        Parameters
+        ----------
+        folder
+            Where to write. It is made if need be, and must hold none of those three yet.
+
+        Returns
+        -------
+        pathlib.Path
+            The folder.
+        """
         import meshio
 
         table, summary, shapes = output_paths(folder)

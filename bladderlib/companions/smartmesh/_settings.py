@@ -11,12 +11,23 @@ MAX_STEPS = 10**9
 
 @dataclass(frozen=True, eq=False)
 class Material(Value):
-    """The k of each condition's energy ½kC².
+    """The stiffnesses of the simulated mesh. None has a unit, and none may be negative.
 
-    penalty  of the mechanism's constraints, and of contact
-    damping  k_d, which adds the force −k_d Ċ ∂C/∂x to each condition that acts
-    link     of the spring in each link
-    area, volume   of the tetrahedra between the layers
+    Each rule is a condition C that should be zero. It has the energy ½kC², and exerts the force
+    −(kC + c dC/dt) ∂C/∂x.
+
+    Parameters
+    ----------
+    penalty
+        k of the mechanism's constraints, and of contact. A greater one needs a smaller time step.
+    damping
+        c, for each condition that acts.
+    link
+        k of the spring that draws each link to its shortest.
+    area
+        k of the relative change in area of each face of the tetrahedra between the layers.
+    volume
+        k of the relative change in volume of each of those tetrahedra.
     """
 
     penalty: float = 1e4
@@ -32,15 +43,28 @@ class Material(Value):
 
 @dataclass(frozen=True, eq=False)
 class Run(Value):
-    """How the unit masses are driven.
+    """How a simulation is driven. Each node has a mass of 1, and nothing has a unit.
 
-    dt, end_time  the step, and the last time, which is rounded to a whole step
-    drag          the force on a node for each unit of its speed
-    gravity       downward; it grows, and the target travels, linearly over the time `ramp`
-    output_every  steps between the rows of the plan
-    attract       stiffness that draws a bottom node to the target, where that is nearer than z = 0
-    flatten       stiffness that draws the other bottom nodes down to z = 0
-    max_force     if any node's force is greater, all are scaled down together
+    Parameters
+    ----------
+    dt
+        The time step.
+    drag
+        The force that opposes a node, for each unit of its speed.
+    gravity
+        The downward acceleration, once the ramp is over.
+    ramp
+        The time over which gravity grows, and the target travels, at a steady rate.
+    end_time
+        The last time. It is rounded to a whole step.
+    output_every
+        The number of steps between the rows of the plan.
+    attract
+        The stiffness that draws a bottom node to the target, where that is nearer than the floor.
+    flatten
+        The stiffness that draws the other bottom nodes down to the floor, z = 0.
+    max_force
+        If any node's force is greater, all forces are scaled down together. None sets no cap.
     """
 
     dt: float = 0.002
@@ -70,6 +94,7 @@ class Run(Value):
 
     @property
     def steps(self) -> int:
+        """The number of time steps."""
         return round(self.end_time / self.dt)
 
     def _ramp_fraction(self, t: float) -> float:

@@ -26,11 +26,38 @@ _RUN, _MATERIAL = Run(), Material()
 def simulate(
     linkage: Linkage, target: Target | None = None, run: Run = _RUN, material: Material = _MATERIAL
 ) -> Plan:
-    """Let the target and gravity shape the flat mesh, and check every step's legality.
+    """Let a target and gravity shape the flat mesh, and check that every step is legal.
 
-    Free coordinates move by x⁺ = x + (1 − drag·Δt)(x − x⁻) + Δt²f. An illegal state does not stop
-    the run: see the plan's `legal`. Divergence or Ctrl-C raises SolverError, whose `run` is the
-    plan so far.
+    Free coordinates move by Verlet's rule, x⁺ = x + (1 − drag·Δt)(x − x⁻) + Δt²f.
+
+    Parameters
+    ----------
+    linkage
+        The mechanism.
+    target
+        A `Sphere`, `Wave` or `Polyhedron` that starts clear of the mesh. None leaves only gravity.
+    run
+        The times, and the loads.
+    material
+        The stiffnesses.
+
+    Returns
+    -------
+    Plan
+        The states on the way. An illegal one does not stop the run, so look at `Plan.legal`.
+
+    Raises
+    ------
+    SolverError
+        If the run diverges, or on Ctrl-C. The error's ``run`` is the plan so far.
+
+    Examples
+    --------
+    >>> from bladderlib.companions import smartmesh as sm
+    >>> ball = sm.Sphere(2, start=(3, 3, -2), end=(3, 3, -1))
+    >>> plan = sm.simulate(sm.Linkage(n=7), ball, sm.Run(ramp=15, end_time=20))
+    >>> bool(plan.legal.all()), round(float(plan.final.bottom[3, 3, 2]), 2)
+    (True, 1.0)
     """
     rows = check_setup(linkage, target, run, material)
     forces, flat = Forces(linkage, material, run, target), linkage.flat
@@ -112,7 +139,29 @@ def check_setup(linkage: Linkage, target: Target | None, run: Run, material: Mat
 
 
 def hang(linkage: Linkage, gravity: float, material: Material = _MATERIAL) -> Shape:
-    """The rest shape under gravity alone, as a minimum of the energy. It gives no way there."""
+    """Find the rest shape under gravity alone, as a local minimum of the energy.
+
+    Parameters
+    ----------
+    linkage
+        The mechanism.
+    gravity
+        The downward force on each node, which has no unit.
+    material
+        The stiffnesses.
+
+    Returns
+    -------
+    Shape
+        The state at rest. For a way to get there, use `simulate`.
+
+    Examples
+    --------
+    >>> from bladderlib.companions import smartmesh as sm
+    >>> shape = sm.hang(sm.Linkage(n=6), gravity=0.2)
+    >>> round(0.5 - float(shape.top[..., 2].min()), 3)  # the greatest drop
+    0.022
+    """
     check_setup(linkage, None, _RUN, material)
     gravity = check.number("gravity", gravity)
     forces, flat, free = Forces(linkage, material, _RUN), linkage.flat.reshape(-1, 3), linkage._free

@@ -23,7 +23,13 @@ DistanceField = Callable[[Floats, Vector, Floats, Floats], None]
 
 @dataclass(frozen=True, eq=False, init=False, kw_only=True)
 class Target(Value, ABC):
-    """A solid whose origin travels in a straight line from `start` to `end`."""
+    """A solid whose origin travels in a straight line: a `Sphere`, `Wave` or `Polyhedron`.
+
+    Parameters
+    ----------
+    start, end
+        Where its origin is at the start and at the end of the ramp, (3,), in the linkage's lengths.
+    """
 
     start: Floats
     end: Floats
@@ -32,7 +38,20 @@ class Target(Value, ABC):
         self._set(start=check.shaped("start", start, (3,)), end=check.shaped("end", end, (3,)))
 
     def distance(self, points: ArrayLike, share: float = 1.0) -> Floats:
-        """Signed distance of `points`, (..., 3), once it has come that share of its way."""
+        """Measure how far points are from the target's surface.
+
+        Parameters
+        ----------
+        points
+            Positions, (..., 3), in the linkage's lengths.
+        share
+            How far the target has travelled, from 0 at its start to 1 at its end.
+
+        Returns
+        -------
+        numpy.ndarray
+            One distance for each point, negative inside the target.
+        """
         points = check.array("points", points)
         check.shaped("points", points, (*[None] * (points.ndim - 1), 3))
         s, place = np.empty(points.size // 3), self._place(check.number("share", share))
@@ -53,7 +72,22 @@ class Target(Value, ABC):
 
 @dataclass(frozen=True, eq=False, init=False)
 class Sphere(Target):
-    """A ball whose centre travels from `start` to `end`."""
+    """A ball for the mesh to imitate. Its origin is its centre.
+
+    Parameters
+    ----------
+    radius
+        In the linkage's lengths.
+    start, end
+        Where its origin is at the start and at the end of the ramp, (3,), in the linkage's lengths.
+
+    Examples
+    --------
+    >>> from bladderlib.companions import smartmesh as sm
+    >>> ball = sm.Sphere(3, start=(7, 7, -3), end=(7, 7, 0))
+    >>> ball.distance([(7, 7, 5), (7, 7, 2)]).tolist()
+    [2.0, -1.0]
+    """
 
     radius: float
 
@@ -67,10 +101,24 @@ class Sphere(Target):
 
 @dataclass(frozen=True, eq=False, init=False)
 class Wave(Target):
-    """What lies under a `profile` of points (x, z), extruded along y. It may overhang.
+    """A ridge for the mesh to imitate: what lies under a profile, extruded along y.
 
-    The profile's ends drop straight down, unless they meet. The wave is endless, or `width` wide
-    about its origin, which travels from `start` to `end`.
+    Parameters
+    ----------
+    profile
+        2 to 1000 points (x, z) from its origin, in the linkage's lengths. The line may overhang,
+        but not cross itself. Its ends drop straight down, unless they meet.
+    width
+        Its extent along y, centred on its origin. None makes it endless.
+    start, end
+        Where its origin is at the start and at the end of the ramp, (3,), in the linkage's lengths.
+
+    Examples
+    --------
+    >>> from bladderlib.companions import smartmesh as sm
+    >>> ridge = sm.Wave([(-2, 0), (0, 1), (2, 0)], width=4, start=(0, 0, -1), end=(0, 0, 0))
+    >>> float(ridge.distance((0, 0, 3)))
+    2.0
     """
 
     profile: Floats

@@ -25,11 +25,16 @@ _CUT_LINE = re.compile(r"\S+( +-?\d+\.\d{6}){2} +-?\d+(\.\d{0,5})?")
 
 @dataclass(frozen=True, init=False)
 class Frame:
-    """One instant, for `body.pose(frame.angles, frame.origin)`.
+    """The joint angles at one instant, for ``Body.pose(frame.angles, frame.origin)``.
 
-    title   at most 31 characters
-    angles  (yaw, pitch, roll) in degrees, by joint. A joint that is absent is at zero
-    origin  (x, y, z) in m
+    Parameters
+    ----------
+    title
+        One line of at most 31 characters.
+    angles
+        (yaw, pitch, roll) in degrees, by joint. A joint that is absent is at zero.
+    origin
+        Where the body is, (x, y, z) in m.
     """
 
     title: str
@@ -51,7 +56,21 @@ class Frame:
 
 
 def read_angles(path: PathLike, body: Body | None = None) -> list[Frame]:
-    """The frames of an angle file, which has a line for each joint of `body` (or the default)."""
+    """Read an angle file.
+
+    Parameters
+    ----------
+    path
+        A text file. Each frame is a title, a line ``JOINT yaw pitch roll`` in degrees for every
+        joint, and an optional line ``ORIGIN x y z`` in m.
+    body
+        The body whose joints the file names. None stands for the `default` one.
+
+    Returns
+    -------
+    list of Frame
+        The frames, in the file's order.
+    """
     joints = or_default(body).joints
     file, rows = _text.rows(path)
     _check_end(file, *rows[-1])
@@ -144,7 +163,24 @@ def _joint_line(
 def write_angles(
     frames: Iterable[Frame], path: PathLike, body: Body | None = None, *, overwrite: bool = False
 ) -> Path:
-    """Write an angle file for `body` (or the default), to six decimals, and return its path."""
+    """Write an angle file, to six decimals, for `read_angles`.
+
+    Parameters
+    ----------
+    frames
+        1 to 50 000 frames.
+    path
+        The text file to write.
+    body
+        The body whose joints the file names. None stands for the `default` one.
+    overwrite
+        Whether to replace a file that exists.
+
+    Returns
+    -------
+    pathlib.Path
+        The file.
+    """
     file, joints, lines = writable(path, overwrite), or_default(body).joints, []
     for joint in joints:
         if as_text(joint) != joint and as_text(joint) in joints:
@@ -167,9 +203,28 @@ def write_angles(
 
 
 def inbetween(frames: Iterable[Frame], n: int) -> list[Frame]:
-    """Cut each step into `n`, so that K frames become (K − 1)·n + 1.
+    """Add frames between those given, to make a movement smooth.
 
-    Each angle goes the short way round, and the origin in a straight line. Titles gain .0, .1, …
+    Each angle goes the short way round in equal steps, and the origin along a straight line.
+
+    Parameters
+    ----------
+    frames
+        The K key frames.
+    n
+        The number of steps from each key frame to the next, at least 1.
+
+    Returns
+    -------
+    list of Frame
+        (K − 1)·n + 1 frames. Each title is its key frame's, with ``.0``, ``.1`` and so on.
+
+    Examples
+    --------
+    >>> from bladderlib.forcebed import body
+    >>> keys = [body.Frame("straight"), body.Frame("bent", {"LK": (0, 90, 0)})]
+    >>> [(frame.title, frame.angles["LK"][1]) for frame in body.inbetween(keys, 2)]
+    [('straight.0', 0.0), ('straight.1', 45.0), ('bent.0', 90.0)]
     """
     frames, n = listed(frames), check.count("n", n, 1)
     check_count((len(frames) - 1) * n + 1)

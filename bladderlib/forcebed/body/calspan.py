@@ -46,11 +46,31 @@ def read_calspan(
     widths: Mapping[str, int] | None = None,
     literal_ankle: bool = False,
 ) -> list[Frame]:
-    """A frame for each line of `records`, whose layout the definition `deck` gives.
+    """Convert the Calspan crash simulator's segment angles into joint angles.
 
-    defaults       (yaw, pitch, roll) in degrees for joints that the deck lacks; otherwise zero
-    widths         the number of components in a data set, by code, where it is not the usual one
-    literal_ankle  add 90° to each ankle's pitch as Badler does, which is exact only at zero roll
+    Two triples of angles give each rotation, and the one nearer to the frame before is kept.
+
+    Parameters
+    ----------
+    deck
+        The definition deck: a text file that gives a record's layout, the segments and the joints.
+    records
+        A text file with a line for each instant: the time, and then the deck's data sets. Only the
+        segments' angles (the AD sets, in degrees) are used.
+    body
+        The body whose segments and joints the deck names. None stands for the `default` one.
+    defaults
+        (yaw, pitch, roll) in degrees, for joints that the deck lacks. Any others are at zero.
+    widths
+        How many numbers a data set has, by its code, where that is not the usual: ``{"AD": 3}``.
+    literal_ankle
+        Whether to add 90° to the pitch of the ankles, ``LA`` and ``RA``, as Badler does. That is
+        exact only at zero roll, so by default the foot's frame is turned instead.
+
+    Returns
+    -------
+    list of Frame
+        One for each record, titled by its time, as in ``t=0.06``.
     """
     body, sizes = or_default(body), dict(WIDTHS)
     usual = dict(zip(body.joints, table("defaults", defaults, body.joints), strict=True))

@@ -18,11 +18,20 @@ PARALLEL = 1e-9
 
 @dataclass(frozen=True, eq=False, init=False)
 class Camera(Value):
-    """Looks from `eye` to `target`, both in m. It sees nothing behind the eye.
+    """An orthographic camera: it has no perspective, and sees nothing behind the eye.
 
-    up      the way that is up in the picture: by default z, or y when looking along z
-    width   of the view, in m
-    pixels  (across, down); they are square
+    Parameters
+    ----------
+    eye
+        Where it is, (3,) in m.
+    target
+        The point in the middle of the picture, (3,) in m.
+    up
+        The direction that is up in the picture, (3,). By default z, or y when looking along z.
+    width
+        The width of the view, in m.
+    pixels
+        The picture's size, (across, down), at most 4096 each way. Pixels are square.
     """
 
     eye: Points

@@ -21,10 +21,20 @@ KINDS = {_search.OVERLAP: "overlap", _search.TOUCH: "touch", _search.EDGE: "edge
 class Collision(NamedTuple):
     """A segment's deepest contact with one polygon, or with another segment.
 
-    kind     "overlap"; or at depth 0, "touch" on a face and "edge" on a polygon's boundary
-    depth    in m
-    point    in m: the polygon's point nearest the sphere's centre, or the middle of the overlap
-    polygon  its place in the scene, since names may repeat; None if `other` is a segment
+    Parameters
+    ----------
+    segment
+        The segment's name.
+    other
+        The name of the polygon or segment that it meets.
+    kind
+        "overlap"; or at depth 0, "touch" on a face or a sphere and "edge" on a polygon's boundary.
+    depth
+        In m.
+    point
+        In m: the polygon's point nearest to the sphere's centre, or the middle of the overlap.
+    polygon
+        The polygon's index in the scene, since names may repeat. None if ``other`` is a segment.
     """
 
     segment: str
@@ -41,7 +51,7 @@ class Collision(NamedTuple):
 
 
 class Report(tuple[Collision, ...]):
-    """Collisions, which print as one tab-separated line each."""
+    """A tuple of collisions, which print as one tab-separated line each."""
 
     def __str__(self) -> str:
         return "\n".join(map(str, self))
@@ -50,16 +60,53 @@ class Report(tuple[Collision, ...]):
         return str(self) or "no collisions"
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> Path:
-        """Write the lines in UTF-8, and return the path."""
+        """Write the lines in UTF-8.
+
+        Parameters
+        ----------
+        path
+            The text file to write.
+        overwrite
+            Whether to replace a file that exists.
+
+        Returns
+        -------
+        pathlib.Path
+            The file.
+        """
         with atomic(file := writable(path, overwrite)) as scratch:
             scratch.write_bytes("".join(f"{hit}\n" for hit in self).encode())
         return file
 
 
 def collisions(posed: Posed, polygons: Iterable[Polygon] = (), *, itself: bool = True) -> Report:
-    """What each segment hits, polygon by polygon, and then in the body `itself`.
+    """Find where a posed body meets polygons, and itself.
 
-    A segment never hits its parent, nor a sphere one that it already meets at zero angles.
+    Parameters
+    ----------
+    posed
+        The body in its pose.
+    polygons
+        The surroundings.
+    itself
+        Whether to test the segments against each other too. A segment never hits its parent, nor a
+        sphere one that it already meets at zero angles.
+
+    Returns
+    -------
+    Report
+        A tuple of each segment's deepest contact with each polygon, and then with each other
+        segment. A contact has ``segment`` and ``other`` (names), ``kind`` ("overlap", "touch" or
+        "edge"), ``depth`` and ``point`` (in m), and ``polygon`` (an index, or None). The report
+        prints a line for each, and its ``save(path)`` writes those.
+
+    Examples
+    --------
+    >>> from bladderlib.forcebed import body
+    >>> floor = body.Polygon("floor", [(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
+    >>> standing = body.default(stature=1).pose(origin=(0, 0, 0.52))
+    >>> [(hit.segment, round(hit.depth, 3)) for hit in body.collisions(standing, [floor])]
+    [('LF', 0.01), ('RF', 0.01)]
     """
     check.instance("posed", posed, Posed)
     scene, body = scene_of(polygons), posed.body

@@ -21,13 +21,22 @@ ORIGIN = "ORIGIN"
 
 @dataclass(frozen=True, eq=False, init=False)
 class Segment(Value):
-    """A rigid part of a body.
+    """A rigid part of a body, made of spheres that may overlap.
 
-    joint    the name of the joint that carries it: one word
-    parent   the segment on the other side of that joint, or None for the root
-    pivot    the joint's place in the parent's frame, (3,) in m
-    mass     in kg, shared among its spheres by volume
-    spheres  (K, 4) in m: x, y and z from the joint, and the radius
+    Parameters
+    ----------
+    name
+        What reports and its children call it.
+    joint
+        The name of the joint that carries it: one word.
+    parent
+        The name of the segment on the other side of that joint, or None for the root.
+    pivot
+        The joint's place in the parent's frame, (3,) in m.
+    mass
+        In kg. Its spheres share it by volume.
+    spheres
+        (K, 4) in m: each sphere's x, y and z from the joint, and its radius.
     """
 
     name: str
@@ -63,7 +72,22 @@ class Segment(Value):
 
 @dataclass(frozen=True, init=False, repr=False)
 class Body:
-    """Segments that form one tree. At zero angles all their frames are parallel."""
+    """A figure of rigid segments, joined into one tree. `default` makes a human one.
+
+    At zero angles, the frames of all its segments are parallel.
+
+    Parameters
+    ----------
+    segments
+        At most 200, with 2000 spheres in all, in any order. The body keeps each after its parent.
+
+    Examples
+    --------
+    >>> from bladderlib.forcebed import body
+    >>> ball = body.Segment("ball", "ROOT", None, (0, 0, 0), mass=2, spheres=[(0, 0, 0, 0.1)])
+    >>> body.Body([ball])
+    Body(1 segments, 1 spheres, 0.2 m, 2 kg)
+    """
 
     segments: tuple[Segment, ...]  # each after its parent
 
@@ -77,10 +101,12 @@ class Body:
 
     @property
     def joints(self) -> tuple[str, ...]:
+        """The joints' names, in the order of the segments that they carry."""
         return tuple(segment.joint for segment in self.segments)
 
     @property
     def mass(self) -> float:
+        """The whole mass, in kg."""
         return sum(segment.mass for segment in self.segments)
 
     @cached_property
@@ -98,9 +124,27 @@ class Body:
         return np.repeat(np.arange(len(self.segments)), [len(s.spheres) for s in self.segments])
 
     def pose(self, angles: Angles | None = None, origin: ArrayLike = (0, 0, 0)) -> "Posed":
-        """Turn each joint named in `angles` by its (yaw, pitch, roll), in degrees.
+        """Turn the joints, and place the body.
 
-        The root's pivot is measured from `origin`, in m.
+        Parameters
+        ----------
+        angles
+            (yaw, pitch, roll) in degrees, by joint. Yaw turns x to y, pitch z to x, and roll y to
+            z, in that order and about the moving axes. A joint that is absent is at zero.
+        origin
+            The point from which the root's pivot is measured, (3,) in m.
+
+        Returns
+        -------
+        Posed
+            Where every sphere and joint then is.
+
+        Examples
+        --------
+        >>> from bladderlib.forcebed import body
+        >>> posed = body.default(stature=1).pose({"LH": (0, -60, 0)})  # raise the left thigh
+        >>> posed.joints["LK"].round(2).tolist()
+        [0.21, 0.05, -0.12]
         """
         rotations = matrix(table("angles", angles, self.joints))
         frames: dict[str | None, tuple[Points, Floats]]
@@ -128,13 +172,22 @@ class Body:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Posed(Value):
-    """A body's spheres in the world, as `Body.pose` gives them.
+    """A body's K spheres in the world, as `Body.pose` gives them.
 
-    centres   (K, 3) in m
-    radii     (K,) in m
-    masses    (K,) in kg
-    segments  (K,): the name of each sphere's segment
-    joints    each joint's place by name, (3,) in m
+    Parameters
+    ----------
+    body
+        The body that was posed.
+    centres
+        The spheres' centres, (K, 3) in m.
+    radii
+        Their radii, (K,) in m.
+    masses
+        Their masses, (K,) in kg.
+    segments
+        The name of each sphere's segment, (K,).
+    joints
+        Each joint's place by name, (3,) in m.
     """
 
     body: Body
@@ -146,12 +199,12 @@ class Posed(Value):
 
     @property
     def centre(self) -> Points:
-        """The centre of mass, (3,)."""
+        """The centre of mass, (3,) in m."""
         return self.masses @ self.centres / self.masses.sum()
 
     @property
     def box(self) -> Points:
-        """The lowest and the highest corner of the bounding box, (2, 3)."""
+        """The lowest and the highest corner of the bounding box, (2, 3) in m."""
         reach = self.radii[:, None]
         return np.array([(self.centres - reach).min(axis=0), (self.centres + reach).max(axis=0)])
 
@@ -161,7 +214,18 @@ class Posed(Value):
 
 
 def read_body(path: PathLike) -> Body:
-    """A body from JSON: {"segments": [...]}, each entry with the six fields of a `Segment`."""
+    """Read a body of your own.
+
+    Parameters
+    ----------
+    path
+        A JSON file, ``{"segments": [...]}``. Each entry has the six arguments of a `Segment`.
+
+    Returns
+    -------
+    Body
+        The segments, joined into a tree.
+    """
     wanted = ("name", "joint", "parent", "pivot", "mass", "spheres")
     file, entries = _text.entries(path, "segments", wanted)
     segments = []

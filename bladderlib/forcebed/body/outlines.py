@@ -21,12 +21,31 @@ BIAS = 0.01  # in pixels of depth, so that a surface does not hide its own outli
 
 @dataclass(frozen=True)
 class Drawing:
-    """What `draw` gives. `svg` is the document, with a titled group for each part."""
+    """A line drawing, as `draw` gives it. A notebook shows it as a picture.
+
+    Parameters
+    ----------
+    svg
+        The SVG document, with a titled group for each segment and polygon.
+    """
 
     svg: str = field(repr=False)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> Path:
-        """Write it to a .svg, and return the path."""
+        """Write the drawing.
+
+        Parameters
+        ----------
+        path
+            A file whose name ends in ``.svg``.
+        overwrite
+            Whether to replace a file that exists.
+
+        Returns
+        -------
+        pathlib.Path
+            The file.
+        """
         suffix(file := writable(path, overwrite), ".svg")
         with atomic(file) as scratch:
             scratch.write_bytes(self.svg.encode())
@@ -39,9 +58,30 @@ class Drawing:
 def draw(
     posed: Posed, camera: Camera, polygons: Iterable[Polygon] = (), *, hide: bool = True
 ) -> Drawing:
-    """The body among polygons, in lines. With `hide`, only the parts that pass the depth test.
+    """Draw the outlines of a body's spheres, and the edges of polygons.
 
-    Lines are tested about once a pixel, and kept as true arcs and straight lines.
+    Parameters
+    ----------
+    posed
+        The body in its pose.
+    camera
+        The view, and the picture's size.
+    polygons
+        The surroundings.
+    hide
+        Whether to leave out what lies behind a surface. Lines are tested about once a pixel.
+
+    Returns
+    -------
+    Drawing
+        True arcs and straight lines. Its ``svg`` is the document, and ``save(path)`` writes that.
+
+    Examples
+    --------
+    >>> from bladderlib.forcebed import body
+    >>> drawing = body.draw(body.default().pose(), body.Camera(eye=(3, 0, 0)), hide=False)
+    >>> drawing.svg.count("<circle")
+    310
     """
     check.instance("posed", posed, Posed)
     view, scene = View(camera), scene_of(polygons)

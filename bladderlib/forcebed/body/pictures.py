@@ -27,10 +27,16 @@ MAX_SEQUENCE_PIXELS = 500_000_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Picture(Value):
-    """What `render` gives. Row 0 is the top.
+    """A shaded picture with its depths, as `render` gives it. Row 0 is the top.
 
-    grey   (down, across), from 51 to 255 on a background of 0
-    depth  likewise, in m ahead of the eye; inf on the background
+    Parameters
+    ----------
+    grey
+        Each pixel's brightness, (down, across), from 51 to 255 on a background of 0.
+    depth
+        Each pixel's distance ahead of the eye, (down, across) in m. It is inf on the background.
+    camera
+        The camera that took it.
     """
 
     grey: NDArray[np.uint8]
@@ -38,7 +44,20 @@ class Picture(Value):
     camera: Camera
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> Path:
-        """Write the greys to a .png, or the depths to a .npy, and return the path."""
+        """Write the greys, or the depths.
+
+        Parameters
+        ----------
+        path
+            A ``.png`` file for the greys, or a ``.npy`` file for the depths.
+        overwrite
+            Whether to replace a file that exists.
+
+        Returns
+        -------
+        pathlib.Path
+            The file.
+        """
         kind = suffix(file := writable(path, overwrite), ".png", ".npy")
         with atomic(file) as scratch, scratch.open("wb") as stream:
             if kind == ".png":
@@ -56,7 +75,32 @@ class Picture(Value):
 
 
 def render(posed: Posed, camera: Camera, polygons: Iterable[Polygon] = ()) -> Picture:
-    """The body among polygons, sampled at the pixels' centres and lit from the eye."""
+    """Make a shaded picture of a body among polygons, lit from the eye.
+
+    Each pixel shows the nearest surface at its centre. Its grey is 255 (0.2 + 0.8 cos θ), where θ
+    is the angle between that surface's normal and the line of sight.
+
+    Parameters
+    ----------
+    posed
+        The body in its pose.
+    camera
+        The view, and the picture's size.
+    polygons
+        The surroundings.
+
+    Returns
+    -------
+    Picture
+        The greys and the depths.
+
+    Examples
+    --------
+    >>> from bladderlib.forcebed import body
+    >>> picture = body.render(body.default().pose(), body.Camera(eye=(3, 0, 0), pixels=(80, 100)))
+    >>> picture.grey.shape, round(float(picture.depth.min()), 1)  # the toes are nearest
+    ((100, 80), 2.8)
+    """
     check.instance("posed", posed, Posed)
     view = View(camera)
     depth, facing = np.full(camera.pixels[::-1], np.inf), np.zeros(camera.pixels[::-1])
@@ -80,9 +124,23 @@ def render(posed: Posed, camera: Camera, polygons: Iterable[Polygon] = ()) -> Pi
 def write_pictures(
     pictures: Iterable[Picture], path: PathLike, rate: float = 10, *, overwrite: bool = False
 ) -> list[Path]:
-    """Write a sequence, and return the paths. Given a generator, it keeps only the greys.
+    """Write a sequence of pictures, as an animation or as numbered files.
 
-    walk.gif is an animation of `rate` frames a second. walk.png gives walk_0000.png, and so on.
+    Parameters
+    ----------
+    pictures
+        Pictures of one size. A generator saves memory, since only the greys are then kept.
+    path
+        ``walk.gif`` gives an animation. ``walk.png`` gives ``walk_0000.png``, and so on.
+    rate
+        An animation's pictures a second, from 0.01 to 50. A GIF times each in steps of 0.01 s.
+    overwrite
+        Whether to replace files that exist.
+
+    Returns
+    -------
+    list of pathlib.Path
+        The files.
     """
     check.instance("pictures", pictures, Iterable)
     is_gif = suffix(file := as_path(path), ".gif", ".png") == ".gif"

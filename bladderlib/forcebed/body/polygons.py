@@ -18,7 +18,21 @@ FLATNESS, ROUNDOFF = 1e-6, 1e-12  # of a polygon's size
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Polygon(Value):
-    """A filled, two-sided polygon whose edges do not cross. Its `vertices` are (V, 3) in m."""
+    """A flat, filled, two-sided piece of the body's surroundings. It may be concave.
+
+    Parameters
+    ----------
+    name
+        What reports call it. Several polygons may share one.
+    vertices
+        Its 3 to 500 corners in order, (V, 3) in m. Its edges must not cross.
+
+    Examples
+    --------
+    >>> from bladderlib.forcebed import body
+    >>> body.Polygon("rail", [(0, 0, 0), (2, 0, 0), (2, 2, 0)])
+    Polygon('rail', 3 vertices)
+    """
 
     name: str
     vertices: Points
@@ -56,7 +70,18 @@ class Polygon(Value):
 
 
 def read_scene(path: PathLike) -> list[Polygon]:
-    """Polygons from JSON: {"polygons": [{"name": ..., "vertices": [[x, y, z], ...]}, ...]}."""
+    """Read the body's surroundings.
+
+    Parameters
+    ----------
+    path
+        A JSON file, ``{"polygons": [{"name": "rail", "vertices": [[x, y, z], ...]}, ...]}``, in m.
+
+    Returns
+    -------
+    list of Polygon
+        The polygons, in the file's order.
+    """
     file, entries = _text.entries(path, "polygons", ("name", "vertices"))
     for line, _ in entries[MAX_POLYGONS:]:
         raise InputError(f"{file}, line {line}: a scene has at most {MAX_POLYGONS:,} polygons")

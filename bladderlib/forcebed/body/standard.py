@@ -28,9 +28,25 @@ _LEFT = [
 
 
 def default(stature: float = 1.75, mass: float = 70.0) -> Body:
-    """An adult of 19 segments and 310 spheres, `stature` m tall and of `mass` kg.
+    """Make an adult of 19 segments and 310 spheres.
 
-    At zero angles it stands with x forward, y to its left and z up from between the hips.
+    Parameters
+    ----------
+    stature
+        The height when standing, in m.
+    mass
+        In kg.
+
+    Returns
+    -------
+    Body
+        At zero angles it stands, with x forward, y to its left and z up from between the hips.
+
+    Examples
+    --------
+    >>> from bladderlib.forcebed import body
+    >>> body.default(stature=1.6, mass=55)
+    Body(19 segments, 310 spheres, 1.6 m, 55 kg)
     """
     stature = check.number("stature", stature, "positive")
     mass = check.number("mass", mass, "positive")
