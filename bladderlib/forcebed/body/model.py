@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ... import _checks as check
 from ..._files import PathLike
@@ -194,7 +194,7 @@ class Posed(Value):
     centres: Points
     radii: Floats
     masses: Floats
-    segments: NDArray[np.str_]
+    segments: np.ndarray  # of str
     joints: dict[str, Points]
 
     @property
