@@ -16,13 +16,34 @@ MAX_N_FOR_RANK = 30
 
 @dataclass(frozen=True, eq=False)
 class Linkage(Value):
-    """Two layers of n × n nodes, `min_length` apart when flat, joined by perpendiculars.
+    """The mechanism: two square layers of extendable links, joined by rigid perpendiculars.
 
-    frame          4 fixes every border node; 2 fixes a corner, and lets two borders glide
-    right_angles   2 makes each perpendicular the top's normal; 1 squares it to one link only
-    perpendicular  the distance between the layers
-    min_length, max_length   a link's stroke
-    min_angle, max_angle     in degrees, between any two members that are square when flat
+    Lengths have no unit. With the defaults, 1 is a link at its shortest.
+
+    Parameters
+    ----------
+    n
+        The number of nodes along each side of a layer, at least 3.
+    frame
+        How many sides are held. 4 fixes every border node. 2 fixes one corner, and lets the two
+        borders that meet there glide.
+    right_angles
+        2 makes each perpendicular the normal of the top layer. 1 keeps it square to one link only.
+    perpendicular
+        The distance between the layers.
+    min_length
+        The shortest that a link can be, and the spacing of the flat mesh.
+    max_length
+        The longest that a link can be.
+    min_angle, max_angle
+        The limits, in degrees, of the angle between any two members that are square when flat.
+
+    Examples
+    --------
+    >>> from bladderlib.companions import smartmesh as sm
+    >>> counts = sm.Linkage(n=4).counts
+    >>> counts["links"], counts["actuated_links"], counts["mobility"]
+    (48, 24, 12)
     """
 
     n: int = 15
@@ -56,7 +77,11 @@ class Linkage(Value):
 
     @property
     def counts(self) -> dict[str, int]:
-        """Its parts and freedoms, by formula, so that any n will do."""
+        """The numbers of its parts and freedoms, by formula, so that any ``n`` will do.
+
+        The keys are ``masses``, ``perpendiculars``, ``links``, ``actuated_links``,
+        ``right_angles``, ``angle_pairs`` and ``mobility``.
+        """
         n, gliding = self.n, self.frame == 2
         links, off_frame = 4 * n * (n - 1), (n - 1 if gliding else n - 2) ** 2
         return {
@@ -70,9 +95,17 @@ class Linkage(Value):
         }
 
     def mobility(self, locked: bool = False) -> int:
-        """Free coordinates less the numerical rank of the constraints, when flat.
+        """Count the flat mesh's degrees of freedom numerically, for ``n`` up to 30.
 
-        With `locked`, the links' lengths are constraints too.
+        Parameters
+        ----------
+        locked
+            Whether the links' lengths count as constraints too.
+
+        Returns
+        -------
+        int
+            The number of free coordinates, less the rank of the constraints.
         """
         if self.n > MAX_N_FOR_RANK:
             raise InputError(f"n must be at most {MAX_N_FOR_RANK} for a rank; see counts instead")
@@ -81,7 +114,7 @@ class Linkage(Value):
         np.put_along_axis(incidence[..., 0], members, np.array([-1.0, 1.0]), axis=1)
         d = (x[members[:, 1]] - x[members[:, 0]])[:, None]
         held = slice(0 if locked else self.counts["links"], None)
-        a, b = self._squares.T
+        a, b = self._right_angle_pairs.T
         rows = [incidence[held] * d[held], incidence[a] * d[b] + incidence[b] * d[a]]
         jacobian = np.concatenate(rows)[:, self._free]
         return int(self._free.sum() - np.linalg.matrix_rank(jacobian))
@@ -129,13 +162,13 @@ class Linkage(Value):
         return table.reshape(3, 2, *self._nodes.shape)
 
     @cached_property
-    def _squares(self) -> Indices:
+    def _right_angle_pairs(self) -> Indices:
         """(right angles, 2): a perpendicular, and a top link that reaches it."""
         reaching = self._around()[:, 1, 1, *self._off_frame].reshape(3, -1)
         return np.concatenate([reaching[[2, axis]].T for axis in range(self.right_angles)]).copy()
 
     @cached_property
-    def _corners(self) -> Indices:
+    def _angle_pairs(self) -> Indices:
         """(angle pairs, 3): two members, and 1 if just one of them points at their shared node."""
         around, found = self._around(), []
         for (p, q), s, t in product([(0, 1), (0, 2), (1, 2)], (0, 1), (0, 1)):

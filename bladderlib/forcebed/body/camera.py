@@ -1,9 +1,9 @@
 """An orthographic camera, and the depth of spheres and polygons as it sees them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from skimage.measure import points_in_poly
 
 from ... import _checks as check
@@ -18,11 +18,20 @@ PARALLEL = 1e-9
 
 @dataclass(frozen=True, eq=False, init=False)
 class Camera(Value):
-    """Looks from `eye` to `target`, both in m. It sees nothing behind the eye.
+    """An orthographic camera: it has no perspective, and sees nothing behind the eye.
 
-    up      the way that is up in the picture: by default z, or y when looking along z
-    width   of the view, in m
-    pixels  (across, down); they are square
+    Parameters
+    ----------
+    eye
+        Where it is, (3,) in m.
+    target
+        The point in the middle of the picture, (3,) in m.
+    up
+        The direction that is up in the picture, (3,). By default z, or y when looking along z.
+    width
+        The width of the view, in m.
+    pixels
+        The picture's size, (across, down), at most 4096 each way. Pixels are square.
     """
 
     eye: Points
@@ -33,9 +42,9 @@ class Camera(Value):
 
     def __init__(
         self,
-        eye: Any,
-        target: Any = (0, 0, 0),
-        up: Any = None,
+        eye: ArrayLike,
+        target: ArrayLike = (0, 0, 0),
+        up: ArrayLike | None = None,
         width: float = 2.0,
         pixels: tuple[int, int] = (400, 400),
     ) -> None:
@@ -72,7 +81,7 @@ class View:
         middle = np.array([*self.camera.pixels, 0]) / 2
         return self.scale * (points - self.camera.eye) @ self.axes.T + middle
 
-    def on_polygon(self, x: Floats, y: Floats, polygon: Polygon) -> tuple[Floats, Any]:
+    def on_polygon(self, x: Floats, y: Floats, polygon: Polygon) -> tuple[Floats, float]:
         """The depth at each (x, y), inf where it is not seen, and |normal · view|."""
         x, y = np.broadcast_arrays(x, y)
         normal, centre = self.axes @ polygon._plane[3], self(polygon._plane[0])

@@ -1,6 +1,7 @@
 """Shaded pictures, by a depth buffer that spheres and polygons share."""
 
 import io
+import struct
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -26,10 +27,16 @@ MAX_SEQUENCE_PIXELS = 500_000_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Picture(Value):
-    """What `render` gives. Row 0 is the top.
+    """A shaded picture with its depths, as `render` gives it. Row 0 is the top.
 
-    grey   (down, across), from 51 to 255 on a background of 0
-    depth  likewise, in m ahead of the eye; inf on the background
+    Parameters
+    ----------
+    grey
+        Each pixel's brightness, (down, across), from 51 to 255 on a background of 0.
+    depth
+        Each pixel's distance ahead of the eye, (down, across) in m. It is inf on the background.
+    camera
+        The camera that took it.
     """
 
     grey: NDArray[np.uint8]
@@ -37,7 +44,20 @@ class Picture(Value):
     camera: Camera
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> Path:
-        """Write the greys to a .png, or the depths to a .npy, and return the path."""
+        """Write the greys, or the depths.
+
+        Parameters
+        ----------
+        path
+            A ``.png`` file for the greys, or a ``.npy`` file for the depths.
+        overwrite
+            Whether to replace a file that exists.
+
+        Returns
+        -------
+        pathlib.Path
+            The file.
+        """
         kind = suffix(file := writable(path, overwrite), ".png", ".npy")
         with atomic(file) as scratch, scratch.open("wb") as stream:
             if kind == ".png":
@@ -55,7 +75,32 @@ class Picture(Value):
 
 
 def render(posed: Posed, camera: Camera, polygons: Iterable[Polygon] = ()) -> Picture:
-    """The body among polygons, sampled at the pixels' centres and lit from the eye."""
+    """Make a shaded picture of a body among polygons, lit from the eye.
+
+    Each pixel shows the nearest surface at its centre. Its grey is 255 (0.2 + 0.8 cos θ), where θ
+    is the angle between that surface's normal and the line of sight.
+
+    Parameters
+    ----------
+    posed
+        The body in its pose.
+    camera
+        The view, and the picture's size.
+    polygons
+        The surroundings.
+
+    Returns
+    -------
+    Picture
+        The greys and the depths.
+
+    Examples
+    --------
+    >>> from bladderlib.forcebed import body
+    >>> picture = body.render(body.default().pose(), body.Camera(eye=(3, 0, 0), pixels=(80, 100)))
+    >>> picture.grey.shape, round(float(picture.depth.min()), 1)  # the toes are nearest
+    ((100, 80), 2.8)
+    """
     check.instance("posed", posed, Posed)
     view = View(camera)
     depth, facing = np.full(camera.pixels[::-1], np.inf), np.zeros(camera.pixels[::-1])
@@ -79,15 +124,29 @@ def render(posed: Posed, camera: Camera, polygons: Iterable[Polygon] = ()) -> Pi
 def write_pictures(
     pictures: Iterable[Picture], path: PathLike, rate: float = 10, *, overwrite: bool = False
 ) -> list[Path]:
-    """Write a sequence, and return the paths. Given a generator, it keeps only the greys.
+    """Write a sequence of pictures, as an animation or as numbered files.
 
-    walk.gif is an animation of `rate` frames a second. walk.png gives walk_0000.png, and so on.
+    Parameters
+    ----------
+    pictures
+        Pictures of one size. A generator saves memory, since only the greys are then kept.
+    path
+        ``walk.gif`` gives an animation. ``walk.png`` gives ``walk_0000.png``, and so on.
+    rate
+        An animation's pictures a second, from 0.01 to 50. A GIF times each in steps of 0.01 s.
+    overwrite
+        Whether to replace files that exist.
+
+    Returns
+    -------
+    list of pathlib.Path
+        The files.
     """
     check.instance("pictures", pictures, Iterable)
-    moving = suffix(file := as_path(path), ".gif", ".png") == ".gif"
+    is_gif = suffix(file := as_path(path), ".gif", ".png") == ".gif"
     if not 0.01 <= (rate := check.number("rate", rate, "positive")) <= 50:
         raise InputError(f"rate must be from 0.01 to 50, the most that a GIF plays, not {rate:g}")
-    files = [writable(file, overwrite)] if moving else []
+    files = [writable(file, overwrite)] if is_gif else []
     images: list[Image.Image] = []
     with progress_bar("drawing: {n} pictures") as bar:
         for at, picture in enumerate(pictures):
@@ -97,11 +156,11 @@ def write_pictures(
                 raise InputError(f"pictures must be of one size, but number {at} differs")
             if len(images) * picture.grey.size > MAX_SEQUENCE_PIXELS:
                 raise InputError(f"pictures must hold at most {MAX_SEQUENCE_PIXELS:,} pixels")
-            if not moving:
+            if not is_gif:
                 files.append(writable(file.with_stem(f"{file.stem}_{at:04}"), overwrite))
             bar.update()
     check.count("the number of pictures", len(images), 1)
-    film: dict[str, Any] = {
+    animation: dict[str, Any] = {
         "save_all": True,
         "append_images": images[1:],
         "duration": 1e3 / rate,
@@ -109,7 +168,10 @@ def write_pictures(
     }
     with ExitStack() as pending:  # no file takes its name until all are written
         for name, image in zip(files, images, strict=False):
-            image.save(pending.enter_context(atomic(name)), **(film if moving else {}))
+            try:
+                image.save(pending.enter_context(atomic(name)), **(animation if is_gif else {}))
+            except (OverflowError, struct.error):  # Pillow joins equal pictures into one
+                raise InputError("rate is too low: a GIF holds a still for at most 655 s") from None
     return files
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ... import _checks as check
 from ..._files import PathLike
@@ -13,19 +13,33 @@ from ...errors import InputError
 from . import _text
 
 MAX_VERTICES, MAX_POLYGONS = 500, 10_000
-FLATNESS, HAIR = 1e-6, 1e-12  # of a polygon's size
+FLATNESS, ROUNDOFF = 1e-6, 1e-12  # of a polygon's size
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Polygon(Value):
-    """A filled, two-sided polygon whose edges do not cross. Its `vertices` are (V, 3) in m."""
+    """A flat, filled, two-sided piece of the body's surroundings. It may be concave.
+
+    Parameters
+    ----------
+    name
+        What reports call it. Several polygons may share one.
+    vertices
+        Its 3 to 500 corners in order, (V, 3) in m. Its edges must not cross.
+
+    Examples
+    --------
+    >>> from bladderlib.forcebed import body
+    >>> body.Polygon("rail", [(0, 0, 0), (2, 0, 0), (2, 2, 0)])
+    Polygon('rail', 3 vertices)
+    """
 
     name: str
     vertices: Points
     _plane: Floats  # (6, 3): centre, two directions in it, normal, and the box's ends along those
     _edges: Floats  # (V, 2, 2): both ends of each, along those two directions from the centre
 
-    def __init__(self, name: str, vertices: Any) -> None:
+    def __init__(self, name: str, vertices: ArrayLike) -> None:
         name = _text.name("name", name)
         points = _text.lengths(f"the vertices of {name!r}", vertices, (None, 3))
         # Many programs close a ring by repeating its first vertex.
@@ -39,7 +53,7 @@ class Polygon(Value):
         axes = np.linalg.svd(points - centre, full_matrices=False).Vh
         local = (points - centre) @ axes.T
         size, flat = np.ptp(local, axis=0).max(), local[:, :2]
-        if np.ptp(flat[:, 1]) <= HAIR * max(size, abs(points).max(), 1e-100):
+        if np.ptp(flat[:, 1]) <= ROUNDOFF * max(size, abs(points).max(), 1e-100):
             raise InputError(f"polygon {name!r} has no area: its vertices lie on one line")
         if (bulge := abs(local[:, 2]).max()) > FLATNESS * size:
             raise InputError(
@@ -56,7 +70,18 @@ class Polygon(Value):
 
 
 def read_scene(path: PathLike) -> list[Polygon]:
-    """Polygons from JSON: {"polygons": [{"name": ..., "vertices": [[x, y, z], ...]}, ...]}."""
+    """Read the body's surroundings.
+
+    Parameters
+    ----------
+    path
+        A JSON file, ``{"polygons": [{"name": "rail", "vertices": [[x, y, z], ...]}, ...]}``, in m.
+
+    Returns
+    -------
+    list of Polygon
+        The polygons, in the file's order.
+    """
     file, entries = _text.entries(path, "polygons", ("name", "vertices"))
     for line, _ in entries[MAX_POLYGONS:]:
         raise InputError(f"{file}, line {line}: a scene has at most {MAX_POLYGONS:,} polygons")
@@ -81,8 +106,8 @@ def _crosses_itself(edges: Floats) -> bool:
     part = (away * along).sum(axis=2) / (along**2).sum(axis=1).clip(1e-300)
     gaps = away - part.clip(0, 1)[..., None] * along
     own = np.eye(len(edges), dtype=bool)
-    touching = np.linalg.norm(gaps, axis=2)[~(own | np.roll(own, -1, axis=1))] <= HAIR
+    touching = np.linalg.norm(gaps, axis=2)[~(own | np.roll(own, -1, axis=1))] <= ROUNDOFF
     side = along[:, 0] * away[..., 1] - along[:, 1] * away[..., 0]
-    side[abs(side) <= HAIR * np.linalg.norm(along, axis=1)] = 0
+    side[abs(side) <= ROUNDOFF * np.linalg.norm(along, axis=1)] = 0
     straddles = side * np.roll(side, -1, axis=0) < 0
     return bool(touching.any() or (straddles & straddles.T).any())
