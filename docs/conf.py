@@ -31,9 +31,13 @@ myst_enable_extensions = ["dollarmath", "html_image"]
 myst_heading_anchors = 3
 
 default_role = "literal"
-autodoc_default_options = {"members": True, "undoc-members": True, "inherited-members": "tuple, BaseException, VBox"}
+autodoc_default_options = {
+    "members": True,
+    "undoc-members": True,
+    "inherited-members": "tuple, BaseException, VBox",
+}
 autodoc_member_order = "groupwise"
-napoleon_use_ivar = True
+napoleon_use_ivar, napoleon_attr_annotations = True, False
 python_maximum_signature_line_length = 80
 toc_object_entries_show_parents = "hide"
 add_module_names = False

@@ -19,10 +19,11 @@ from .setting import Setting
 POWERS = 8, 20  # of the norm that stands for the peak, at the first step and the last
 # The trust region in UNITS, at first and at most: for a rigid body, and for a jointed one, whose
 # limbs answer a change less linearly.
-RADII = (0.8, 1.5), (0.35, 0.6)
+RADII = (0.8, 1.5), (0.5, 0.7)
 CLEARANCE = 0.3  # of a bladder's height. Pressed lower, its rim folds, and the readings are rough
 INTRUSION = 0.005  # m of lost clearance, or of overlap, that costs as much as the peak
 SHEAR = 0.02  # of the weight: a sideways force that does
+LEVER = 0.05  # m: the arm at which that force makes a rolling moment that does
 SPARING = 6.0  # how much more a pascal costs in a row that is to rest
 PATIENCE = 25  # Newton steps for a trial
 LEAST_PRESSURE = 200.0  # Pa
@@ -85,7 +86,9 @@ class _Cost:
             now.cells.sum(0) / self.peak,
             SPARING * now.cells[self.spared].sum(0) / self.peak,
         )
-        sideways = now.wrench.sum(0)[[0, 1, 5]] / (SHEAR * self.weight)
+        # What the hands that hold the patient must resist: sliding, rolling over, and swivelling.
+        x, y, _, roll, _, yaw = now.wrench.sum(0) / (SHEAR * self.weight)
+        sideways = np.array([x, y, roll / LEVER, yaw])
         gaps = -now.clearance / INTRUSION, self.bed._overlaps(now.extents) / INTRUSION
         return np.concatenate([cells, spared, sideways, -sideways, *gaps])
 
@@ -93,7 +96,7 @@ class _Cost:
         """How far each of those is over its bound, and the power that it is raised to."""
         over, cells, units = self.linear(values), Readings.of(values).cells.shape[1], len(values)
         height = self.bed.unit.model.mesh.points[:, 2].max()
-        over[2 * cells + 6 : 2 * cells + 6 + units] += CLEARANCE * height / INTRUSION
+        over[2 * cells + 8 : 2 * cells + 8 + units] += CLEARANCE * height / INTRUSION
         return over.clip(0), np.where(np.arange(len(over)) < cells, self.power / 2, 1)
 
     def residuals(self, values: Floats) -> Floats:

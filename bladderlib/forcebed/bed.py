@@ -243,7 +243,8 @@ class Bed(Value):
         if (beyond := (np.abs(patient.centres[:, :2] - [0, middle]) - half).max()) > 0:
             raise InputError(
                 f"the patient is off the bed by {1e3 * beyond:.0f} mm. The bed reaches "
-                f"±{half[0]:.2f} m along x, and from {middle - half[1]:.2f} to {middle + half[1]:.2f} m along y"
+                f"±{half[0]:.2f} m along x, and from {middle - half[1]:.2f} to "
+                f"{middle + half[1]:.2f} m along y"
             )
 
     @contextmanager

@@ -114,7 +114,10 @@ def test_skin_that_is_dragged_feels_coulomb_friction():
     assert drag(ball.moved([0.02, 0, 0])) == pytest.approx(0.5, rel=0.06)
     assert drag(ball) == pytest.approx(0, abs=1e-9)
     rolled = Jointed(
-        ball._anatomy, np.add(ball._origin, [0.005, 0, 0]), np.array([[0.005 / 0.095, 0, 0]]), ball._laid
+        ball._anatomy,
+        np.add(ball._origin, [0.005, 0, 0]),
+        np.array([[0.005 / 0.095, 0, 0]]),
+        ball._laid,
     )
     assert abs(drag(rolled)) < 0.05
 
@@ -165,7 +168,7 @@ def test_a_posed_limb_falls_onto_the_bed():
 
 
 def test_relief_lowers_the_worst_site(level):
-    relieved = fb.relieve(level, steps=3)
+    relieved = fb.relieve(level, steps=5)
     assert relieved.sites.peak.max() < 0.75 * level.sites.peak.max()
     assert relieved.mat.peak < level.mat.peak
     assert relieved.mat.force == pytest.approx(70 * G, rel=1e-4)
@@ -183,9 +186,9 @@ def test_face_down_no_site_is_lain_on_so_the_peak_is_relieved():
 
 
 def test_an_arm_that_falls_over_the_edge_is_pointed_out():
-    reaching = fb.patient(pose={"LS": (40, -75, 0)}, jointed=True).moved([0, 0.15, 0])
+    reaching = fb.patient(pose={"LS": (0, -90, 10), "LE": (0, -20, 0)}, jointed=True)
     with pytest.warns(bl.ModelWarning, match="a limb has fallen"):
-        fb.Bed(BED.unit, columns=3).solve(reaching, 3000)
+        BED.solve(reaching.moved([0, 0.1, 0]), 3400)
 
 
 def on_a_slippery_slope():
