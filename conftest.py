@@ -51,6 +51,8 @@ def pytest_configure(config):
     home = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
     config.add_cleanup(home.cleanup)
     os.environ.update(HOME=home.name, BLADDERLIB_NO_CAMERA="1")
+    # There is a worker on every core already, so BLAS's own threads would only fight over them.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 def printed(outputs):

@@ -37,7 +37,8 @@ autodoc_default_options = {
     "inherited-members": "tuple, BaseException, VBox",
 }
 autodoc_member_order = "groupwise"
-napoleon_use_ivar, napoleon_attr_annotations = True, False
+napoleon_use_ivar = True
+napoleon_use_rtype = napoleon_attr_annotations = False
 python_maximum_signature_line_length = 80
 toc_object_entries_show_parents = "hide"
 add_module_names = False
@@ -45,6 +46,7 @@ add_module_names = False
 html_theme = "furo"
 html_static_path, html_css_files = ["_static"], ["book.css"]
 html_show_copyright = html_copy_source = False
+html_show_search_summary = False  # it fetches pages, which a browser forbids without a server
 
 ARRAYS = {"ArrayLike": [ArrayLike], "ndarray": [Floats, Indices, Mask]}
 

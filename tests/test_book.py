@@ -45,13 +45,12 @@ def test_every_public_name_is_in_the_reference(pages):
 
 
 @pytest.mark.skipif(not export.find_browser(), reason=export.NO_BROWSER)
-@pytest.mark.parametrize("width", [390, 1280])
-def test_it_reads_offline_with_equations_and_search(pages, width):
+def test_it_reads_offline_with_equations_and_search(pages):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=export.find_browser(), args=export.OFFLINE
         )
-        page, failed = browser.new_page(viewport={"width": width, "height": 900}), []
+        page, failed = browser.new_page(), []
         page.on("requestfailed", lambda request: failed.append(request.url))
         for file in sorted(set(pages) - {BOOK / "index.html"}):
             page.goto(file.as_uri())
@@ -59,7 +58,9 @@ def test_it_reads_offline_with_equations_and_search(pages, width):
                 expect(page.locator(".math mjx-container")).to_have_count(equations, timeout=30_000)
                 page.evaluate("document.fonts.ready")
             assert not page.locator("mjx-merror").count(), file
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, file
+            for width in (390, 1280):
+                page.set_viewport_size({"width": width, "height": 900})
+                assert page.evaluate("document.documentElement.scrollWidth") <= width, file
         page.goto((BOOK / "search.html").as_uri() + "?q=sacrum")
         expect(page.locator("#search-results")).to_contain_text(re.compile("The force bed"))
         assert not failed

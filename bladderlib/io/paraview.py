@@ -1,7 +1,7 @@
 """Shapes and runs for ParaView."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Union
 from xml.etree import ElementTree
 
 import numpy as np
@@ -22,7 +22,7 @@ BY_FACE = ("stretches", "stresses", "thickness")
 
 
 def write_paraview(
-    result: "Shape | Run | State | Motion", path: PathLike, *, overwrite: bool = False
+    result: Shape | Run | Union["State", "Motion"], path: PathLike, *, overwrite: bool = False
 ) -> Path:
     """Write a shape or a motion for the viewer ParaView.
 

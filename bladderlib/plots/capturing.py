@@ -48,7 +48,7 @@ class CapturePanel(widgets.VBox):
 
     Attributes
     ----------
-    frame : Frame or None
+    frame : bladderlib.imaging.Frame or None
         The last capture's images.
     grid : Grid or None
         The dots that were measured in it.

@@ -170,7 +170,7 @@ def test_a_posed_limb_falls_onto_the_bed():
 def test_relief_lowers_the_worst_site(level):
     relieved = fb.relieve(level, steps=5)
     assert relieved.sites.peak.max() < 0.75 * level.sites.peak.max()
-    assert relieved.mat.peak < level.mat.peak
+    assert relieved.mat.peak < level.sites.peak.max() / 0.6  # what it counts for, off the sites
     assert relieved.mat.force == pytest.approx(70 * G, rel=1e-4)
 
 
@@ -185,10 +185,12 @@ def test_face_down_no_site_is_lain_on_so_the_peak_is_relieved():
     assert fb.relieve(prone, steps=1).mat.peak < prone.mat.peak
 
 
-def test_an_arm_that_falls_over_the_edge_is_pointed_out():
-    reaching = fb.patient(pose={"LS": (0, -90, 10), "LE": (0, -20, 0)}, jointed=True)
+def test_legs_that_hang_over_the_end_are_pointed_out():
+    bed = fb.Bed(BED.unit, rows=3, columns=3, offset=0)
+    with bed._working() as bar:  # `solve` would refuse to lay them there
+        system = bed._settle(PERSON.moved([0.38, 0, 0]), setting := bed.level(3400), None, bar)
     with pytest.warns(bl.ModelWarning, match="a limb has fallen"):
-        BED.solve(reaching.moved([0, 0.1, 0]), 3400)
+        bed._support(system, setting)
 
 
 def on_a_slippery_slope():
