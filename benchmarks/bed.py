@@ -1,4 +1,4 @@
-"""The jointed patient: foam, relief, turning and a finer mesh. It takes ten minutes."""
+"""The jointed patient: foam, relief, turning and a finer mesh. It takes a quarter of an hour."""
 
 import sys
 from time import process_time
@@ -44,6 +44,13 @@ def relief() -> None:
             print("  from cold:", refined(patient, support.setting), flush=True)
 
 
+def finer_relief() -> None:
+    """Both searches again, on the finer mesh."""
+    level = FINE.best_level(fb.patient(jointed=True))
+    for support in (level, fb.relieve(level)):
+        print(support, support.sites.peak.round().to_dict(), flush=True)
+
+
 def turning() -> None:
     start = BED.solve(fb.patient(jointed=True), 2000)
     for degrees in (20, 30):
@@ -72,6 +79,6 @@ def random_poses(count: int = 20) -> None:
 
 if __name__ == "__main__":
     BED.solve(fb.patient(mass=5, jointed=True), 2000)  # compiles the kernels, or loads them
-    for part in (relief, turning, random_poses):
+    for part in (relief, finer_relief, turning, random_poses):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()
