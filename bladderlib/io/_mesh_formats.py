@@ -55,9 +55,13 @@ def _obj(file: Path) -> tuple[Any, Blocks]:
     """trimesh would cut up the quads, and meshio misreads node numbers that count backwards."""
     points: list[tuple[float, ...]] = []
     blocks: dict[tuple[int, str], list[list[int]]] = defaultdict(list)
-    group = ""
-    for number, line in enumerate(read_text(file).replace("\\\n", " ").split("\n"), 1):
-        kind, *words = line.partition("#")[0].split() or [""]
+    group, begun = "", list[str]()
+    for number, line in enumerate([*read_text(file).split("\n"), ""], 1):
+        text, comment, _ = line.partition("#")
+        if text.endswith("\\") and not comment:  # it goes on in the next line
+            begun += text[:-1].split()
+            continue
+        (kind, *words), begun = begun + text.split() or [""], []
         try:
             if kind in ("v", "f") and len(words) < 3:
                 raise ValueError

@@ -271,3 +271,13 @@ def test_other_peoples_meshes_inflate(public, name, unit, edge, thickness, regio
 def test_another_programs_points_are_not_a_mesh(public):
     with pytest.raises(bl.InputError, match="no faces"):
         read_mesh(public / "meshes/Inflatables_example.obj", "mm")
+
+
+def test_an_obj_line_goes_on_after_a_backslash_but_a_comment_does_not(tmp_path):
+    vertices = "".join(f"v {x} {y} \\\n  {z}\n" for x, y, z in CUBE)
+    faces = "".join(f"f {a + 1} {b + 1} {c + 1} {d + 1}\n" for a, b, c, d in QUADS)
+    (file := tmp_path / "cube.obj").write_text(text := f"# from C:\\models\\\n{vertices}{faces}")
+    assert read_mesh(file, unit="mm").volume == pytest.approx(0.02**3)
+    file.write_text(f"{text}v 1 2\n")
+    with pytest.raises(bl.InputError, match="line 24"):
+        read_mesh(file, unit="mm")
