@@ -155,7 +155,7 @@ class Bed(Value):
         """Find the one pressure, to 3 %, at which a level bed has the lowest peak on its mat.
 
         For a jointed patient, that is the peak at the worst bony site. Pressures that leave the
-        patient within 10 mm of a plate are passed over.
+        patient within about 10 mm of a plate are passed over.
 
         Parameters
         ----------
@@ -308,6 +308,12 @@ class Bed(Value):
         watch(last=True)
         return system
 
+    def _travel_times(self, settings: Sequence[Setting]) -> Floats:
+        """From each setting to the next, in s, with the actuators at full speed."""
+        platform = self.unit.platform
+        lengths = [[platform._lengths(c[:3]) for c in setting._controls] for setting in settings]
+        return np.abs(np.diff(lengths, axis=0)).max(axis=(1, 2), initial=0) / platform.speed
+
     def _overlaps(self, extents: Floats) -> Floats:
         """How far each pair of neighbours intrudes, from `extents` (units, low or high, x or y)."""
         boxes = extents.reshape(self.rows, self.columns, 2, 2, *extents.shape[3:])
@@ -395,6 +401,12 @@ class Support(Lying):
         mesh = self.bed.unit.model.mesh
         return np.array([[clearance(mesh, x) for x in row] for row in self.shapes])
 
+    def _firmed(self, within: float, factor: float) -> Floats:
+        """The pressures, times a `factor` where a top is `within` so many m of its plate."""
+        pressures = self.setting.pressures
+        firmer = np.minimum(factor * pressures, self.bed.max_pressure)
+        return np.where(self._clearances < within, firmer, pressures)
+
     @property
     def imbalance(self) -> tuple[float, float]:
         """How far the patient is from equilibrium, as two ratios that should be near 0.
@@ -405,21 +417,6 @@ class Support(Lying):
         force = self.forces.sum(axis=(0, 1)) - [0, 0, weight]
         moment = self.moments.sum(axis=(0, 1)) / 0.1
         return float(np.linalg.norm(force) / weight), float(np.linalg.norm(moment) / weight)
-
-    def _then(self, setting: Setting, bar: Any) -> "Support":
-        """A small move of the bed, from this state. Friction remembers."""
-        bed, points = self.bed, self.bed.unit.model.mesh.points
-        # The search starts with each top where it was, so that no limb is passed through.
-        staying = (points[:, 2:] / points[:, 2].max()) * ~bed.unit.model.mesh.fixed[:, None]
-        shapes = list(self.shapes.reshape(-1, *points.shape))
-        for at, pair in enumerate(zip(self.setting._controls, setting._controls, strict=True)):
-            old, new = (bed._inputs(at, controls).frame for controls in pair)
-            shapes[at] = shapes[at] + staying * (
-                new.to_plate(old.to_world(shapes[at])) - shapes[at]
-            )
-        return bed._support(
-            bed._settle(self.patient, setting, shapes, bar, grips=self._grips), setting
-        )
 
     def __repr__(self) -> str:
         used, pressures = self.forces[..., 2] > 0, self.setting.pressures

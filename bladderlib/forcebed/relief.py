@@ -21,9 +21,9 @@ def relieve(support: Support, steps: int = 10) -> Support:
     """Choose each unit's height, tilt and pressure to lower the peak.
 
     For a jointed patient, that is the peak at the worst bony site, and a pressure anywhere else
-    counts 60 % as much. The search is local. It keeps to the actuators' limits,
-    stays clear of the plates and of the neighbours, and avoids a net
-    sideways force on the patient. If it finds nothing better, it returns the support as it is.
+    counts 60 % as much. The search is local. It keeps to the actuators' limits, stays clear of the
+    plates and of the neighbours, and avoids sliding or rolling the patient. If it finds nothing
+    better, it returns the support as it is.
 
     Parameters
     ----------
@@ -84,7 +84,7 @@ def cycle(support: Support, steps: int = 3, dwell: float = 600.0) -> Cycle:
     """
     check.instance("support", support, Support)
     bed, steps = support.bed, check.count("steps", steps, 0)
-    dwell, platform = check.number("dwell", dwell, "positive"), bed.unit.platform
+    dwell = check.number("dwell", dwell, "positive")
     loaded = np.flatnonzero(support.forces[..., 2].sum(axis=1) > 0)
     if len(loaded) < 3:
         raise InputError("a cycle needs the patient on three rows of units or more")
@@ -96,8 +96,7 @@ def cycle(support: Support, steps: int = 3, dwell: float = 600.0) -> Cycle:
     except KeyboardInterrupt:
         message = f"interrupted after {len(phases)} of {len(loaded)} phases"
         raise Interrupted(message, phases) from None
-    lengths = [[platform._lengths(c[:3]) for c in phase.setting._controls] for phase in phases]
-    travel = np.abs(lengths - np.roll(lengths, 1, axis=0)).max(axis=(1, 2)) / platform.speed
+    travel = bed._travel_times([phase.setting for phase in (phases[-1], *phases)])
     table = pd.DataFrame(
         {"start": np.append(0, np.cumsum(dwell + travel)[:-1]), "travel": travel},
         pd.Index(loaded, name="row"),
@@ -136,10 +135,8 @@ def _unload(support: Support, row: int, steps: int, bar: Any) -> Support:
 
 def _firmed(support: Support) -> Setting:
     """Bladders that are nearly flat get more air first, which the search would spend steps on."""
-    bed, mesh = support.bed, support.bed.unit.model.mesh
-    low = support._clearances < CLEARANCE * mesh.points[:, 2].max()
-    pressures = np.minimum(support.setting.pressures * np.where(low, 1.2, 1), bed.max_pressure)
-    return Setting(support.setting.poses, pressures)
+    height = support.bed.unit.model.mesh.points[:, 2].max()
+    return Setting(support.setting.poses, support._firmed(CLEARANCE * height, 1.2))
 
 
 def _reaching(support: Support) -> Setting:

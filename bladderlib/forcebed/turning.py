@@ -69,9 +69,8 @@ class Turn:
 
     @cached_property
     def _table(self) -> pd.DataFrame:
-        first, platform = self.steps[0], self.steps[0].bed.unit.platform
-        lengths = [[platform._lengths(c[:3]) for c in s.setting._controls] for s in self.steps]
-        travel = np.abs(np.diff(lengths, axis=0)).max(axis=(1, 2), initial=0) / platform.speed
+        first = self.steps[0]
+        travel = first.bed._travel_times([step.setting for step in self.steps])
         slips = [sum(grip.slipped for grip in step._grips) for step in self.steps[1:]]
         rows = [
             dict(zip(("pelvis", "chest"), _roll(step, first), strict=True))
@@ -152,12 +151,9 @@ def _out(start: Support, degrees: float, bar: Any) -> Iterator[Support]:
     """The steps of the way out. The roll so far tells how much more tilt it takes."""
     bed, side, last = start.bed, np.sign(degrees), start
     tilt, rolled, slid, gain = 0.0, 0.0, 0.0, np.degrees(1.2)  # degrees of roll per rad of tilt
-    pressures = start.setting.pressures
     while rolled < abs(degrees):
         tilt += (more := np.clip((abs(degrees) + BEYOND - rolled) / gain, STEP / 8, STEP))
-        low = last._clearances < LOW
-        pressures = np.where(low, np.minimum(FIRMER * pressures, bed.max_pressure), pressures)
-        setting = Setting(_tilted(start, side * tilt), pressures)
+        setting = Setting(_tilted(start, side * tilt), last._firmed(LOW, FIRMER))
         if tilt > bed.unit.platform.travel / 2 + STEP or np.allclose(
             setting.poses, last.setting.poses
         ):
@@ -176,13 +172,25 @@ def _out(start: Support, degrees: float, bar: Any) -> Iterator[Support]:
 def _moved(last: Support, setting: Setting, bar: Any, halvings: int = HALVINGS) -> list[Support]:
     """The steps to another setting: one, or more if that is too far for the search."""
     try:
-        return [last._then(setting, bar)]
+        return [_settled(last, setting, bar)]
     except Stalled:
         if not halvings:
             raise
     halfway = setting._with((last.setting._controls + setting._controls) / 2)
     steps = _moved(last, halfway, bar, halvings - 1)
     return steps + _moved(steps[-1], setting, bar, halvings - 1)
+
+
+def _settled(last: Support, setting: Setting, bar: Any) -> Support:
+    """The patient at rest after a small move of the bed. Friction remembers."""
+    bed, mesh = last.bed, last.bed.unit.model.mesh
+    # The search starts with each top where it was, so that no limb is passed through.
+    staying = (mesh.points[:, 2:] / mesh.points[:, 2].max()) * ~mesh.fixed[:, None]
+    shapes = list(last.shapes.reshape(-1, *mesh.points.shape))
+    for at, pair in enumerate(zip(last.setting._controls, setting._controls, strict=True)):
+        old, new = (bed._inputs(at, controls).frame for controls in pair)
+        shapes[at] = shapes[at] + staying * (new.to_plate(old.to_world(shapes[at])) - shapes[at])
+    return bed._support(bed._settle(last.patient, setting, shapes, bar, grips=last._grips), setting)
 
 
 def _roll(step: Support, first: Support) -> Floats:
