@@ -23,6 +23,7 @@ OTHER_DOME = {"RADIUS": 0.04, "THICKNESS": 0.0015, "TRUTH": "laws.Gent(9e4, limi
         ("00", {"MASS": 1.5}),
         ("07", OTHER_BOX | {"FALL_TIME": 0.25}),
         ("08", OTHER_BOX),
+        ("12", {"TARGET": (-0.09, 0.06)}),
         ("12", {"TARGET": (0.1, 0.1)}),
         ("17", {"EDGE": 0.008, "SILICONE": "'Dragon Skin 20'", "ADDED": 2e-4, "PRESSURE": 3000}),
         ("19", OTHER_DOME | {"PRESSURES": (3000, 500), "TILT": 20, "NOISE": 0.002, "LIVE": True}),
