@@ -1,5 +1,6 @@
 """Turning a patient towards one side and back, with no hand on them."""
 
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -141,8 +142,8 @@ def turn(support: Support, degrees: float = 20.0) -> Turn:
     except SolverError as cause:
         rolled = max(np.abs(_roll(step, support)).min() for step in steps)
         raise SolverError(f"the turn {way} a roll of {rolled:.0f}°: {cause}", Turn(steps)) from None
-    finally:  # one warning of each kind, by its first words, speaks for all the steps
-        for warning in {str(w.message)[:12]: w for w in caught}.values():
+    finally:  # of warnings that differ only in their numbers, the last speaks for all the steps
+        for warning in {re.sub(r"[\d.]+", "", str(w.message)): w for w in caught}.values():
             warnings.warn(warning.message, stacklevel=2)
     return Turn(steps)
 

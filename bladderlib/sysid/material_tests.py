@@ -41,7 +41,8 @@ class LawFit:
         The fitted law, ready for `Shell(law=...)`.
     table
         By constant: its `value`, its 95 % interval from `low` to `high`, whether it is
-        `identifiable` (known to within a factor of two), and its `unit`.
+        `identifiable` (known to within a factor of two), and its `unit`. Ogden's are `mu1`,
+        `alpha1` and so on, as in `fit`.
     tests
         The rows that were fitted: `mode`, `stretch`, and the measured `stress` and the law's
         `predicted` one in Pa.
@@ -202,8 +203,8 @@ def _constants(law: Any, terms: int | None) -> tuple[Any, dict[str, str]]:
         raise InputError(f"terms = {count}, but the first guess has {own}")
     if count > len(POWERS):
         raise InputError(f"Ogden's law may have up to {len(POWERS)} terms, not {count}")
-    places = range(count)
-    return kind, {f"mu[{i}]": "Pa" for i in places} | {f"alpha[{i}]": "" for i in places}
+    places = range(1, count + 1)
+    return kind, {f"mu{i}": "Pa" for i in places} | {f"alpha{i}": "" for i in places}
 
 
 def _remarks(fit: LawFit, specimens: list[Specimen], converged: bool) -> list[str]:
