@@ -1,8 +1,11 @@
 """Sphinx's settings for the book, which `make book` builds from the top of the project."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
+from docutils import nodes
 from numpy.typing import ArrayLike
+from sphinx.addnodes import download_reference
 from sphinx.application import Sphinx
 from sphinx.util.typing import stringify_annotation
 
@@ -49,6 +52,7 @@ html_show_copyright = html_copy_source = False
 html_show_search_summary = False  # it fetches pages, which a browser forbids without a server
 
 ARRAYS = {"ArrayLike": [ArrayLike], "ndarray": [Floats, Indices, Mask]}
+LISTINGS: dict[str, str] = {}  # the page of each Python file that is linked to
 
 
 def plain_types(app: Sphinx, *arguments: object) -> tuple[str, ...] | None:
@@ -60,6 +64,25 @@ def plain_types(app: Sphinx, *arguments: object) -> tuple[str, ...] | None:
     return tuple(texts) if texts[0] else None
 
 
+def link_to_listings(app: Sphinx, tree: nodes.document) -> None:
+    """A link to a Python file should show it, where Sphinx would have it downloaded."""
+    for link in list(tree.findall(download_reference)):
+        file, _ = app.env.relfn2path(link["reftarget"])
+        if file.endswith(".py"):
+            page = LISTINGS[file] = "_modules/" + file.removesuffix(".py").removesuffix("/__init__")
+            address = app.builder.get_relative_uri(app.env.docname, page)
+            link.replace_self(nodes.reference("", "", *link.children, refuri=address))
+
+
+def listings(app: Sphinx) -> Iterator[tuple[str, dict[str, str], str]]:
+    """Those that viewcode has not written, since they hold no public name."""
+    for file, page in LISTINGS.items():
+        if not Path(app.outdir, f"{page}.html").exists():
+            source = Path(app.srcdir, file).read_text("utf-8")
+            code = app.builder.highlighter.highlight_block(source, "python")
+            yield page, {"title": file, "body": f"<h1>{file}</h1>{code}"}, "page.html"
+
+
 def front_page(app: Sphinx, error: Exception | None) -> None:
     jump = '<!doctype html><meta http-equiv="refresh" content="0; url=README.html">'
     Path(app.outdir, "index.html").write_text(jump, "utf-8")
@@ -67,4 +90,6 @@ def front_page(app: Sphinx, error: Exception | None) -> None:
 
 def setup(app: Sphinx) -> None:
     app.connect("autodoc-process-signature", plain_types)
+    app.connect("doctree-read", link_to_listings, priority=400)  # before downloads are collected
+    app.connect("html-collect-pages", listings)
     app.connect("build-finished", front_page)

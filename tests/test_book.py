@@ -37,6 +37,14 @@ def test_every_link_and_picture_is_there_and_nothing_is_fetched(pages):
                 assert unquote(url.fragment) in ids[target], (file, url)
 
 
+def test_a_link_to_source_code_shows_it(pages):
+    links = pages[BOOK / "notebooks/02_spring_mass_damper.html"].select("article a[href]")
+    for name, words in {"motion.py": "def simulate(", "_bdf.py": "class Integrator"}.items():
+        (address,) = {link["href"] for link in links if link.text == name}
+        listing = (BOOK / "notebooks" / address).read_text("utf-8")
+        assert address.endswith(".html") and words in BeautifulSoup(listing, "html.parser").text
+
+
 def test_every_public_name_is_in_the_reference(pages):
     listed = {tag["id"] for page in pages.values() for tag in page.select("dt[id]")}
     for package in ["", *PACKAGES.split()]:
