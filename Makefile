@@ -45,5 +45,5 @@ notebooks: $(READY)
 
 $(READY): pyproject.toml uv.lock
 	command -v "$(UV)" >/dev/null || $(PYTHON) scripts/get_uv.py
-	"$(UV)" sync --frozen --compile-bytecode --extra test --group lint --python $(PYTHON)
+	"$(UV)" sync --frozen --inexact --compile-bytecode --extra test --group lint --python $(PYTHON)
 	touch $@

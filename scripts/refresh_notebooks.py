@@ -10,8 +10,11 @@ import argparse
 import base64
 import re
 import sys
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 import nbformat
 
@@ -44,6 +47,15 @@ CapturePanel._ipython_display_ = lambda self: stand_in(
 """
 
 
+def joined(outputs: list[Any]) -> Iterator[Any]:
+    """The kernel sends printed text in pieces, wherever the clock happens to cut it."""
+    for stream, group in groupby(outputs, lambda output: output.get("name")):
+        if stream:
+            yield nbformat.v4.new_output("stream", name=stream, text="".join(o.text for o in group))
+        else:
+            yield from group
+
+
 def refresh(path: Path, figures: bool) -> None:
     began = perf_counter()
     notebook = nbformat.read(path, as_version=4)
@@ -57,6 +69,7 @@ def refresh(path: Path, figures: bool) -> None:
     plots = []
     for count, cell in enumerate((c for c in notebook.cells if c.cell_type == "code"), 1):
         cell.execution_count = count
+        cell.outputs = list(joined(cell.outputs))
         # Progress bars are the only output that returns the carriage.
         for output in cell.outputs:
             if "text" in output:

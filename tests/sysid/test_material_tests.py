@@ -132,6 +132,7 @@ def test_an_ogden_term_that_adds_nothing_is_left_out():
     softening = pulled(Yeoh(3e4, 600, -3), s=np.linspace(1.05, 8, 40))
     fit = fit_law("ogden", uniaxial=softening)
     assert len(fit.law.mu) == len(fit.table) / 2 < 3
+    assert dict(fit.table.value) == pytest.approx(fit.law._numbers())  # as `fit` names them
     assert "add nothing" in repr(fit)
 
 
