@@ -35,7 +35,7 @@ CASES = {
 SOLVERS = {  # the module, and the name in the figure
     "bladderlib": ("ours", "bladderlib"),
     "cvode": ("cvode", "CVODE, banded"),
-    "cvode-krylov": ("cvode_krylov", "CVODE, preconditioned as bladderlib"),
+    "cvode-krylov": ("cvode_krylov", "CVODE, preconditioned"),
     "mujoco": ("mujoco_tendons", "MuJoCo"),
     "exudyn": ("exudyn_alpha", "Exudyn"),
     "scipy": ("scipy_bdf", "SciPy BDF"),
