@@ -1,16 +1,20 @@
 """Sphinx's settings for the book, which `make book` builds from the top of the project."""
 
+import inspect
+import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from docutils import nodes
 from numpy.typing import ArrayLike
 from sphinx.addnodes import download_reference
 from sphinx.application import Sphinx
+from sphinx.domains.python import PyAttribute, PyObject, PyProperty
+from sphinx.util.inspect import signature, stringify_signature
 from sphinx.util.typing import stringify_annotation
 
 import bladderlib
-from bladderlib._values import Floats, Indices, Mask
 
 project = html_title = "bladderlib"
 release = bladderlib.__version__
@@ -34,14 +38,16 @@ myst_enable_extensions = ["dollarmath", "html_image"]
 myst_heading_anchors = 3
 
 default_role = "literal"
+smartquotes_action = "D"  # dashes alone, so that a "value" can be copied
 autodoc_default_options = {
     "members": True,
     "undoc-members": True,
+    "exclude-members": "kinds",
     "inherited-members": "tuple, BaseException, VBox",
 }
 autodoc_member_order = "groupwise"
 napoleon_use_ivar = True
-napoleon_use_rtype = napoleon_attr_annotations = False
+napoleon_use_param = napoleon_use_rtype = napoleon_attr_annotations = False
 python_maximum_signature_line_length = 80
 toc_object_entries_show_parents = "hide"
 add_module_names = False
@@ -51,17 +57,39 @@ html_static_path, html_css_files = ["_static"], ["book.css"]
 html_show_copyright = html_copy_source = False
 html_show_search_summary = False  # it fetches pages, which a browser forbids without a server
 
-ARRAYS = {"ArrayLike": [ArrayLike], "ndarray": [Floats, Indices, Mask]}
+ARRAY = re.compile(r"~?numpy\.ndarray\[tuple\[[^]]*], ~?numpy\.dtype\[[^][]*(\[[^]]*])?]]")
+STILLS = "The pictures here are stills. For the sliders and films, open the notebook with "
 LISTINGS: dict[str, str] = {}  # the page of each Python file that is linked to
 
 
-def plain_types(app: Sphinx, *arguments: object) -> tuple[str, ...] | None:
+def plain(text: str) -> str:
     """Python spells out NumPy's type aliases, in several lines each."""
-    texts = [str(text or "") for text in arguments[-2:]]
-    for name, aliases in ARRAYS.items():
-        for alias in aliases:
-            texts = [text.replace(stringify_annotation(alias, "smart"), name) for text in texts]
-    return tuple(texts) if texts[0] else None
+    text = text.replace(stringify_annotation(ArrayLike, "smart"), "ArrayLike")
+    return ARRAY.sub("ndarray", text).replace("<factory>", "...")
+
+
+def plain_signature(
+    app: Sphinx, what: str, name: str, thing: Any, options: object, taken: str, returned: str
+) -> tuple[str, str] | None:
+    if not taken:
+        return None
+    if inspect.isclass(thing):
+        whole = signature(thing)
+        public = [one for key, one in whole.parameters.items() if not key.startswith("_")]
+        taken = stringify_signature(inspect.Signature(public), unqualified_typehints=True)
+    return plain(taken), plain(returned or "")
+
+
+class PlainType(PyObject):
+    def run(self) -> list[nodes.Node]:
+        self.options["type"] = plain(self.options.get("type", ""))
+        return super().run()
+
+
+def say_stills(app: Sphinx, tree: nodes.document) -> None:
+    if app.env.docname.startswith("notebooks/"):
+        words = nodes.Text(STILLS), nodes.literal(text="make lab"), nodes.Text(".")
+        tree.next_node(nodes.section).insert(1, nodes.paragraph("", "", *words, classes=["stills"]))
 
 
 def link_to_listings(app: Sphinx, tree: nodes.document) -> None:
@@ -89,7 +117,10 @@ def front_page(app: Sphinx, error: Exception | None) -> None:
 
 
 def setup(app: Sphinx) -> None:
-    app.connect("autodoc-process-signature", plain_types)
+    app.connect("autodoc-process-signature", plain_signature)
+    for name, base in {"attribute": PyAttribute, "property": PyProperty}.items():
+        app.add_directive_to_domain("py", name, type(name, (PlainType, base), {}), override=True)
+    app.connect("doctree-read", say_stills)
     app.connect("doctree-read", link_to_listings, priority=400)  # before downloads are collected
     app.connect("html-collect-pages", listings)
     app.connect("build-finished", front_page)

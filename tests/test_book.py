@@ -52,6 +52,12 @@ def test_every_public_name_is_in_the_reference(pages):
         assert {f"{module.__name__}.{name}" for name in module.__all__} <= listed
 
 
+def test_signatures_show_nothing_of_python_s_insides(pages):
+    for page in pages.values():
+        for signature in page.select("dt.sig"):
+            assert not re.search(r"dtype\[|<class|<factory|~|\b_[a-z]", signature.text)
+
+
 @pytest.mark.skipif(not export.find_browser(), reason=export.NO_BROWSER)
 def test_it_reads_offline_with_equations_and_search(pages):
     with sync_playwright() as playwright:
