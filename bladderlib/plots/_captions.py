@@ -105,8 +105,9 @@ CAPTIONS = {
         "Repeatability",
         "Each square is one dot's standard deviation over five scans; 132 kPa has only two, so it "
         "is more speckled. The spread is about 1 mm everywhere, where the thesis reports under "
-        "0.001 mm, which we read as a variance in m². Its repeats were never published: these are "
-        "made from its two scans and their scatter, so they show the method, and not the rig.",
+        "10⁻⁶ m, which we read as a variance of 10⁻⁶ m², or (1 mm)². Its repeats were never "
+        "published: these are made from its two scans and their scatter, so they show the method, "
+        "and not the rig.",
     ),
     "4.4": (
         "The top surface as the pressure rises",
@@ -142,12 +143,14 @@ CAPTIONS = {
         "Deflated, from the side",
         "The model's near wall, with black edges. The blue line is the model's cut through the "
         "middle, and the dots are the scan's middle row, which stands in for the thesis's "
-        "photograph. Both tops sag, the real one more. The camera did not see the walls.",
+        "photograph. Both tops sag, the real one more. The camera did not see the walls or the "
+        "plate, so the scan is moved onto the model: compare shapes, and not heights.",
     ),
     "4.10": (
         "Inflated, from the side",
         "As Fig. 4.9, and at its scale, with the bladder inflated. The walls bulge, and the "
-        "model's dome follows the scan's, though at a far lower pressure than was recorded.",
+        "model's dome follows the scan's, though at a far lower pressure than was recorded. This "
+        "scan is moved onto the model on its own, which hides that the real top rose further.",
     ),
     "4.11": (
         "Deflated: the scan on the model",
@@ -165,10 +168,10 @@ CAPTIONS = {
     ),
     "4.13": (
         "The mismatch at the recorded pressure",
-        "The scan at 132 kPa absolute, from the top and the side, on the thesis's model at that "
-        "same pressure and on a rubber wall at its fitted pressure; the titles give gauge "
-        "pressures. Black lines are the model's edges, and the side views show the middle row of "
-        "dots. The scan's height above the plate was not measured, so it and the deflated scan are "
-        "aligned together to each model.",
+        "The scan at 132 kPa absolute, from the top and the side, on the thesis's model with that "
+        "pressure commanded (less acts, as it swells) and on a rubber wall at its fitted pressure; "
+        "the titles give gauge pressures. Black lines are the model's edges, and the side views "
+        "show the middle row of dots. The scan's height above the plate was not measured, so it "
+        "and the deflated scan are aligned together to each model.",
     ),
 }

@@ -153,7 +153,7 @@ def explore_pose(
         hits = collisions(posed, polygons)
         status = "; ".join(_notes(body, hits))
         status = f"Overlaps: {status}." if status else "No collisions."
-        return [_scene(posed, polygons, hits, "", within)], status
+        return [_scene(posed, polygons, hits, "amber parts touch something", within)], status
 
     controls = {}
     for name in sliders:

@@ -276,15 +276,22 @@ def camera_rig() -> Plot:
 
 def _instruments(parts: _Parts) -> tuple[list[Trace], list[dict[str, Any]]]:
     """Add the air supply and the computer to `parts`. Returns their connections and labels."""
-    y = -0.65  # all stand in a row, in front of the frame
+    y = -0.65  # a row in front of the frame
     tank, valve, sensor, board, laptop = np.array(
-        [[-0.67, y, 0.055], [-0.47, y, 0.02], [-0.25, y, 0.02], [0.06, y, 0.008], [0.41, y, 0.006]]
+        [
+            [-0.67, y, 0.055],
+            [-0.56, -1.1, 0.02],
+            [-0.25, y, 0.02],
+            [0.06, y, 0.008],
+            [0.41, y, 0.006],
+        ]
     )
     x, z = np.array([1.0, 0, 0]), np.array([0, 0, 1.0])
     parts.strut(tank - 0.09 * x, tank + 0.09 * x, 0.055, RED)
     parts.block(tank + 0.08 * z, (0.09, 0.06, 0.06), STEEL)
     parts.block(valve, (0.055, 0.04, 0.04), AMBER)
     parts.rod(valve, 0.016, 0.06, STEEL)
+    parts.strut(valve, valve - 0.06 * x, 0.008, INK)  # its outlet, open to the room
     parts.block(sensor, (0.035, 0.03, 0.03), GREY)
     parts.rod(sensor, 0.012, 0.065, ALUMINIUM)
     parts.block(board, (0.09, 0.06, 0.01), GREEN)
@@ -296,6 +303,7 @@ def _instruments(parts: _Parts) -> tuple[list[Trace], list[dict[str, Any]]]:
     tee = sensor - 0.08 * x
     hoses = [
         lines([tank - 0.035 * z, sensor], BLUE, 7, name="air hose"),
+        lines([[-0.48, y, 0.02], valve + 0.08 * x, valve], BLUE, 7),
         lines([tee, tee + 0.25 * z, [-0.15, -0.1, PLATE_HEIGHT - 0.005]], BLUE, 7),
         lines(
             [sensor + 0.06 * z, sensor + 0.06 * z + 0.05 * x, board - 0.22 * x, laptop], GREEN, 4
@@ -303,7 +311,7 @@ def _instruments(parts: _Parts) -> tuple[list[Trace], list[dict[str, Any]]]:
     ]
     return hoses, [
         note(tank + 0.1 * z, "air<br>compressor", 0, 55),
-        note(valve - 0.01 * z, "solenoid<br>valve", -14, -50),
+        note(valve - 0.01 * z, "solenoid valve", 0, -30),
         note(sensor - 0.01 * z, "pressure<br>transducer", 4, -52),
         note(board - [0, 0.02, 0], "micro-<br>controller", 0, -50),
         note(laptop - [0, 0.06, 0], "computer", 0, -40),

@@ -54,7 +54,7 @@ assert 0.5 < scores["network"] / scores["fit"] < 2
 
 # The real bladder.
 assert (table.iloc[3:] < 1.5).all(axis=None)
-assert (table.loc["thesis, at its chosen pressure"] > 2.5 * table.iloc[3:].max()).all()
+assert (table.loc["thesis, at 500 Pa (our choice)"] > 2.5 * table.iloc[3:].max()).all()
 assert np.allclose(held_out["no physics: a polynomial"], [1.33, 1.19], rtol=0, atol=0.006)
 assert np.allclose(table.iloc[3:6], held_out["no physics: a polynomial"], rtol=0, atol=0.12)
 assert (held_out["springs: and a smooth map"] < held_out["springs: K by region"]).all()
@@ -70,12 +70,12 @@ at_rest, both = [bl.equilibrium(thesis, p) for p in (0, 500)], [deflated, inflat
 measures = [
     (list(map(sysid.compare, at_rest, both)), [3.7, 1.7], [0, 0]),
     (sysid.compare(at_rest, both), [5.7, 4.6], [-4.3, 4.3]),
-    (fits["thesis, at its chosen pressure"].comparisons, [5.9, 4.4], [-4.5, 4.1]),
+    (fits["thesis, at 500 Pa (our choice)"].comparisons, [5.9, 4.4], [-4.5, 4.1]),
 ]
 for pair, rms, offsets in measures:
     assert [round(1e3 * one.rms, 1) for one in pair] == rms
     assert [round(1e3 * np.nanmean(one.residuals[..., 2]), 1) for one in pair] == offsets
-assert held_out["thesis, at its chosen pressure"].round(1).tolist() == [5.9, 4.5]
+assert held_out["thesis, at 500 Pa (our choice)"].round(1).tolist() == [5.9, 4.5]
 
 # The rehearsal, whose images come from a finer mesh than any fit's.
 assert set(campaign.label) == {"simulated"} and len(fine.mesh.top) > 2 * max(results)
