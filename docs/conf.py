@@ -74,8 +74,10 @@ def plain_signature(
     if not taken:
         return None
     if inspect.isclass(thing):
-        whole = signature(thing)
-        public = [one for key, one in whole.parameters.items() if not key.startswith("_")]
+        every = signature(thing).parameters.values()
+        if any(one.name.startswith("_") and one.default is one.empty for one in every):
+            return "", ""  # a result, which only the library can make
+        public = [one for one in every if not one.name.startswith("_")]
         taken = stringify_signature(inspect.Signature(public), unqualified_typehints=True)
     return plain(taken), plain(returned or "")
 

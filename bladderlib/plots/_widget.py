@@ -52,7 +52,8 @@ class Explorer(widgets.VBox):
         return *arrange(plots), None
 
     def _redraw(self, change: Any) -> None:
-        if isinstance(change.new, float) and np.isclose(change.new, change.old, 1e-12, 0):
+        slid = isinstance(change.owner, widgets.FloatSlider | widgets.FloatLogSlider)
+        if slid and np.isclose(change.new, change.old, rtol=1e-12, atol=0):
             return  # on first showing a slider, the browser sends its value back, rounded
         self.status.value = "<i>Computing…</i>"
         self._picture.add_class(BUSY)
@@ -131,7 +132,7 @@ def slider(
     name
         Its label, with any unit, such as "pressure (Pa)".
     value
-        Where it starts, to the nearest step. Its range grows to take this in.
+        Where it starts; a browser moves it to the nearest step. Its range grows to take this in.
     low, high
         The ends of its range.
     step

@@ -148,6 +148,8 @@ def sections(shapes: Mapping[str, Shape], title: str = "") -> Plot:
 def animate(run: Run, title: str = "", frames: int = 36, color: str | None = None) -> Plot:
     """Animate a run in 3D, with a play button and a time slider that need no kernel.
 
+    It opens on the last frame.
+
     Parameters
     ----------
     run

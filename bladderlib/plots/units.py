@@ -79,6 +79,8 @@ def state(
 def play(motion: Motion | surface_deck.Run | Turn, title: str = "", frames: int = 40) -> Plot:
     """Animate a motion, with a play button and a slider that need no kernel.
 
+    It opens on the last frame, unless it is a turn.
+
     Parameters
     ----------
     motion

@@ -95,14 +95,15 @@ def test_an_explorer_dims_its_picture_and_says_so_while_it_computes():
 def test_a_slider_s_value_that_comes_back_rounded_redraws_nothing():
     seen = []
 
-    def draw(c):
-        seen.append(c)
+    def draw(c, limit):
+        seen.append((c, limit))
         return [plots.curves([0, 1], {"c": [0, c]}, "x", "y")], "Done."
 
-    slider = plots.explore(draw, c=plots.slider("c", 800, 10, 1e4)).controls["c"]
-    slider.value = 800.0000000000003
-    slider.value = 801
-    assert seen == [800, 801]
+    controls = plots.explore(draw, c=plots.slider("c", 800, 10, 1e4), limit=[None, 1.5]).controls
+    controls["c"].value = 800.0000000000003
+    controls["c"].value = 801
+    controls["limit"].value = 1.5
+    assert seen == [(800, None), (801, None), (801, 1.5)]
 
 
 def test_the_damping_is_seen_to_slow_the_inflation_and_leaves_the_rest_shape(small):
