@@ -174,6 +174,10 @@ def test_relief_lowers_the_worst_site(level):
     assert relieved.mat.force == pytest.approx(70 * G, rel=1e-4)
 
 
+def test_a_whole_relief_also_lowers_the_peak_anywhere(level):
+    assert fb.relieve(level).mat.peak < level.mat.peak
+
+
 def test_a_pose_that_no_person_could_hold_is_pointed_out():
     with pytest.warns(bl.ModelWarning, match="joint LK is 70° beyond a person's range"):
         fb.patient(pose={"LK": (0, -70, 0)}, jointed=True)
