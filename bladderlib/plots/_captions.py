@@ -169,9 +169,10 @@ CAPTIONS = {
     "4.13": (
         "The mismatch at the recorded pressure",
         "The scan at 132 kPa absolute, from the top and the side, on the thesis's model with that "
-        "pressure commanded (less acts, as it swells) and on a rubber wall at its fitted pressure; "
-        "the titles give gauge pressures. Black lines are the model's edges, and the side views "
-        "show the middle row of dots. The scan's height above the plate was not measured, so it "
-        "and the deflated scan are aligned together to each model.",
+        "pressure commanded, and on a rubber wall at its fitted pressure. The titles give gauge "
+        "pressures; in the thesis's model the air's own pressure falls as the bladder swells. "
+        "Black lines are the model's edges, and the side views show the middle row of dots. The "
+        "scan's height above the plate was not measured, so it and the deflated scan are aligned "
+        "together to each model.",
     ),
 }
