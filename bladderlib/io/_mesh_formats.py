@@ -61,7 +61,8 @@ def _obj(file: Path) -> tuple[Any, Blocks]:
         if text.endswith("\\") and not comment:  # it goes on in the next line
             begun += text[:-1].split()
             continue
-        (kind, *words), begun = begun + text.split() or [""], []
+        kind, *words = (begun + text.split()) or [""]
+        begun = []
         try:
             if kind in ("v", "f") and len(words) < 3:
                 raise ValueError

@@ -14,13 +14,11 @@ def playable(
     frames: dict[str, list[Trace]],
     milliseconds: float = 150,
     moving: Sequence[int] | None = None,
-    at_end: bool = False,
-    start: int = 0,
+    start: int | None = None,
 ) -> Plot:
     """`frames` gives, by label, the places of the traces numbered `moving`, or of the first.
 
-    With `at_end`, the plot shows the last frame, and the slider starts there. Otherwise it shows
-    the one numbered `start`.
+    The plot must show the frame where the slider starts: the one numbered `start`, or the last.
     """
     jump = {"mode": "immediate", "frame": {"duration": 0}, "transition": {"duration": 0}}
     plot.frames = [
@@ -43,7 +41,7 @@ def playable(
     }
     menu = {"type": "buttons", "direction": "left", "buttons": buttons, "showactive": False}
     slider = {"steps": steps, "ticklen": 0, "minorticklen": 0, "pad": {"l": 150, "r": 20, "t": 0}}
-    slider["active"] = len(steps) - 1 if at_end else start
+    slider["active"] = len(steps) - 1 if start is None else start
     # The steps' own labels would overlap, so only the current one is legible.
     slider["font"] = {"color": "rgba(0,0,0,0)", "size": 1}
     slider["currentvalue"] = {"font": {"color": INK, "size": SMALL_FONT}, "offset": 4}

@@ -73,7 +73,7 @@ def body(
     within = np.vstack([_spheres(pose, 5)[0] for pose in posed.values()])
     plot = _scene(posed[last], polygons, hits[last], title, within, rings=7)
     frames = {text(label): _traces(pose, hits[label], 7) for label, pose in posed.items()}
-    return playable(plot, frames, at_end=True)
+    return playable(plot, frames)
 
 
 def picture(picture: Picture, title: str = "", depth: bool = False) -> Plot:

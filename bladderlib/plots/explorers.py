@@ -125,7 +125,7 @@ def _inflation(run: Run, rest: Shape, room: Any, t: Floats, first: Floats, now: 
     frames["at rest"] = moving(rest, t[-1])
     plot = panels(view, chart.add_trace(frames["at rest"][-1]))
     traces = [*range(len(frames["at rest"]) - 1), len(plot.data) - 1]
-    return playable(plot, frames, 1e3 * t[4], traces, at_end=True)
+    return playable(plot, frames, 1e3 * t[4], traces)
 
 
 def explore_overlay(

@@ -62,7 +62,7 @@ def linkage(
     plot = drawing(last, title, "simulated", within=[low - room, high + room], height=460)
     if len(chosen) == 1:
         return plot
-    return playable(plot, drawn, max(1e3 * (t[-1] - t[0]) / len(chosen), 50), at_end=True)
+    return playable(plot, drawn, max(1e3 * (t[-1] - t[0]) / len(chosen), 50))
 
 
 def _traces(model: Model, pose: Floats, names: Sequence[str]) -> list[Trace]:

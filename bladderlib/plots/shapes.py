@@ -171,7 +171,7 @@ def animate(run: Run, title: str = "", frames: int = 36, color: str | None = Non
     ['t = 0 s, 200 Pa', 't = 0.1 s, 200 Pa', 't = 0.2 s, 200 Pa']
     """
     moving, view = film(run, frames, color)
-    return playable(view([*moving.values()][-1], title), moving, at_end=True)
+    return playable(view([*moving.values()][-1], title), moving)
 
 
 def film(

@@ -164,7 +164,7 @@ def _states(shape: Shape | Plan) -> dict[str, Shape]:
 
 def _played(plot: Plot, states: dict[str, Shape], traces: Callable[[Shape], list[Trace]]) -> Plot:
     if len(states) > 1:
-        playable(plot, {label: traces(state) for label, state in states.items()}, at_end=True)
+        playable(plot, {label: traces(state) for label, state in states.items()})
     return plot
 
 

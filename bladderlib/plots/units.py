@@ -104,7 +104,7 @@ def play(motion: Motion | surface_deck.Run | Turn, title: str = "", frames: int 
     every = np.hstack([[t[a] for a in "xyz"] for traces in drawn.values() for t in traces])
     eye = EYE if isinstance(motion, Motion) else DECK_EYE
     plot = scene([*drawn.values()][-1], title, "simulated", every.T / 1e3, eye)
-    return playable(plot, drawn, max(1e3 * motion.t[-1] / len(chosen), 100), at_end=True)
+    return playable(plot, drawn, max(1e3 * motion.t[-1] / len(chosen), 100))
 
 
 def track(
