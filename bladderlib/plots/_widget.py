@@ -25,6 +25,7 @@ class Explorer(widgets.VBox):
 
     def __init__(self, draw: Draw, /, **controls: widgets.ValueWidget) -> None:
         self.controls, self._draw = controls, draw
+        self._chosen = {control: control.value for control in controls.values()}
         self.status = widgets.HTML(layout={"min_height": "2em", "max_width": f"{WIDTH}px"})
         self.error: BaseException | None = None
         self._said = ""
@@ -40,7 +41,7 @@ class Explorer(widgets.VBox):
         """The traces, layout and frames for the controls' values."""
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ModelWarning)
-            drawn = self._draw(**{name: c.value for name, c in self.controls.items()})
+            drawn = self._draw(**{name: self._chosen[c] for name, c in self.controls.items()})
         if not (isinstance(drawn, tuple | list) and len(drawn) == 2 and isinstance(drawn[1], str)):
             raise InputError("draw must return a list of panels, and a sentence to show above them")
         plots, status = drawn
@@ -55,6 +56,7 @@ class Explorer(widgets.VBox):
         slid = isinstance(change.owner, widgets.FloatSlider | widgets.FloatLogSlider)
         if slid and np.isclose(change.new, change.old, rtol=1e-12, atol=0):
             return  # on first showing a slider, the browser sends its value back, rounded
+        self._chosen[change.owner] = change.new
         self.status.value = "<i>Computing…</i>"
         self._picture.add_class(BUSY)
         try:

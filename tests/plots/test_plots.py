@@ -106,6 +106,13 @@ def test_a_slider_s_value_that_comes_back_rounded_redraws_nothing():
     assert seen == [(800, None), (801, None), (801, 1.5)]
 
 
+def test_a_rounded_damping_does_not_start_the_film_when_the_pressure_moves(small):
+    explorer = plots.explore_bladder(small, 20)
+    explorer.controls["c"].value *= 1 + 1e-15
+    explorer.controls["pressure"].value = 100
+    assert not explorer.figure.layout.meta["autoplay"]
+
+
 def test_the_damping_is_seen_to_slow_the_inflation_and_leaves_the_rest_shape(small):
     explorer, halfway, rest = plots.explore_bladder(small, 20), [], []
     assert explorer.controls["pressure"].base ** explorer.controls["pressure"].min == 1
